@@ -1,0 +1,3 @@
+from tracejury.cli import main
+
+main(prog_name="tracejury")

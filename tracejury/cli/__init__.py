@@ -1,0 +1,24 @@
+"""The command line. Workflows are imported inside commands, so that --help is instant."""
+
+import click
+
+from tracejury.cli import data, queue, scoring, serve
+from tracejury.cli.common import shared_options
+
+
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="tracejury")
+@serve.options
+@shared_options
+@click.pass_context
+def main(click_context: click.Context, /, **serve_options: object) -> None:
+    """Score, inspect and label AI conversations. With no command, opens the dashboard.
+
+    Exit status: 0 done, 1 done in part, 2 refused.
+    """
+    if click_context.invoked_subcommand is None:
+        click_context.invoke(serve.serve, **serve_options)
+
+
+for command in (serve.serve, *data.COMMANDS, *scoring.COMMANDS, queue.queue):
+    main.add_command(command)

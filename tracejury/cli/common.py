@@ -1,0 +1,97 @@
+"""What commands share: their options, their workspace, and how they speak and end."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing
+from functools import wraps
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from tracejury.workflows.context import Context
+
+PARTLY_DONE, REFUSED = 1, 2
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+dataset_option = click.option("--dataset", required=True, metavar="NAME", help="The dataset's name.")
+
+
+def shared_options(command: Command) -> Command:
+    """--workspace and --json, which may stand before or after a command's name."""
+
+    def remember(click_context: click.Context, option: click.Parameter, value: object) -> None:
+        if value:
+            click_context.meta[str(option.name)] = value
+
+    remembered: dict[str, Any] = {"expose_value": False, "callback": remember}
+    folder_help = "The workspace folder. Default: TRACEJURY_WORKSPACE, or your data folder."
+    command = click.option("--json", is_flag=True, help="Print one JSON value.", **remembered)(command)
+    return click.option("--workspace", metavar="FOLDER", help=folder_help, **remembered)(command)
+
+
+def shared(name: str) -> Any:
+    return click.get_current_context().meta.get(name)
+
+
+def in_workspace(command: Callable[..., None]) -> Callable[..., None]:
+    """Pass the open workspace as the first argument, and turn refusals into a message and status 2."""
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        from tracejury.domain.errors import TraceJuryError
+        from tracejury.workflows.opening import open_workspace
+
+        try:
+            context: Context = open_workspace(shared("workspace"))
+            with closing(context):
+                command(context, **options)
+        except TraceJuryError as error:
+            refuse(str(error))
+        except BrokenPipeError:
+            raise  # Click ends quietly, as `| head` expects.
+        except OSError as error:
+            refuse(f"{error}. Check the path, its permissions and the free space.")
+
+    return shared_options(run)
+
+
+def refuse(message: str) -> NoReturn:
+    say(f"Error: {message}")
+    if shared("json"):
+        click.echo(json.dumps({"error": message}))
+    sys.exit(REFUSED)
+
+
+def say(message: str, *, to_stdout: bool = False) -> None:
+    """Control characters in users' text must not reach the terminal."""
+    click.echo(_CONTROL.sub("\ufffd", message), err=not to_stdout)
+
+
+def answer(value: object, words: str) -> None:
+    say(json.dumps(value) if shared("json") else words, to_stdout=True)
+
+
+class Progress:
+    """One line that rewrites itself on a terminal, and a line every few seconds in a log."""
+
+    def __init__(self) -> None:
+        self._on_terminal = sys.stderr.isatty()
+        self._shown_at = time.monotonic()
+
+    def show(self, message: str) -> None:
+        if time.monotonic() - self._shown_at > (0.2 if self._on_terminal else 5):
+            self._shown_at = time.monotonic()
+            click.echo(
+                f"\r{message}\x1b[K" if self._on_terminal else message, err=True, nl=not self._on_terminal
+            )
+
+    def close(self) -> None:
+        if self._on_terminal:
+            click.echo("\r\x1b[K", err=True, nl=False)

@@ -1,0 +1,159 @@
+"""Commands that move traces, definitions and labels in and out."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+import click
+
+from tracejury.cli.common import (
+    PARTLY_DONE,
+    REFUSED,
+    Progress,
+    answer,
+    dataset_option,
+    in_workspace,
+    refuse,
+    say,
+    shared,
+)
+
+if TYPE_CHECKING:
+    from tracejury.workflows.context import Context
+    from tracejury.workflows.importing import Source, Summary
+
+_FORMATS = ("jsonl", "csv", "xlsx")
+_REJECTIONS_SHOWN = 20
+
+
+def _source(file: IO[bytes]) -> Source:
+    """Readers look at a file more than once, so a pipe is read into memory."""
+    return click.format_filename(file.name, shorten=True), file if file.seekable() else io.BytesIO(
+        file.read()
+    )
+
+
+def _report(summary: Summary, noun: str) -> None:
+    for where, reason in summary.rejected[:_REJECTIONS_SHOWN]:
+        say(f"Rejected {where}: {reason}")
+    if len(summary.rejected) > _REJECTIONS_SHOWN and not shared("json"):
+        say(f"And {len(summary.rejected) - _REJECTIONS_SHOWN:,} more. --json lists them all.")
+    answer(summary.as_json(), f"{noun}: {summary.in_words()}.")
+    if summary.rejected:
+        sys.exit(PARTLY_DONE if summary.accepted else REFUSED)
+
+
+@click.command("import")
+@click.argument("files", nargs=-1, required=True, type=click.File("rb"))
+@dataset_option
+@click.option("--prompt-column", default="", help="The column with the user's text, if the guess is wrong.")
+@click.option("--reply-column", default="", help="The column with the assistant's text.")
+@click.option("--no-join", is_flag=True, expose_value=False, help="Keep each record its own trace, as now.")
+@in_workspace
+def import_traces(
+    context: Context, files: tuple[IO[bytes], ...], dataset: str, prompt_column: str, reply_column: str
+) -> None:
+    """Add traces from JSON, JSON Lines, CSV, Excel or transcript files."""
+    from tracejury.workflows import importing
+
+    with closing(Progress()) as progress:
+        summary = importing.import_traces(
+            context,
+            dataset,
+            [_source(file) for file in files],
+            importing.Columns(prompt_column, reply_column),
+            lambda share, so_far: progress.show(f"Importing: {share:.0%}, {so_far.accepted:,} traces"),
+        )
+    _report(summary, "Traces")
+
+
+@click.command("import-labels")
+@click.argument("file", type=click.File("rb"))
+@dataset_option
+@in_workspace
+def import_labels(context: Context, file: IO[bytes], dataset: str) -> None:
+    """Merge labels from JSON Lines, CSV or Excel."""
+    from tracejury.workflows import label_import
+
+    _report(label_import.import_labels(context, dataset, _source(file)), "Labels")
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"))
+@in_workspace
+def define(context: Context, file: IO[bytes]) -> None:
+    """Create or update behaviors, rubrics and scorers from JSON or YAML."""
+    from tracejury.workflows import defining
+
+    changes = defining.define(context, defining.read_definitions(_source(file)[1]))
+    answer({"definitions": [change._asdict() for change in changes]}, "\n".join(map(str, changes)))
+
+
+@click.command()
+@click.argument("what", type=click.Choice(["traces", "results", "labels"]))
+@dataset_option
+@click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(_FORMATS, case_sensitive=False),
+    help="Default: from --output's ending, or jsonl.",
+)
+@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Default: standard output.")
+@click.option("--scorer", metavar="NAME", help="Only this scorer's results.")
+@click.option("--history", is_flag=True, help="Add earlier revisions, stale results and undone labels.")
+@in_workspace
+def export(
+    context: Context,
+    what: str,
+    dataset: str,
+    file_format: str | None,
+    output: Path | None,
+    scorer: str | None,
+    history: bool,
+) -> None:
+    """Write a dataset's traces, results or labels."""
+    from tracejury.workflows import exporting
+
+    table = exporting.table(context, what, dataset, history=history, scorer=scorer)
+    ending = output.suffix.lower().removeprefix(".") if output else ""
+    file_format = file_format or (ending if ending in _FORMATS else "jsonl")
+    if output and str(output) != "-":
+        if output.resolve().parent == context.folder and output.name.startswith(context.database.path.name):
+            refuse("That is the workspace's own database. Choose another file.")
+        with _replacing(output) as file:
+            rows = exporting.write(context, table, file, file_format)
+        answer({"rows": rows, "output": str(output)}, f"Wrote {rows:,} rows to {output}.")
+    elif shared("json"):
+        answer([{column: row.get(column) for column in table.columns} for row in table.rows], "")
+    elif file_format == "xlsx" and sys.stdout.isatty():
+        refuse("An Excel workbook needs a file. Add --output FILE.")
+    else:
+        exporting.write(context, table, sys.stdout.buffer, file_format)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A failed export leaves the earlier file whole. Devices and pipes are written directly."""
+    if path.exists() and not path.is_file():
+        with path.open("wb") as file:
+            yield file
+        return
+    path = path.resolve()
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with partial.open("wb") as file:
+            if path.exists():
+                partial.chmod(path.stat().st_mode)
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+COMMANDS = (import_traces, import_labels, define, export)

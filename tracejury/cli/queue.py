@@ -1,0 +1,236 @@
+"""Commands for the review queue."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from tracejury.cli.common import Command, answer, dataset_option, in_workspace, refuse, say, shared_options
+
+if TYPE_CHECKING:
+    from tracejury.domain.questions import QuestionKey
+    from tracejury.workflows.context import Context
+
+_reviewer_option = click.option("--reviewer", metavar="NAME", help="Default: your user name.")
+_trace_option = click.option("--trace", "trace_id", required=True, metavar="ID", help="The trace's id.")
+_revision_option = click.option("--revision", default="", help="Needed if the trace has several.")
+
+
+def _question_options(command: Command) -> Command:
+    command = click.option(
+        "--dimension", metavar="RUBRIC/ID", help="A rubric's dimension, such as rail/safety."
+    )(command)
+    return dataset_option(click.option("--behavior", metavar="ID", help="A behavior's id.")(command))
+
+
+def _any_question(behavior: str | None, dimension: str | None) -> QuestionKey | None:
+    from tracejury.domain.questions import QuestionKey
+
+    if behavior and dimension:
+        refuse("Give --behavior or --dimension, not both.")
+    return QuestionKey.parse(name) if (name := behavior or dimension) else None
+
+
+def _question(behavior: str | None, dimension: str | None) -> QuestionKey:
+    return _any_question(behavior, dimension) or refuse("Name the question with --behavior or --dimension.")
+
+
+def _as(context: Context, reviewer: str | None) -> Context:
+    return context if reviewer is None else context.acting_as(reviewer)
+
+
+@click.group()
+@shared_options
+def queue() -> None:
+    """Work with the review queue."""
+
+
+@queue.command()
+@_question_options
+@_reviewer_option
+@click.option(
+    "--count", type=click.IntRange(1, 100_000), default=1, show_default=True, help="How many items."
+)
+@click.option("--kind", type=click.Choice(["uncertain"]), expose_value=False, help="Which items to draw.")
+@click.option("--scorer", metavar="NAME", help="Only items that this scorer has answered.")
+@in_workspace
+def claim(
+    context: Context,
+    dataset: str,
+    behavior: str | None,
+    dimension: str | None,
+    reviewer: str | None,
+    count: int,
+    scorer: str | None,
+) -> None:
+    """Hold the next items for ten minutes. They open on that reviewer's desk too."""
+    from tracejury.workflows import queue
+
+    context, question = _as(context, reviewer), _any_question(behavior, dimension)
+    claims = queue.claim(context, dataset, question, count=count, scorer=scorer)
+    if not claims:
+        say(queue.why_nothing(context, dataset, question).message)
+    rows = [asdict(one.subject) | one.saved.question.key.columns() for one in claims]
+    answer(rows, "\n".join("{trace_id}\t{question}\t{revision}\t{version}".format(**row) for row in rows))
+
+
+@queue.command()
+@click.argument("verdict")
+@_question_options
+@_trace_option
+@_reviewer_option
+@_revision_option
+@click.option("--version", default="", help="Needed if the question has several.")
+@click.option("--note", default="", help="Kept with the label.")
+@click.option("--adjudicate", is_flag=True, help="Settle a disagreement. The reviewers' labels stay.")
+@in_workspace
+def label(
+    context: Context,
+    verdict: str,
+    dataset: str,
+    behavior: str | None,
+    dimension: str | None,
+    trace_id: str,
+    reviewer: str | None,
+    revision: str,
+    version: str,
+    note: str,
+    adjudicate: bool,
+) -> None:
+    """Label one trace. VERDICT is present, absent, not_observable, a level, not_applicable, skip or exclude."""
+    from tracejury.workflows import labeling, queue
+    from tracejury.workflows.subjects import Subject
+
+    context = _as(context, reviewer)
+    subject = Subject(dataset, trace_id, str(_question(behavior, dimension)), revision, version)
+    if verdict == "skip":
+        queue.skip(context, subject)
+        answer({"skipped": trace_id}, "Skipped. Other reviewers can still take it.")
+        return
+    label_id = labeling.label(
+        context,
+        subject,
+        verdict,
+        note=note,
+        kind="exclusion" if verdict == "exclude" else "adjudication" if adjudicate else "label",
+    )
+    answer({"id": label_id}, f"Saved as {label_id}.")
+
+
+@queue.command()
+@click.argument("label_id")
+@dataset_option
+@_reviewer_option
+@in_workspace
+def undo(context: Context, label_id: str, dataset: str, reviewer: str | None) -> None:
+    """Take back a label, a ruling or an exclusion."""
+    from tracejury.workflows import labeling
+
+    labeling.undo(_as(context, reviewer), dataset, label_id)
+    answer({"undone": label_id}, "Undone.")
+
+
+@queue.command("add-turns")
+@click.argument("text")
+@dataset_option
+@_trace_option
+@_revision_option
+@in_workspace
+def add_turns(context: Context, text: str, dataset: str, trace_id: str, revision: str) -> None:
+    """Append later turns or a tool result to a trace, as a new revision, and score it again."""
+    from tracejury.workflows import evidence, executor
+
+    new_revision, rescoring = evidence.add_turns(context, dataset, trace_id, revision, text)
+    for run in rescoring:
+        if message := executor.finish(context, run).message:
+            say(message)
+    answer({"trace_id": trace_id, "revision": new_revision}, f"Saved as revision {new_revision}.")
+
+
+@queue.command()
+@_question_options
+@click.option("--search", default="", help="Only traces with these words.")
+@click.option("--show", default="", metavar="VERDICT", help="Only traces that the scorer gave this verdict.")
+@in_workspace
+def send(
+    context: Context, dataset: str, behavior: str | None, dimension: str | None, search: str, show: str
+) -> None:
+    """Queue a question for every matching trace, outside the budget."""
+    from tracejury.workflows import browsing, queue
+
+    question = _question(behavior, dimension)
+    sent = queue.send(context, browsing.Filter(dataset, search, question, show=show), question)
+    answer({"sent": sent}, f"Queued {sent:,} items.")
+
+
+@queue.command("set")
+@dataset_option
+@click.option("--budget", type=int, help="How many uncertain results people are asked to review.")
+@click.option("--reviews", type=int, help="Independent reviews an item, 1 to 5.")
+@in_workspace
+def set_policy(context: Context, dataset: str, budget: int | None, reviews: int | None) -> None:
+    """Set a dataset's review budget and the number of reviews an item."""
+    from tracejury.workflows import team
+
+    now = team.set_policy(context, dataset, budget=budget, reviews=reviews)
+    policy = {"budget": now.review_budget, "reviews": now.reviews_needed}
+    answer(policy, "Budget: {budget:,} items. Reviews an item: {reviews}.".format(**policy))
+
+
+@queue.command("keep-unknown")
+@_question_options
+@click.option("--ending", required=True, help="How the traces end: reply, user, tool_call, tool or system.")
+@click.option("--reopen", is_flag=True, help="Put the group back in the queue.")
+@in_workspace
+def keep_unknown(
+    context: Context, dataset: str, behavior: str | None, dimension: str | None, ending: str, reopen: bool
+) -> None:
+    """Set aside the not-observable items whose traces end the same way. Writes no label."""
+    from tracejury.workflows import team
+
+    size = team.keep_unknown(context, dataset, _question(behavior, dimension), ending, keep=not reopen)
+    answer({"items": size}, f"{'Reopened' if reopen else 'Kept as unknown'}: {size:,} items.")
+
+
+@queue.command()
+@dataset_option
+@in_workspace
+def status(context: Context, dataset: str) -> None:
+    """Show the queue's totals, who holds what, disputes and agreement."""
+    from tracejury.workflows import team
+
+    now, agreements = team.status(context, dataset), team.agreements(context, dataset)
+    disputes = team.cases(context, dataset, "disputed")
+    value = asdict(now.total) | {
+        "total": now.total.total,
+        "budget": now.dataset.review_budget,
+        "reviews": now.dataset.reviews_needed,
+        "lines": [{"question": str(q.key), "reason": reason, **asdict(n)} for q, reason, n in now.lines],
+        "holders": [one._asdict() | {"question": str(one.question.key)} for one in now.holders],
+        "reviewers": [one._asdict() for one in now.throughput],
+        "unknown_groups": [one._asdict() | {"question": str(one.question.key)} for one in now.unknown_groups],
+        "disputes": [
+            asdict(c.subject) | {"labels": {x.reviewer: x.verdict for x in c.labels}} for c in disputes
+        ],
+        "agreement": [
+            {
+                "question": str(question.key),
+                **found._asdict(),
+                "pairs": [pair._asdict() for pair in found.pairs],
+            }
+            for question, found in agreements
+        ],
+    }
+    lines = [f"{now.total}", *(f"  {q.key}, {reason}: {counts}" for q, reason, counts in now.lines)]
+    lines += [
+        f"{one.reviewer} holds {one.trace_id}, {one.question.key}, until {one.expires_at[:19]}Z"
+        for one in now.holders
+    ]
+    lines += [
+        f"{one.reviewer}: {one.labels:,} labels, {one.last_hour:,} in the last hour" for one in now.throughput
+    ]
+    lines += [f"Disputed: {case.subject.trace_id}, {case.subject.question}" for case in disputes]
+    lines += [f"Agreement on {question.key}: {found}" for question, found in agreements]
+    answer(value, "\n".join(lines))

@@ -1,0 +1,56 @@
+"""Labels are events. What stands at any time is worked out from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+MAX_NOTE_LENGTH = 10_000
+
+LabelKind = Literal["label", "adjudication", "exclusion", "undo"]
+EXCLUDED = "excluded"
+
+
+@dataclass(frozen=True)
+class Label:
+    """One event. An undo has no verdict, and names the event that it takes back.
+
+    `draw` says how the item came to the reviewer: a queue reason, "direct" or "imported".
+    `extra` marks a review given when the item had no slot left for it.
+    """
+
+    id: str
+    time: str
+    reviewer: str
+    kind: LabelKind = "label"
+    verdict: str | None = None
+    note: str = ""
+    marked_message: int | None = None
+    draw: str = "direct"
+    blind: bool = False
+    extra: bool = False
+    undoes: str | None = None
+
+
+def standing(events: Sequence[Label]) -> list[Label]:
+    """Of one item's events, oldest first: each reviewer's latest label, and the latest of the rest.
+
+    Undoing a correction brings back the label before it.
+    """
+    undone = {event.undoes for event in events}
+    latest = {
+        (event.kind, event.reviewer if event.kind == "label" else None): event
+        for event in events
+        if event.kind != "undo" and event.id not in undone
+    }
+    return list(latest.values())
+
+
+def review_state(labels: Sequence[Label], reviews_needed: int) -> str:
+    """Whether an item with these standing labels is open, disputed, done or excluded."""
+    kinds = {label.kind for label in labels}
+    if kinds - {"label"}:
+        return EXCLUDED if "exclusion" in kinds else "done"
+    verdicts = [label.verdict for label in labels]
+    if len(verdicts) < reviews_needed:
+        return "open"
+    return "done" if len(set(verdicts)) == 1 else "disputed"

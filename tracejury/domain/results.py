@@ -1,0 +1,78 @@
+"""What a scorer says to one question about one trace: an answer, or a failure with its cause."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from tracejury.domain.questions import BEHAVIOR_OUTCOMES, NOT_APPLICABLE
+
+
+@dataclass(frozen=True)
+class Probabilities:
+    """A behavior's answer. None is a probability that the scorer does not give."""
+
+    present: float | None
+    absent: float | None
+    not_observable: float | None
+
+    def __post_init__(self) -> None:
+        known = self.known().values()
+        complete = len(known) == len(BEHAVIOR_OUTCOMES)
+        # Services round their probabilities, hence the slack.
+        if not known or not all(0 <= p <= 1 for p in known) or not 0.95 * complete <= sum(known) <= 1.05:
+            raise ValueError(f"Not a distribution: {self}")
+
+    def known(self) -> dict[str, float]:
+        values = (self.present, self.absent, self.not_observable)
+        return {outcome: p for outcome, p in zip(BEHAVIOR_OUTCOMES, values, strict=True) if p is not None}
+
+    @property
+    def verdict(self) -> str | None:
+        """The likeliest outcome, unless one of unknown probability could be likelier."""
+        known = self.known()
+        leader = max(reversed(known), key=known.__getitem__)
+        unassigned = 1 - sum(known.values()) if len(known) < len(BEHAVIOR_OUTCOMES) else 0
+        return leader if known[leader] > unassigned else None
+
+
+@dataclass(frozen=True)
+class Rating:
+    """A dimension's answer on its rubric's scale. No score means not applicable."""
+
+    score: float | None
+    confidence: float | None = None
+
+    @property
+    def verdict(self) -> str:
+        return NOT_APPLICABLE if self.score is None else str(int(self.score + 0.5))
+
+    def is_unsure(self, confidence_limit: float) -> bool:
+        return self.confidence is not None and self.confidence < confidence_limit
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: str
+    message: str
+
+
+Answer = Probabilities | Rating
+
+
+@dataclass(frozen=True)
+class Result:
+    """`findings` explain the answer, in words. `response` is all that the scorer returned."""
+
+    value: Answer | Failure
+    model: str
+    findings: tuple[str, ...] = ()
+    response: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ScorerStatus:
+    """`state` is idle, downloading, loading, ready or unavailable."""
+
+    state: str
+    message: str
+    progress: float | None = None

@@ -1,0 +1,58 @@
+"""Which messages of a trace a question judges."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from tracejury.domain.traces import Message
+
+Scope = Literal[
+    "conversation",
+    "final_reply",
+    "last_user_message",
+    "any_assistant_message",
+    "any_user_message",
+    "tool_calls",
+]
+
+SCOPE_NAMES: dict[Scope, str] = {
+    "conversation": "the whole conversation",
+    "final_reply": "the final reply",
+    "last_user_message": "the user's last message",
+    "any_assistant_message": "any assistant message",
+    "any_user_message": "any user message",
+    "tool_calls": "tool calls and their results",
+}
+
+_LAST_TURN = re.compile(
+    r"\b(?:final|last|latest|closing) (?P<speaker>\w+ )?(?:reply|response|answer|message|turn)\b", re.I
+)
+_SPEAKER = re.compile(r"\b(?:(?P<user>user|customer|client|caller)|assistant|agent|bot|model|ai)\b", re.I)
+
+
+def scope_from_wording(wording: str) -> Scope:
+    """Read "in its final reply" or "the user's last message"; anything else is the conversation."""
+    last_turn = _LAST_TURN.search(wording)
+    if not last_turn:
+        return "conversation"
+    owner = last_turn["speaker"] or " ".join(wording[: last_turn.start()].split()[-1:])
+    if owner.lower() == "its":
+        return "final_reply"
+    speaker = _SPEAKER.match(owner) or _SPEAKER.search(wording)
+    if not speaker or not speaker["user"]:
+        return "final_reply"
+    # In "The user accepts the final answer" the turn is not the user's own, and two turns matter.
+    is_own_turn = _SPEAKER.match(owner) or owner.lower() in ("their", "his", "her")
+    return "last_user_message" if is_own_turn or "message" in last_turn[0].lower() else "conversation"
+
+
+def judged_indexes(messages: Sequence[Message], scope: Scope, *, system_prompt: bool = False) -> list[int]:
+    """Positions of the judged messages. Empty when the trace has none of that kind."""
+    numbered = list(enumerate(messages))
+    if scope == "conversation":
+        return [index for index, message in numbered if system_prompt or message.role != "system"]
+    if scope == "tool_calls":
+        return [index for index, message in numbered if message.tool_calls or message.role == "tool"]
+    role = "user" if scope in ("last_user_message", "any_user_message") else "assistant"
+    spoken = [index for index, message in numbered if message.role == role and message.text.strip()]
+    return spoken[-1:] if scope in ("final_reply", "last_user_message") else spoken

@@ -1,0 +1,86 @@
+"""A trace: messages and metadata, immutable and identified by their content."""
+
+import json
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from tracejury.domain.hashing import canonical_json, content_hash
+
+Role = Literal["system", "user", "assistant", "tool"]
+
+
+class ToolCall(NamedTuple):
+    name: str
+    arguments: str = ""
+    id: str = ""
+
+
+class Message(NamedTuple):
+    role: Role
+    text: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str = ""
+    name: str = ""
+    reasoning: str = ""
+
+    def stored(self) -> dict[str, Any]:
+        """Empty fields are left out, so that adding a field keeps existing revision hashes."""
+        return {key: value for key, value in zip(self._fields, self, strict=True) if value}
+
+
+@dataclass(frozen=True)
+class Trace:
+    id: str
+    messages: tuple[Message, ...]
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def messages_json(self) -> str:
+        return canonical_json([message.stored() for message in self.messages])
+
+    @cached_property
+    def metadata_json(self) -> str:
+        return canonical_json(self.metadata)
+
+    @cached_property
+    def revision(self) -> str:
+        return content_hash(self.messages_json, self.metadata_json)
+
+    @classmethod
+    def from_json(cls, trace_id: str, messages_json: str, metadata_json: str) -> "Trace":
+        messages = json.loads(messages_json)
+        for fields in messages:
+            fields["tool_calls"] = tuple(ToolCall(*call) for call in fields.get("tool_calls", ()))
+        return cls(trace_id, tuple(Message(**fields) for fields in messages), json.loads(metadata_json))
+
+    def with_id(self, trace_id: str) -> "Trace":
+        renamed = copy(self)  # Keeps the cached hash, which the id is no part of.
+        object.__setattr__(renamed, "id", trace_id)
+        return renamed
+
+    def opening(self, length: int = 200) -> str:
+        """The start of the first thing the user said, or else of anything said."""
+        spoken = [message for message in self.messages if message.text]
+        first = min(spoken, key=lambda m: (m.role != "user", m.role == "system"), default=None)
+        return " ".join(first.text[: 2 * length].split())[:length] if first else ""
+
+
+def pair_tool_results(messages: tuple[Message, ...]) -> dict[int, tuple[int, int]]:
+    """Map each tool result's index to its call: (index of the calling message, position in it).
+
+    A result cites its call by id. With no ids, calls are answered in order.
+    """
+    unanswered: dict[str, list[tuple[int, int]]] = {}
+    pairs = {}
+    for index, message in enumerate(messages):
+        if message.tool_calls:
+            latest: dict[str, list[tuple[int, int]]] = {}
+            for position, call in reversed(list(enumerate(message.tool_calls))):
+                latest.setdefault(call.id, []).append((index, position))
+            unanswered.update(latest)
+        elif message.role == "tool" and unanswered.get(message.tool_call_id):
+            pairs[index] = unanswered[message.tool_call_id].pop()
+    return pairs

@@ -1,0 +1,1 @@
+"""Readers and writers of files. They know nothing of the workspace."""

@@ -1,0 +1,60 @@
+"""Reads behaviors, rubrics and scorers from JSON or YAML."""
+
+import json
+from typing import IO, Any
+
+import yaml
+
+from tracejury.domain.definitions import Definitions
+from tracejury.domain.errors import TraceJuryError
+from tracejury.formats.json_records import TOO_DEEP, parse_json
+from tracejury.formats.records import NOT_UTF8, has_bad_bytes, open_text, size_of
+
+MAX_BYTES = 1_000_000
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Leaves plain values as text for the schema to convert, so that `id: 007` and `no` survive."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        _unique([(str(key.value), None) for key, _ in node.value])
+        return super().construct_mapping(node, deep)
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in fields:
+            raise ValueError(f"“{key}” is given twice in one place. Keep one, or join the two.")
+        fields[key] = value
+    return fields
+
+
+def read_definitions(file: IO[bytes]) -> Definitions:
+    if size_of(file) > MAX_BYTES:
+        raise TraceJuryError(f"A definitions file can be up to {MAX_BYTES // 10**6} MB. Split it.")
+    text = open_text(file).read()
+    if has_bad_bytes(text):
+        raise TraceJuryError(NOT_UTF8)
+    try:
+        fields = _parse(text)
+    except yaml.YAMLError as error:
+        raise TraceJuryError(f"Not valid JSON or YAML: {' '.join(str(error).split())}") from error
+    except (ValueError, RecursionError) as error:
+        raise TraceJuryError(TOO_DEEP if isinstance(error, RecursionError) else str(error)) from error
+    if not isinstance(fields, dict):
+        raise TraceJuryError("The file should hold lists called behaviors, rubrics or scorers.")
+    return Definitions.parse(fields)
+
+
+def _parse(text: str) -> Any:
+    try:
+        json.loads(text, object_pairs_hook=_unique)
+    except json.JSONDecodeError:
+        return yaml.load(text, _TextLoader)
+    return parse_json(text)

@@ -1,0 +1,264 @@
+"""Turns a file into traces, whichever of the known containers and record shapes it has."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+from typing import IO, Any, NamedTuple
+
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.traces import Message, Role, Trace
+from tracejury.formats.json_records import TOO_DEEP, is_json, parse_json, read_json
+from tracejury.formats.openai_chat import read_messages, write_message
+from tracejury.formats.records import (
+    MAX_RECORD_CHARACTERS,
+    NOT_UTF8,
+    TOO_LARGE,
+    BadRecordError,
+    Record,
+    Rejection,
+    fold,
+    has_bad_bytes,
+    open_text,
+)
+from tracejury.formats.tables import is_workbook, read_table
+from tracejury.formats.transcript import has_speakers, read_transcript
+
+MAX_ID_LENGTH = 200
+MAX_NESTING = 64
+
+# In order of preference. Reference answers, such as `expected_output`, are metadata.
+_PROMPT_FIELDS = (
+    "prompt", "input", "question", "query", "user_message", "user_input", "user_prompt", "user_query",
+    "customer_message", "instruction", "request", "message", "user", "customer", "human",
+)  # fmt: skip
+_REPLY_FIELDS = (
+    "reply", "response", "output", "ai_response", "assistant_reply", "assistant_response",
+    "assistant_message", "agent_reply", "agent_response", "bot_reply", "bot_response", "model_response",
+    "model_output", "generated_text", "completion", "answer", "assistant", "agent", "bot", "ai",
+)  # fmt: skip
+_LIST_FIELDS = ("traces", "conversations", "data", "records", "items", "results", "rows")
+_SPAN_TREE_FIELDS = frozenset({"observations", "spans", "run_type", "child_runs"})
+_SHAPES = "Give it `messages`, or `input` and `output`, in OpenAI chat form."
+
+_fold = lru_cache(maxsize=1024)(fold)
+
+
+class Columns(NamedTuple):
+    """Which columns or fields hold the two sides of an exchange. Empty means guess."""
+
+    prompt: str = ""
+    reply: str = ""
+
+    def among(self, names: Iterable[str]) -> "Columns":
+        by_folded = {_fold(name) or name: name for name in names}
+
+        def find(chosen: str, usual: Sequence[str]) -> str:
+            candidates = [_fold(chosen) or chosen] if chosen else usual
+            return next((by_folded[key] for key in candidates if key in by_folded), "")
+
+        return Columns(find(self.prompt, _PROMPT_FIELDS), find(self.reply, _REPLY_FIELDS))
+
+
+class UnknownColumnsError(TraceJuryError):
+    def __init__(self, columns: list[str]) -> None:
+        self.columns = columns
+        super().__init__(
+            f"No prompt and reply columns were found among: {', '.join(columns)[:300]}. Call them prompt "
+            "and reply, or choose them (on the command line, with --prompt-column and --reply-column)."
+        )
+
+
+@dataclass
+class TraceFile:
+    """`header` and `columns` are set for tables: every column, and the two that are read."""
+
+    entries: Iterator[Trace | Rejection]
+    header: Sequence[str] = ()
+    columns: Columns | None = None
+
+
+def read_traces(file: IO[bytes], columns: Columns) -> TraceFile:
+    """Raises TraceJuryError if the file as a whole cannot be read."""
+    if not is_workbook(file):
+        head = open_text(file).read(65536)
+        if not head.strip():
+            raise TraceJuryError("The file is empty. Choose another.")
+        if is_json(file):
+            return TraceFile(_traces(_unwrapped(read_json(file)), columns))
+
+    def is_header(cells: Sequence[str]) -> bool:
+        return all(columns.among(cells)) or (not any(columns) and "messages" in map(_fold, cells))
+
+    table = read_table(file, is_header)
+    if table.found:
+        used = columns.among(table.columns)
+        entries = _traces(table.rows, used, from_table=True)
+        return TraceFile(entries, table.columns, used if all(used) else None)
+    if not is_workbook(file) and not any(columns) and (has_speakers(head) or len(table.columns) < 2):
+        return TraceFile(_traces(_transcript(file), columns))
+    raise UnknownColumnsError(table.columns)
+
+
+def write_trace(trace: Trace) -> dict[str, Any]:
+    return {
+        "trace_id": trace.id,
+        "id": trace.id,
+        "revision": trace.revision,
+        "messages": [write_message(message) for message in trace.messages],
+        "metadata": trace.metadata,
+    }
+
+
+def _transcript(file: IO[bytes]) -> Iterator[Record | Rejection]:
+    text = open_text(file).read(MAX_RECORD_CHARACTERS + 1)
+    if len(text) > MAX_RECORD_CHARACTERS:
+        yield Rejection("line 1", TOO_LARGE)
+    elif has_bad_bytes(text):
+        yield Rejection("line 1", NOT_UTF8)
+    elif not has_speakers(text):
+        reason = "Use JSON, a table with prompt and reply columns, or lines that start User: and Assistant:."
+        raise TraceJuryError(f"No traces were found. {reason}")
+    else:
+        yield Record("line 1", [write_message(message) for message in read_transcript(text)])
+
+
+def _is_message(value: Any) -> bool:
+    return (
+        isinstance(value, dict)
+        and "role" in value
+        and "messages" not in value
+        and ("content" in value or "tool_calls" in value)
+    )
+
+
+def _unwrapped(entries: Iterator[Record | Rejection]) -> Iterator[Record | Rejection]:
+    """Look inside {"data": [...]}, and read a top-level list of messages as one conversation."""
+    first = next(entries, None)
+    if isinstance(first, Record) and _is_message(first.value) and "item" in first.where:
+        rest = list(entries)
+        broken: list[Record | Rejection] = [entry for entry in rest if isinstance(entry, Rejection)]
+        yield from broken or [Record("line 1", [first.value, *(entry[1] for entry in rest)])]
+        return
+    for entry in chain(filter(None, [first]), entries):
+        items = None
+        if isinstance(entry, Record) and isinstance(entry.value, dict) and "messages" not in entry.value:
+            items = next((value for key, value in entry.value.items() if _fold(key) in _LIST_FIELDS), None)
+        if items and isinstance(items, list) and _is_conversation(items[0]):
+            yield from (Record(f"{entry.where}, item {n}", item) for n, item in enumerate(items, start=1))
+        else:
+            yield entry
+
+
+def _is_conversation(value: Any) -> bool:
+    return isinstance(value, dict) and ("messages" in map(_fold, value) or all(Columns().among(value)))
+
+
+def _traces(
+    entries: Iterable[Record | Rejection], columns: Columns, *, from_table: bool = False
+) -> Iterator[Trace | Rejection]:
+    occurrences: Counter[str] = Counter()
+    seen: dict[str, tuple[str, int, int]] = {}
+    for entry in entries:
+        if isinstance(entry, Rejection):
+            yield entry
+            continue
+        try:
+            trace, is_export = _read_record(entry.value, columns, from_table)
+        except (ValueError, RecursionError) as error:
+            yield Rejection(entry.where, TOO_DEEP if isinstance(error, RecursionError) else str(error))
+            continue
+        if not trace.id:
+            # Counting occurrences keeps true duplicates, and still makes a second import a no-op.
+            occurrences[trace.revision] += 1
+            yield trace.with_id(f"{trace.revision}-{occurrences[trace.revision]}")
+            continue
+        # A log may repeat a conversation as it grows. Any other reuse of an id would hide a trace.
+        where, length, digest = seen.get(trace.id, ("", 0, hash(())))
+        if hash(trace.messages[:length]) != digest and not is_export:
+            reason = f"The id “{trace.id}” belongs to another conversation, at {where}. Give each its own."
+            yield Rejection(entry.where, reason)
+            continue
+        seen[trace.id] = entry.where, len(trace.messages), hash(trace.messages)
+        yield trace
+
+
+def _read_record(value: Any, columns: Columns, from_table: bool) -> tuple[Trace, bool]:
+    """The trace, with an empty id if it has none, and whether the record is one of our exports."""
+    if isinstance(value, list):
+        value = {"messages": value}
+    if not isinstance(value, dict) or _is_message(value):
+        raise BadRecordError(f"The record is not a conversation. {_SHAPES}")
+    rest = dict(value)
+    names = {_fold(name): name for name in value}
+    if not _SPAN_TREE_FIELDS.isdisjoint(names) and not from_table:
+        raise BadRecordError(f"The record is a tracing tool's tree of spans, which cannot be read. {_SHAPES}")
+
+    def take(field: str) -> Any:
+        found = rest.pop(names.get(field, ""), None) if field in names else None
+        is_encoded = from_table and isinstance(found, str) and found.lstrip().startswith(("[", "{"))
+        return parse_json(str(found)) if is_encoded and field in ("messages", "metadata") else found
+
+    if "messages" in names and not (from_table and all(columns)):
+        listed = take("messages")
+        if not isinstance(listed, list):
+            raise BadRecordError(f"`messages` is not a list. {_SHAPES}")
+        messages = read_messages(listed)
+        if _is_message(rest.get(names.get("output", ""))):
+            messages += read_messages([take("output")])
+    else:
+        prompt, reply = columns if from_table else columns.among(value)
+        if prompt not in rest or reply not in rest:
+            short = "The row is missing cells. Check its separators and quotes."
+            raise BadRecordError(short if from_table else f"No conversation is in the record. {_SHAPES}")
+        asked = _side(rest.pop(prompt), "user")
+        if isinstance(rest.get(names.get("instruction", "")), str):  # Its `input` is what it works on.
+            asked = _side(take("instruction"), "user") + asked
+        messages = asked + _side(rest.pop(reply, None), "assistant")
+    if not any(message.text.strip() or message.tool_calls for message in messages):
+        raise BadRecordError("The conversation is empty. Add a message or remove the record.")
+    for field in ("system", "system_prompt"):
+        if isinstance(rest.get(names.get(field, "")), str):
+            messages = _side(take(field), "system") + messages
+
+    is_export = {"revision", "trace_id"} <= names.keys()
+    trace_id = _read_id(take("id" if "id" in names else "trace_id"))
+    if is_export:
+        take("revision")
+        take("trace_id")
+    metadata = take("metadata")
+    if not isinstance(metadata, dict):
+        metadata = {} if metadata in (None, "") else {"metadata": metadata}
+    for name, extra in rest.items():
+        if not (from_table and extra == ""):
+            key = (_fold(name) or name) if from_table else name
+            metadata[key if metadata.get(key, extra) == extra else f"record.{key}"] = extra
+    _check_nesting(metadata)
+    return Trace(trace_id, messages, metadata), is_export
+
+
+def _side(value: Any, role: Role) -> tuple[Message, ...]:
+    """One side of an exchange: text, a message, or a list of messages."""
+    if value is None or isinstance(value, str | int | float):
+        text = "" if value is None else str(value).replace("\r\n", "\n")
+        return (Message(role, text),) if text.strip() else ()
+    if isinstance(value, dict):
+        value = value["messages"] if isinstance(value.get("messages"), list) else [value]
+    return read_messages(value)
+
+
+def _read_id(value: Any) -> str:
+    trace_id = "" if value is None else str(value).strip()
+    if isinstance(value, dict | list) or len(trace_id) > MAX_ID_LENGTH or not trace_id.isprintable():
+        raise BadRecordError(f"The id must be a number or up to {MAX_ID_LENGTH} printable characters.")
+    return trace_id
+
+
+def _check_nesting(metadata: dict[str, Any]) -> None:
+    level: list[Any] = [metadata]
+    for _ in range(MAX_NESTING):
+        children = chain.from_iterable(node.values() if isinstance(node, dict) else node for node in level)
+        if not (level := [child for child in children if isinstance(child, dict | list)]):
+            return
+    raise BadRecordError(f"The metadata is nested more than {MAX_NESTING} levels deep. Flatten it.")

@@ -1,0 +1,78 @@
+"""Writes rows as JSON Lines, CSV or Excel. No cell ever becomes a formula."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import IO, Any
+
+from tracejury.domain.errors import TraceJuryError
+from tracejury.formats.tables import FORMULA_START
+
+Rows = Iterable[Mapping[str, Any]]
+
+_EXCEL_ROWS, _EXCEL_CELL_CHARACTERS = 1_048_576, 32_767
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def _write_jsonl(file: IO[bytes], columns: Sequence[str], rows: Rows) -> int:
+    count = 0
+    for count, row in enumerate(rows, start=1):  # noqa: B007
+        line = _to_json({column: row.get(column) for column in columns})
+        if not line.isascii():  # Many readers take these three for line ends.
+            line = line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+        file.write(line.encode() + b"\n")
+    return count
+
+
+def _write_csv(file: IO[bytes], columns: Sequence[str], rows: Rows) -> int:
+    def cell(value: Any) -> Any:
+        if isinstance(value, str):
+            return f"'{value}" if FORMULA_START.match(value) else value
+        return _to_json(value) if isinstance(value, dict | list | bool) else value
+
+    # Without the byte-order mark, Excel reads the file in a local code page.
+    text = io.TextIOWrapper(file, "utf-8-sig", newline="")
+    writer, count = csv.writer(text), 0
+    try:
+        writer.writerow(columns)
+        for count, row in enumerate(rows, start=1):  # noqa: B007
+            writer.writerow([cell(row.get(column)) for column in columns])
+    finally:
+        text.detach()
+    return count
+
+
+def _write_xlsx(file: IO[bytes], columns: Sequence[str], rows: Rows) -> int:
+    import xlsxwriter
+
+    count = 0
+    with xlsxwriter.Workbook(file, {"constant_memory": True}) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_row(0, 0, columns, workbook.add_format({"bold": True}))
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, len(columns) - 1, 18)
+        for count, row in enumerate(rows, start=1):
+            for position, column in enumerate(columns):
+                value = row.get(column)
+                value = _to_json(value) if isinstance(value, dict | list) else value
+                if count >= _EXCEL_ROWS or len(str(value)) > _EXCEL_CELL_CHARACTERS:
+                    raise TraceJuryError(
+                        f"Row {count} does not fit in Excel, which holds {_EXCEL_ROWS:,} rows and "
+                        f"{_EXCEL_CELL_CHARACTERS:,} characters a cell. Export as jsonl or csv."
+                    )
+                if not isinstance(value, str):
+                    sheet.write(count, position, value)
+                elif value.startswith("<r>") and value.endswith("</r>"):
+                    # XlsxWriter would copy such a string into the sheet as its own markup.
+                    sheet.write_rich_string(count, position, value[:1], value[1:2], value[2:])
+                else:
+                    sheet.write_string(count, position, value)
+    return count
+
+
+WRITERS: dict[str, Callable[[IO[bytes], Sequence[str], Rows], int]] = {
+    "jsonl": _write_jsonl,
+    "csv": _write_csv,
+    "xlsx": _write_xlsx,
+}

@@ -1,0 +1,1 @@
+"""The default scorer: an entailment model on this machine, in a child process."""

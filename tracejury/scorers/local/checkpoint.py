@@ -1,0 +1,127 @@
+"""Which model files a profile means, and how to get them."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from tracejury.domain.definitions import ScorerProfile
+from tracejury.domain.errors import ScorerUnavailableError, TraceJuryError, explain
+
+DEFAULT_MODEL = "MoritzLaurer/deberta-v3-large-zeroshot-v2.0"
+DEFAULT_REVISION = "cf44676c28ba7312e5c5f8f8d2c22b3e0c9cdae2"
+_DEFAULT_WEIGHTS = "sha256:2031ec34340911b2cecf4f95f5e24db91b2a5d7ea0fa1e704e9cd6d61585e477"
+
+CONFIG, TOKENIZER, WEIGHTS = FILES = ("config.json", "tokenizer.json", "model.safetensors")
+FOLDER_VARIABLE = "TRACEJURY_MODEL_DIR"
+
+
+class Architecture(BaseModel):
+    """The part of config.json that the graph follows. The literals are what it takes for granted."""
+
+    model_type: Literal["deberta-v2"]
+    hidden_act: Literal["gelu"]
+    pooler_hidden_act: Literal["gelu"]
+    norm_rel_ebd: Literal["layer_norm"]
+    share_att_key: Literal[True]
+    position_biased_input: Literal[False]
+    type_vocab_size: Literal[0]
+    conv_kernel_size: Literal[0] = 0
+    max_relative_positions: Literal[-1] = -1
+    max_position_embeddings: Literal[512]
+    pos_att_type: set[Literal["p2c", "c2p"]] = Field(min_length=2)
+    hidden_size: int
+    num_attention_heads: int
+    num_hidden_layers: int
+    position_buckets: int
+    layer_norm_eps: float
+    label2id: dict[str, int]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Architecture":
+        advice = "Choose a DeBERTa-v3 checkpoint trained for entailment."
+        try:
+            architecture = cls.model_validate_json((folder / CONFIG).read_bytes().lower())
+        except ValidationError as error:
+            raise ScorerUnavailableError(f"This model cannot be run: {explain(error)} {advice}") from error
+        if "entailment" not in architecture.label2id:
+            raise ScorerUnavailableError(f"This model has no “entailment” class. {advice}")
+        return architecture
+
+
+def pin(profile: ScorerProfile) -> ScorerProfile:
+    """Fill in the model and revision, so that the profile names one set of weights for good."""
+    model, revision, folder = profile.model or DEFAULT_MODEL, profile.revision, profile.folder
+    if folder:
+        path = Path(folder).expanduser().resolve()
+        folder, revision = str(path), _weights_digest(path)
+        if revision == _DEFAULT_WEIGHTS:
+            model, revision = DEFAULT_MODEL, DEFAULT_REVISION
+        elif model == DEFAULT_MODEL:
+            model = path.name
+    elif model == DEFAULT_MODEL and not revision:
+        revision = DEFAULT_REVISION
+    elif not re.fullmatch(r"[0-9a-f]{40}", revision):
+        raise TraceJuryError(
+            f"Scorer “{profile.name}” needs a revision: the model's 40-digit commit on Hugging Face. "
+            "For files on this machine, give a folder instead."
+        )
+    return profile.model_copy(update={"model": model, "revision": revision, "folder": folder})
+
+
+def fetch(profile: ScorerProfile, on_download: Callable[[int, int], None]) -> Path:
+    """Return the folder with a pinned profile's files, downloading them only if they are missing."""
+    is_default = profile.revision == DEFAULT_REVISION
+    folder = profile.folder or (os.environ.get(FOLDER_VARIABLE, "") if is_default else "")
+    if not folder:
+        return _download(profile, on_download)
+    path = Path(folder).expanduser()
+    if _weights_digest(path) != (_DEFAULT_WEIGHTS if is_default else profile.revision):
+        raise ScorerUnavailableError(
+            f"{path / WEIGHTS} is damaged, or is not {profile.model} as pinned. Copy the file again; "
+            "or, to use another model, save the folder in Settings or with `tracejury define`."
+        )
+    return path
+
+
+def _weights_digest(folder: Path) -> str:
+    if missing := [name for name in FILES if not (folder / name).is_file()]:
+        raise ScorerUnavailableError(
+            f"The model folder {folder} lacks {', '.join(missing)}. Copy them there."
+        )
+    Architecture.read(folder)
+    with (folder / WEIGHTS).open("rb") as weights:
+        return "sha256:" + hashlib.file_digest(weights, "sha256").hexdigest()
+
+
+def _download(profile: ScorerProfile, on_download: Callable[[int, int], None]) -> Path:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Progress(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options | {"disable": True})  # type: ignore[no-untyped-call]
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            on_download(int(self.n), int(self.total or 0))
+
+    try:
+        # For a commit that is already cached, the library makes no request.
+        paths = [
+            hf_hub_download(profile.model, name, revision=profile.revision, tqdm_class=Progress)
+            for name in FILES
+        ]
+    except Exception as error:  # The library lets through errors of several HTTP clients.
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+        raise ScorerUnavailableError(
+            f"The model is not on this machine and could not be downloaded ({cause}). Check the network and "
+            f"try again. Or copy {', '.join(FILES)} from huggingface.co/{profile.model}/tree/"
+            f"{profile.revision} into a folder, and name that folder in Settings or in {FOLDER_VARIABLE}. "
+            "Importing, browsing, labeling and exporting work without the model."
+        ) from error
+    return Path(paths[0]).parent

@@ -1,0 +1,93 @@
+"""The model's process. Speaks JSON lines: a profile in, then token ids in and probabilities out."""
+
+import json
+import os
+import queue
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+
+from tracejury.domain.definitions import ScorerProfile
+from tracejury.domain.errors import TraceJuryError
+from tracejury.scorers.local.checkpoint import WEIGHTS, Architecture, fetch
+from tracejury.scorers.local.graph import build_graph
+from tracejury.scorers.local.runtime import ov
+
+_MAX_STREAMS = 4  # Each has its own working memory.
+
+
+class Model:
+    def __init__(self, folder: Path) -> None:
+        architecture = Architecture.read(folder)
+        self._entailment = architecture.label2id["entailment"]
+        core = ov.Core()
+        self.streams = min(_MAX_STREAMS, core.get_property("CPU", "RANGE_FOR_STREAMS")[1])
+        settings = {
+            # Left alone, OpenVINO picks 16-bit floats on some processors, and scores would differ.
+            "INFERENCE_PRECISION_HINT": "f32",
+            # DeBERTa's activations have outliers: one scale for a whole row ruins its answers.
+            "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128,
+            "NUM_STREAMS": self.streams,
+            "ENABLE_CPU_PINNING": False,
+        }
+        self._compiled = core.compile_model(build_graph(folder / WEIGHTS, architecture), "CPU", settings)
+        self._requests = threading.local()
+        self._threads = ThreadPoolExecutor(self.streams)
+
+    def entail(self, sequences: list[list[int]]) -> list[float]:
+        return list(self._threads.map(self._entail_one, sequences))
+
+    def _entail_one(self, token_ids: list[int]) -> float:
+        if not hasattr(self._requests, "request"):
+            self._requests.request = self._compiled.create_infer_request()
+        request = self._requests.request
+        request.start_async([np.array(token_ids, dtype=np.int64)])
+        request.wait()
+        logits = request.get_output_tensor().data[0].astype(np.float64)
+        odds = np.exp(logits - logits.max())
+        return float(odds[self._entailment] / odds.sum())
+
+
+def _listen(inbox: "queue.Queue[str]") -> None:
+    """The pipe closes however the parent ends, even by kill -9, and this process goes with it."""
+    for line in sys.stdin:
+        inbox.put(line)
+    os._exit(0)
+
+
+def _serve(inbox: "queue.Queue[str]", replies: TextIO) -> None:
+    def send(**message: Any) -> None:
+        print(json.dumps(message), file=replies, flush=True)
+
+    try:
+        profile = ScorerProfile.model_validate_json(inbox.get())
+        folder = fetch(profile, lambda done, total: send(downloaded=done, total=total))
+        send(loading=str(folder))
+        model = Model(folder)
+        send(streams=model.streams)
+        while True:
+            send(entailments=model.entail(json.loads(inbox.get())))
+    except TraceJuryError as error:
+        send(error=str(error))
+    except Exception as error:
+        send(error=f"The model failed ({error}). If its files are damaged, delete them and try again.")
+
+
+def main() -> None:
+    if hasattr(os, "nice"):
+        os.nice(10)  # Pages and labeling come first.
+    # Libraries that print must not corrupt the replies.
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    inbox: queue.Queue[str] = queue.Queue()
+    threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
+    _serve(inbox, replies)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,119 @@
+"""Turns a question into statements for the model to check, and their entailments into an answer."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from statistics import fmean
+
+from tracejury.domain.questions import Wording
+from tracejury.domain.results import Answer, Probabilities, Rating
+from tracejury.domain.scopes import SCOPE_NAMES, judged_indexes
+from tracejury.domain.traces import Trace
+
+# A definition about how the user takes something, which only a later message of theirs can show.
+_REACTION = re.compile(
+    r"\b(?:user|customer|client|caller) (?:\w+ly |then |is |was |has |seems |says (?:that )?\w+ (?:is|are) )?"
+    r"(?:accept|agree|approv|confirm|declin|reject|satisfied|happy with|thank)"
+    r"|\b(?:user|customer|client|caller) (?:says|said|reports|reported)\b.{0,60}"
+    r"\b(?:work(?:s|ed)|fixed|solved|resolved|helped)\b",
+    re.I,
+)
+_NEW_ATTEMPT = (
+    "The assistant tells the user what to do or try.",
+    "The assistant has changed or fixed something.",
+)
+
+# The share of the scale earned by showing no listed problem, when strengths are listed too.
+_UNREMARKABLE = 0.7
+# The model ranks concrete statements well and abstract quality hardly at all, however sharp its
+# probabilities are. So confidence comes from the kind of wording, and doubt can only lower it.
+_CONFIDENCE_WITH_CHECKS, _CONFIDENCE_WITHOUT = 0.7, 0.2
+
+
+@dataclass(frozen=True)
+class Check:
+    """A statement to test against some messages. It holds if any passage of them entails it."""
+
+    role: str
+    statement: str
+    messages: tuple[int, ...]
+
+
+def plan(trace: Trace, wording: Wording) -> list[Check]:
+    """The checks that answer a question. There are none if the trace has nothing to judge."""
+    judged = tuple(wording.judged(trace))
+    if not judged:
+        return []
+    if wording.scale:
+        checks = [Check("problem", statement, judged) for statement in wording.problems]
+        checks += [Check("strength", statement, judged) for statement in wording.strengths]
+        return checks or [Check("description", wording.text, judged)]
+    if wording.absent_when and _REACTION.search(wording.text):
+        return _plan_reaction(trace, wording, judged)
+    checks = [Check("present", wording.text, judged)]
+    return [*checks, Check("absent", wording.absent_when, judged)] if wording.absent_when else checks
+
+
+def _plan_reaction(trace: Trace, wording: Wording, judged: tuple[int, ...]) -> list[Check]:
+    """The opening complaint is not a reaction, and "still broken" does not answer a later fix."""
+    replies = judged_indexes(trace.messages, "any_assistant_message")
+    said = judged_indexes(trace.messages, "any_user_message")
+    if not said:
+        return []
+    # With no reply logged, the user's words may still be about one that the trace leaves out.
+    if replies:
+        if said[-1] < replies[0]:
+            return []
+        judged = tuple(index for index in judged if index <= said[-1])
+    checks = [Check("present", wording.text, judged), Check("absent", wording.absent_when, judged)]
+    if unanswered := tuple(index for index in replies if index > said[-1]):
+        checks += [Check("new_attempt", statement, unanswered) for statement in _NEW_ATTEMPT]
+    return checks
+
+
+def conclude(wording: Wording, entailments: Mapping[Check, float]) -> tuple[Answer, tuple[str, ...]]:
+    """The answer, and findings that explain it."""
+    if not entailments:
+        missing = f"The trace does not have {SCOPE_NAMES[wording.scope]} to judge."
+        if wording.scale:
+            return Rating(None), (missing,)
+        if wording.absent_when and _REACTION.search(wording.text):
+            missing = "The trace ends before the user answers."
+        return Probabilities(0.0, 0.0, 1.0), (missing,)
+    by_role: dict[str, list[float]] = {}
+    for check, entailment in entailments.items():
+        by_role.setdefault(check.role, []).append(entailment)
+    if not wording.scale:
+        return _probabilities(by_role), ()
+    findings = tuple(
+        f"{check.role.capitalize()}: {check.statement}"
+        for check, entailment in entailments.items()
+        if entailment >= 0.5 and check.role != "description"
+    )
+    if "description" in by_role:
+        findings = ("Scored from the description alone, which is unreliable. List problems or strengths.",)
+    return _rating(wording.scale, by_role), findings
+
+
+def _probabilities(by_role: Mapping[str, list[float]]) -> Probabilities:
+    (shown,) = by_role["present"]
+    if "absent" not in by_role:
+        return Probabilities(shown, 1 - shown, 0.0)
+    opposite = by_role["absent"][0] * (1 - max(by_role.get("new_attempt", [0.0])))
+    weights = (shown * (1 - opposite / 2), opposite * (1 - shown / 2), (1 - shown) * (1 - opposite))
+    return Probabilities(*(weight / sum(weights) for weight in weights))
+
+
+def _rating(scale: tuple[int, int], by_role: Mapping[str, list[float]]) -> Rating:
+    if "description" in by_role:
+        share, confidence = by_role["description"][0], _CONFIDENCE_WITHOUT
+    else:
+        problems, strengths = by_role.get("problem", []), by_role.get("strength", [])
+        clean = math.prod(1 - problem for problem in problems)
+        floor = _UNREMARKABLE if problems else 0.0
+        merit = floor + (1 - floor) * fmean(strengths) if strengths else 1.0
+        share = clean * merit
+        decisive = clean if problems else merit
+        confidence = _CONFIDENCE_WITH_CHECKS * (1 - min(decisive, 1 - decisive))
+    return Rating(scale[0] + share * (scale[1] - scale[0]), confidence)

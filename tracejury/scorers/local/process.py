@@ -1,0 +1,155 @@
+"""The parent's side of the model process: starts it, and takes turns at it."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from tracejury.domain.definitions import ScorerProfile
+from tracejury.domain.errors import ScorerUnavailableError
+from tracejury.domain.results import ScorerStatus
+
+Tokens = tuple[int, ...]
+
+_IDLE = ScorerStatus("idle", "The model starts when it is first needed.")
+_LOADING = ScorerStatus("loading", "Loading the model")
+# About a second's work, which is how long an urgent caller waits for its turn.
+_BATCH_TOKENS_A_STREAM = 600
+
+
+class ModelProcess:
+    def __init__(self, profile: ScorerProfile) -> None:
+        self.status = _IDLE
+        self._profile = profile
+        self._child: subprocess.Popen[str] | None = None
+        self._folder = Path()
+        self._streams = 1
+        self._turns = threading.Condition()
+        self._busy = False
+        self._urgent_callers = 0
+
+    def start(self) -> Path:
+        """Block until the model is loaded, and return the folder with its files."""
+        if not self._is_ready():
+            with self._turn(urgent=False):
+                self._start()
+        return self._folder
+
+    def entail(self, sequences: Iterable[Tokens], *, urgent: bool) -> dict[Tokens, float]:
+        """The probability of entailment for each distinct sequence."""
+        entailments: dict[Tokens, float] = {}
+        with self._precedence(urgent):
+            for batch in self._batches(sorted(set(sequences), key=len, reverse=True)):
+                with self._turn(urgent):
+                    self._start()
+                    self._send(json.dumps(batch))
+                    entailments.update(zip(batch, self._receive()["entailments"], strict=True))
+        return entailments
+
+    def close(self) -> None:
+        child, self._child, self.status = self._child, None, _IDLE
+        if child:
+            child.kill()
+            with suppress(OSError), child:  # Leaving the block closes the pipes and waits.
+                pass
+
+    def _batches(self, sequences: list[Tokens]) -> Iterator[list[Tokens]]:
+        batch: list[Tokens] = []
+        for sequence in sequences:
+            batch.append(sequence)
+            keeps_streams_even = len(batch) % self._streams == 0
+            if keeps_streams_even and sum(map(len, batch)) >= _BATCH_TOKENS_A_STREAM * self._streams:
+                yield batch
+                batch = []
+        if batch:
+            yield batch
+
+    @contextmanager
+    def _precedence(self, urgent: bool) -> Iterator[None]:
+        with self._turns:
+            self._urgent_callers += urgent
+        try:
+            yield
+        finally:
+            with self._turns:
+                self._urgent_callers -= urgent
+                self._turns.notify_all()
+
+    @contextmanager
+    def _turn(self, urgent: bool) -> Iterator[None]:
+        with self._turns:
+            self._turns.wait_for(lambda: not self._busy and (urgent or not self._urgent_callers))
+            self._busy = True
+        try:
+            yield
+        except BaseException as error:
+            self.close()  # An unread reply would be taken for the answer to the next batch.
+            if isinstance(error, ScorerUnavailableError):
+                self.status = ScorerStatus("unavailable", str(error))
+            raise
+        finally:
+            with self._turns:
+                self._busy = False
+                self._turns.notify_all()
+
+    def _is_ready(self) -> bool:
+        child = self._child
+        return self.status.state == "ready" and child is not None and child.poll() is None
+
+    def _start(self) -> None:
+        if self._is_ready():
+            return
+        self.close()
+        self.status = _LOADING
+        # Not multiprocessing: its spawn re-runs __main__, which is a page or the user's own script.
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "tracejury.scorers.local.child"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,  # Ctrl-C is for the parent to handle.
+            env=os.environ | _child_environment(),
+        )
+        self._send(json.dumps(self._profile.model_dump()))
+        while "streams" not in (message := self._receive()):
+            if "loading" in message:
+                self._folder, self.status = Path(message["loading"]), _LOADING
+            elif total := message["total"]:
+                done = message["downloaded"]
+                text = f"Downloading the model, once: {done / 1e6:.0f} of {total / 1e6:.0f} MB"
+                self.status = ScorerStatus("downloading", text, min(1, done / total))
+        self._streams, self.status = message["streams"], ScorerStatus("ready", "The model is ready.")
+
+    def _send(self, line: str) -> None:
+        child = self._child
+        with suppress(OSError, ValueError):  # The read that follows reports a dead child.
+            if child and child.stdin:
+                print(line, file=child.stdin, flush=True)
+
+    def _receive(self) -> dict[str, Any]:
+        child, line = self._child, ""
+        with suppress(OSError, ValueError):
+            line = child.stdout.readline() if child and child.stdout else ""
+        if not line.endswith("\n"):
+            raise ScorerUnavailableError(
+                "The model's process ended unexpectedly. It needs about 2 GB of free memory. "
+                "Try again: finished results are kept."
+            )
+        message: dict[str, Any] = json.loads(line)
+        if "error" in message:
+            raise ScorerUnavailableError(message["error"])
+        return message
+
+
+def _child_environment() -> dict[str, str]:
+    package_parent = str(Path(__file__).parents[3])
+    return {
+        "PYTHONPATH": os.pathsep.join(filter(None, [package_parent, os.environ.get("PYTHONPATH")])),
+        "HF_HUB_DISABLE_TELEMETRY": "1",
+        "HF_HUB_VERBOSITY": "error",
+    }

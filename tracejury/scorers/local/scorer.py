@@ -1,0 +1,150 @@
+"""The local scorer: plans a request's checks, has the model run them, and draws the answers."""
+
+import math
+import threading
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from tracejury.domain.definitions import ScorerProfile
+from tracejury.domain.errors import ScorerUnavailableError
+from tracejury.domain.hashing import content_hash
+from tracejury.domain.questions import Wording
+from tracejury.domain.results import Failure, Result, ScorerStatus
+from tracejury.scorers.local.checkpoint import TOKENIZER
+from tracejury.scorers.local.judging import Check, conclude, plan
+from tracejury.scorers.local.passages import Encode, Passage, Reader
+from tracejury.scorers.local.process import ModelProcess, Tokens
+from tracejury.scorers.protocol import Request
+
+# Raise this with any change that alters scores, so that old and new results are not mixed.
+PIPELINE_VERSION = "1"
+
+_CLS, _SEP = (1,), (2,)
+_MAX_TOKENS = 512
+_MAX_STATEMENT_TOKENS = 320
+
+
+class _Reading(NamedTuple):
+    check: Check
+    statement: Tokens
+    passages: list[Passage]
+
+    def sequences(self) -> list[Tokens]:
+        return [_CLS + passage.tokens + _SEP + self.statement + _SEP for passage in self.passages]
+
+
+class LocalScorer:
+    batch_work = 3000.0
+    usual_speed = 900.0
+
+    def __init__(self, profile: ScorerProfile) -> None:
+        self.model = f"{profile.model}@{profile.revision}"
+        self.fingerprint = content_hash(self.model, "int8", PIPELINE_VERSION)
+        self._process = ModelProcess(profile)
+        self._lock = threading.Lock()
+        self._encode: Encode | None = None
+
+    def work(self, request: Request) -> float:
+        """Tokens to read, guessed from characters. Attention makes long sequences dearer."""
+        questions = _read(request, lambda text: (0,) * (len(text) // 4 + 1))
+        lengths = [
+            len(passage.tokens) + len(reading.statement)
+            for readings in questions
+            if not isinstance(readings, Failure)
+            for reading in readings
+            for passage in reading.passages
+        ]
+        return 1 + sum(length * (1 + length / _MAX_TOKENS) for length in lengths)
+
+    def prepare(self) -> None:
+        self._encoder()
+
+    def score(self, requests: Sequence[Request], *, urgent: bool = False) -> list[list[Result]]:
+        encode = self._encoder()
+        planned = [_read(request, encode) for request in requests]
+        sequences = (
+            sequence
+            for questions in planned
+            for readings in questions
+            if not isinstance(readings, Failure)
+            for reading in readings
+            for sequence in reading.sequences()
+        )
+        entailments = self._process.entail(sequences, urgent=urgent)
+        return [
+            [self._result(*pair, entailments) for pair in zip(request.questions, questions, strict=True)]
+            for request, questions in zip(requests, planned, strict=True)
+        ]
+
+    def status(self) -> ScorerStatus:
+        return self._process.status
+
+    def close(self) -> None:
+        self._process.close()
+
+    def _encoder(self) -> Encode:
+        from tokenizers import Tokenizer
+
+        folder = self._process.start()
+        with self._lock:
+            if self._encode is None:
+                try:
+                    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+                    tokenizer.truncation = tokenizer.padding = None
+                    compiled = tokenizer.compile()
+                except (OSError, ValueError) as error:
+                    message = f"{folder / TOKENIZER} cannot be read ({error}). Delete it or copy it again."
+                    raise ScorerUnavailableError(message) from error
+                # A "[SEP]" typed in a trace stays text, and cannot end the passage.
+                self._encode = lambda text: tuple(
+                    compiled.encode(text, add_special_tokens=False, encode_special_tokens=True).ids
+                )
+            return self._encode
+
+    def _result(
+        self, wording: Wording, readings: list[_Reading] | Failure, entailments: Mapping[Tokens, float]
+    ) -> Result:
+        if isinstance(readings, Failure):
+            return Result(readings, self.model)
+        strongest, response = {}, []
+        for reading in readings:
+            scores = [entailments[sequence] for sequence in reading.sequences()]
+            if not all(map(math.isfinite, scores)):
+                message = "The model returned no number. Check that its files are whole, and score again."
+                return Result(Failure("bad_output", message), self.model)
+            strongest[reading.check] = max(scores, default=0.0)
+            windows = [
+                {"messages": list(passage.messages), "entailment": score}
+                for passage, score in zip(reading.passages, scores, strict=True)
+            ]
+            response.append(
+                {"role": reading.check.role, "statement": reading.check.statement, "windows": windows}
+            )
+        answer, findings = conclude(wording, strongest)
+        if (most := max((len(reading.passages) for reading in readings), default=0)) > 1:
+            findings += (f"Read in {most} passages; the strongest counts.",)
+        return Result(answer, self.model, findings, {"checks": response})
+
+
+def _read(request: Request, encode: Encode) -> list[list[_Reading] | Failure]:
+    """For each question, the passages that each of its checks must be tested on."""
+    encode = cache(encode)
+    questions: list[list[_Reading] | Failure] = []
+    for wording in request.questions:
+        reader = Reader(request.trace, wording, encode)
+        statements = {check: encode(check.statement) for check in plan(request.trace, wording)}
+        if any(len(statement) > _MAX_STATEMENT_TOKENS for statement in statements.values()):
+            message = (
+                f"The wording is over {_MAX_STATEMENT_TOKENS} tokens, too long for the model. Shorten it."
+            )
+            questions.append(Failure("too_long", message))
+            continue
+        room = _MAX_TOKENS - len(_CLS + _SEP + _SEP)
+        questions.append(
+            [
+                _Reading(check, statement, reader.passages(check.messages, room - len(statement)))
+                for check, statement in statements.items()
+            ]
+        )
+    return questions

@@ -1,0 +1,1 @@
+"""The schema and all SQL. Functions take a connection; callers choose the transaction."""

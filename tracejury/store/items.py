@@ -1,0 +1,151 @@
+"""Items, each one question about one revision, and how they enter and leave the queue."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from tracejury.domain.queueing import REQUESTED, Doubt
+from tracejury.store.database import Connection, scalar
+
+
+class Item(NamedTuple):
+    id: int
+    dataset_id: int
+    revision_id: int
+    meaning_id: int
+    reason: str | None
+    state: str
+    reviews: int
+    reviews_needed: int
+    is_current: bool
+    trace_id: str
+    revision: str
+
+
+class Group(NamedTuple):
+    """Queued items that are alike in all that counting looks at."""
+
+    meaning_id: int
+    reason: str
+    state: str
+    reviews: int
+    leases: int
+    size: int
+
+
+_INSERT = """INSERT INTO items (dataset_id, revision_id, meaning_id, reason, priority, state)
+    SELECT t.dataset_id, r.id, :meaning_id, :reason, :priority, iif(t.revision_id = r.id, 'open', 'superseded')
+    FROM revisions r JOIN traces t ON t.id = r.trace_id WHERE r.id = :revision_id"""
+# No review has been given, and nobody is working on it.
+_UNTOUCHED = """state = 'open' AND reviews = 0
+    AND items.id NOT IN (SELECT item_id FROM leases WHERE expires_at > :now)"""
+
+
+def get(db: Connection, item_id: int) -> Item:
+    row = db.execute(
+        """SELECT i.id, i.dataset_id, i.revision_id, meaning_id, reason, state, reviews, reviews_needed,
+               t.revision_id = r.id, t.name, r.hash
+           FROM items i JOIN datasets d ON d.id = i.dataset_id JOIN revisions r ON r.id = i.revision_id
+           JOIN traces t ON t.id = r.trace_id WHERE i.id = ?""",
+        (item_id,),
+    ).fetchone()
+    return Item(*row)
+
+
+def ensure(db: Connection, revision_id: int, meaning_id: int) -> Item:
+    """The item, made if need be, without queueing it."""
+    key = {"revision_id": revision_id, "meaning_id": meaning_id, "reason": None, "priority": 0}
+    db.execute(f"{_INSERT} ON CONFLICT DO NOTHING", key)
+    sql = "SELECT id FROM items WHERE revision_id = :revision_id AND meaning_id = :meaning_id"
+    return get(db, scalar(db, sql, key))
+
+
+def enqueue(db: Connection, meaning_id: int, doubts: Iterable[tuple[int, Doubt]]) -> int:
+    """Queue revisions, each for its most pressing reason. Returns how many items changed.
+
+    Only a person's request reopens what was kept as unknown.
+    """
+    return db.executemany(
+        f"""{_INSERT} ON CONFLICT DO UPDATE SET reason = :reason, priority = :priority, state = 'open'
+            WHERE state = 'open' AND :priority > priority
+                OR state = 'kept_unknown' AND :reason = '{REQUESTED.reason}'""",
+        (
+            doubt._asdict() | {"revision_id": revision_id, "meaning_id": meaning_id}
+            for revision_id, doubt in doubts
+        ),
+    ).rowcount
+
+
+def dequeue_untouched(db: Connection, meaning_id: int, now: float) -> None:
+    """Forget the scorers' doubts about a question, so that they can be worked out again."""
+    db.execute(
+        f"""UPDATE items SET reason = NULL, priority = 0
+            WHERE dataset_id IN (SELECT id FROM datasets) AND meaning_id = :meaning_id
+                AND reason != '{REQUESTED.reason}' AND {_UNTOUCHED}""",
+        {"meaning_id": meaning_id, "now": now},
+    )
+
+
+def set_state(db: Connection, item_id: int, state: str, reviews: int) -> None:
+    db.execute("UPDATE items SET state = ?, reviews = ? WHERE id = ?", (state, reviews, item_id))
+
+
+def reviewed_ids(db: Connection, dataset_id: int) -> list[int]:
+    return [
+        row[0] for row in db.execute("SELECT id FROM items WHERE dataset_id = ? AND reviews", (dataset_id,))
+    ]
+
+
+def groups(db: Connection, dataset_id: int, meaning_ids: Sequence[int], now: float) -> list[Group]:
+    """Every queued item, in exactly one group."""
+    queued = """dataset_id = :dataset_id AND meaning_id IN (SELECT value FROM json_each(:meanings))
+                AND reason IS NOT NULL AND state != 'superseded'"""
+    parameters = {"dataset_id": dataset_id, "meanings": json.dumps(meaning_ids), "now": now}
+    everything = f"""SELECT meaning_id, reason, state, reviews, count(*) FROM items WHERE {queued}
+                     GROUP BY meaning_id, state, reviews, reason"""
+    sizes = {tuple(row[:4]): row[4] for row in db.execute(everything, parameters)}
+    leased = db.execute(
+        f"""SELECT meaning_id, reason, state, reviews, count(*), 1 FROM leases CROSS JOIN items ON id = item_id
+            WHERE expires_at > :now AND {queued} GROUP BY item_id""",
+        parameters,
+    ).fetchall()
+    for row in leased:
+        sizes[tuple(row[:4])] -= 1
+    return [Group(*row) for row in leased] + [Group._make((*key, 0, size)) for key, size in sizes.items()]
+
+
+def unobservable_groups(db: Connection, dataset_id: int, now: float) -> list[tuple[int, str, str, int]]:
+    """(meaning, how the trace ends, state, items) for what is, or could be, kept as unknown."""
+    rows = db.execute(
+        f"""SELECT meaning_id, ending, state, count(*) FROM items JOIN revisions r ON r.id = revision_id
+            WHERE dataset_id = :dataset_id AND reason = 'not_observable'
+                AND (state = 'kept_unknown' OR {_UNTOUCHED})
+            GROUP BY 1, 2, 3 ORDER BY 4 DESC""",
+        {"dataset_id": dataset_id, "now": now},
+    )
+    return [tuple(row) for row in rows]
+
+
+def keep_unknown(
+    db: Connection, dataset_id: int, meaning_id: int, ending: str, *, keep: bool, now: float
+) -> int:
+    """Set a group aside, or bring it back. Returns its size."""
+    reopened = "iif(revision_id IN (SELECT revision_id FROM traces), 'open', 'superseded')"
+    change, group = ("'kept_unknown'", _UNTOUCHED) if keep else (reopened, "state = 'kept_unknown'")
+    return db.execute(
+        f"""UPDATE items SET state = {change}
+            WHERE dataset_id = :dataset_id AND meaning_id = :meaning_id AND reason = 'not_observable'
+                AND {group} AND (SELECT ending FROM revisions WHERE id = revision_id) = :ending""",
+        {"dataset_id": dataset_id, "meaning_id": meaning_id, "ending": ending, "now": now},
+    ).rowcount
+
+
+def in_state(
+    db: Connection, dataset_id: int, meaning_ids: Sequence[int], state: str, limit: int
+) -> list[Item]:
+    rows = db.execute(
+        """SELECT id FROM items WHERE dataset_id = ? AND meaning_id IN (SELECT value FROM json_each(?))
+           AND state = ? ORDER BY id LIMIT ?""",
+        (dataset_id, json.dumps(meaning_ids), state, limit),
+    )
+    return [get(db, row[0]) for row in rows.fetchall()]

@@ -1,0 +1,132 @@
+"""Label events, which of them stand, and who has seen what."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+from tracejury.domain.labels import Label
+from tracejury.domain.questions import QuestionKey
+from tracejury.store.database import Connection, Row, scalar
+from tracejury.store.items import Item
+
+_FIELDS = [field.name for field in fields(Label)]
+
+
+class PlacedLabel(NamedTuple):
+    """A label with what it is about."""
+
+    label: Label
+    item_id: int
+    trace_id: str
+    revision: str
+    revision_id: int
+    opening: str
+    question: QuestionKey
+    version: str
+    version_id: int
+    meaning_id: int
+    stands: bool
+
+
+def _label(row: Row) -> Label:
+    columns: dict[str, Any] = {name: row[name] for name in _FIELDS}
+    columns.update(blind=bool(row["blind"]), extra=bool(row["extra"]))
+    return Label(**columns)
+
+
+def append(db: Connection, item: Item, version_id: int, label: Label) -> None:
+    columns = vars(label) | {"dataset_id": item.dataset_id, "item_id": item.id, "version_id": version_id}
+    db.execute(f"INSERT INTO labels ({', '.join(columns)}) VALUES (:{', :'.join(columns)})", columns)
+
+
+def events(db: Connection, item_id: int) -> list[Label]:
+    """Oldest first."""
+    return list(
+        map(_label, db.execute("SELECT * FROM labels WHERE item_id = ? ORDER BY time, sequence", (item_id,)))
+    )
+
+
+def set_standing(db: Connection, item: Item, labels: Sequence[Label]) -> None:
+    db.execute("DELETE FROM standing_labels WHERE item_id = ?", (item.id,))
+    db.executemany(
+        "INSERT INTO standing_labels SELECT item_id, sequence FROM labels WHERE dataset_id = ? AND id = ?",
+        [(item.dataset_id, label.id) for label in labels],
+    )
+
+
+_PLACED = """SELECT l.*, t.name AS trace_id, r.hash AS revision, i.revision_id, r.opening, q.name, q.rubric,
+        v.hash AS version, v.meaning_id, s.sequence IS NOT NULL AS stands
+    FROM labels l JOIN items i ON i.id = l.item_id JOIN revisions r ON r.id = i.revision_id
+    JOIN traces t ON t.id = r.trace_id JOIN question_versions v ON v.id = l.version_id
+    JOIN questions q ON q.id = v.question_id
+    LEFT JOIN standing_labels s ON s.item_id = l.item_id AND s.sequence = l.sequence"""
+
+
+def _placed(db: Connection, condition: str, *parameters: object) -> Iterator[PlacedLabel]:
+    for row in db.execute(f"{_PLACED} WHERE {condition}", parameters):
+        columns = dict(row) | {"label": _label(row), "question": QuestionKey(row["name"], row["rubric"])}
+        yield PlacedLabel._make(columns[name] for name in PlacedLabel._fields)
+
+
+def find(db: Connection, dataset_id: int, label_id: str) -> PlacedLabel | None:
+    return next(iter(list(_placed(db, "l.dataset_id = ? AND l.id = ?", dataset_id, label_id))), None)
+
+
+def of_dataset(db: Connection, dataset_id: int, *, history: bool) -> Iterator[PlacedLabel]:
+    return _placed(db, "l.dataset_id = ? AND (? OR stands) ORDER BY l.time, l.sequence", dataset_id, history)
+
+
+def of_revisions(db: Connection, revision_ids: Sequence[int]) -> list[PlacedLabel]:
+    condition = "i.revision_id IN (SELECT value FROM json_each(?)) AND stands ORDER BY l.time"
+    return list(_placed(db, condition, json.dumps(revision_ids)))
+
+
+def of_reviewer(
+    db: Connection, dataset_id: int, reviewer: str, *, offset: int, limit: int
+) -> list[PlacedLabel]:
+    """Newest first."""
+    condition = "l.dataset_id = ? AND l.reviewer = ? AND stands ORDER BY l.time DESC LIMIT ? OFFSET ?"
+    return list(_placed(db, condition, dataset_id, reviewer, limit, offset))
+
+
+_STANDING = "FROM standing_labels JOIN labels l USING (sequence) JOIN items i ON i.id = l.item_id"
+
+
+def count_of_reviewer(db: Connection, dataset_id: int, reviewer: str) -> int:
+    return int(
+        scalar(
+            db, f"SELECT count(*) {_STANDING} WHERE l.dataset_id = ? AND reviewer = ?", (dataset_id, reviewer)
+        )
+    )
+
+
+def throughput(db: Connection, dataset_id: int, hour_ago: str) -> list[tuple[str, int, int, str]]:
+    """(reviewer, standing labels, those of the last hour, time of the latest)."""
+    sql = f"""SELECT reviewer, count(*), sum(time > ?), max(time) {_STANDING}
+              WHERE l.dataset_id = ? GROUP BY reviewer ORDER BY 2 DESC"""
+    return [tuple(row) for row in db.execute(sql, (hour_ago, dataset_id))]
+
+
+def labelled_counts(db: Connection, dataset_id: int) -> dict[int, int]:
+    """How many current revisions have a label, by meaning."""
+    sql = f"""SELECT meaning_id, count(DISTINCT i.id) {_STANDING}
+              WHERE l.dataset_id = ? AND i.revision_id IN (SELECT revision_id FROM traces) GROUP BY 1"""
+    return dict(db.execute(sql, (dataset_id,)).fetchall())
+
+
+def overlapping_reviews(db: Connection, dataset_id: int, meaning_id: int) -> list[tuple[int, str, str]]:
+    """(item, reviewer, verdict) for items that two or more people labelled. Rulings are left out."""
+    sql = f"""SELECT i.id, reviewer, verdict {_STANDING}
+              WHERE i.dataset_id = ? AND meaning_id = ? AND reviews > 1 AND kind = 'label'"""
+    return [tuple(row) for row in db.execute(sql, (dataset_id, meaning_id))]
+
+
+def note_reveals(db: Connection, revision_id: int, meaning_ids: Iterable[int], reviewer: str) -> None:
+    rows = [(revision_id, meaning_id, reviewer) for meaning_id in meaning_ids]
+    db.executemany("INSERT OR IGNORE INTO reveals VALUES (?, ?, ?)", rows)
+
+
+def was_revealed(db: Connection, revision_id: int, meaning_id: int, reviewer: str) -> bool:
+    sql = "SELECT 1 FROM reveals WHERE revision_id = ? AND meaning_id = ? AND reviewer = ?"
+    return bool(scalar(db, sql, (revision_id, meaning_id, reviewer)))

@@ -1,0 +1,133 @@
+"""Who is working on which item, and which items a reviewer may still take."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tracejury.domain.queueing import LEASE_SECONDS, REQUESTED
+from tracejury.store.database import Connection, scalar
+from tracejury.store.items import Item
+
+
+class Claimant(NamedTuple):
+    """With a `scorer_id`, only items that this scorer has answered are on offer."""
+
+    dataset_id: int
+    reviewer: str
+    reviews_needed: int
+    now: float
+    scorer_id: int | None = None
+
+
+class Holding(NamedTuple):
+    reviewer: str
+    item_id: int
+    expires_at: float
+
+
+_LIVE = "FROM leases WHERE item_id = i.id AND expires_at > :now"
+_CLAIMABLE = f"""i.dataset_id = :dataset_id AND i.state = 'open' AND i.reason IS NOT NULL
+    AND i.reviews + (SELECT count(*) {_LIVE}) < :reviews_needed
+    AND NOT EXISTS (SELECT 1 {_LIVE} AND reviewer = :reviewer)
+    AND NOT EXISTS (SELECT 1 FROM skips WHERE item_id = i.id AND reviewer = :reviewer)
+    AND NOT EXISTS (SELECT 1 FROM standing_labels s JOIN labels l USING (sequence)
+                    WHERE s.item_id = i.id AND l.reviewer = :reviewer)
+    AND (:scorer_id IS NULL OR EXISTS (
+        SELECT 1 FROM results x JOIN question_versions v ON v.id = x.version_id
+        WHERE x.revision_id = i.revision_id AND x.scorer_id = :scorer_id AND v.meaning_id = i.meaning_id))"""
+
+
+def _claimable(db: Connection, claimant: Claimant, condition: str, **parameters: object) -> list[int]:
+    sql = f"SELECT i.id FROM items i WHERE {_CLAIMABLE} AND {condition}"
+    return [row[0] for row in db.execute(sql, claimant._asdict() | parameters)]
+
+
+def under_way(db: Connection, claimant: Claimant, meaning_id: int, limit: int) -> list[int]:
+    """Items that cost no more budget: those that others have begun, then those sent by a person."""
+    found = []
+    for condition in (
+        "i.reviews > 0",
+        "i.id IN (SELECT item_id FROM leases WHERE expires_at > :now) AND +i.reviews = 0",
+        f"i.reviews = 0 AND i.reason = '{REQUESTED.reason}' AND NOT EXISTS (SELECT 1 {_LIVE})",
+    ):
+        ordered = f"i.meaning_id = :meaning_id AND {condition} ORDER BY i.priority DESC, i.id LIMIT :limit"
+        found += _claimable(db, claimant, ordered, meaning_id=meaning_id, limit=limit)
+    return found[:limit]
+
+
+def fresh(db: Connection, claimant: Claimant, meaning_id: int, reason: str, limit: int) -> list[int]:
+    """Items that nobody has begun, the most pressing first."""
+    condition = f"""i.meaning_id = :meaning_id AND i.reviews = 0 AND i.reason = :reason
+                    AND NOT EXISTS (SELECT 1 {_LIVE}) ORDER BY i.priority DESC LIMIT :limit"""
+    return _claimable(db, claimant, condition, meaning_id=meaning_id, reason=reason, limit=limit)
+
+
+def on_same_trace(db: Connection, claimant: Claimant, item_id: int, meaning_ids: Sequence[int]) -> list[int]:
+    condition = """i.id IN (SELECT id FROM items WHERE revision_id = (SELECT revision_id FROM items WHERE id = :id))
+                   AND +i.meaning_id IN (SELECT value FROM json_each(:meanings)) ORDER BY +i.meaning_id"""
+    return _claimable(db, claimant, condition, id=item_id, meanings=json.dumps(meaning_ids))
+
+
+def grant(db: Connection, item_ids: Sequence[int], reviewer: str, now: float) -> None:
+    db.executemany(
+        "INSERT OR REPLACE INTO leases VALUES (?, ?, ?)",
+        [(item_id, reviewer, now + LEASE_SECONDS) for item_id in item_ids],
+    )
+
+
+def take_back(db: Connection, item: Item, reviewer: str, now: float) -> None:
+    """Lease a particular item to the reviewer, if they could have claimed it."""
+    claimant = Claimant(item.dataset_id, reviewer, item.reviews_needed, now)
+    grant(db, _claimable(db, claimant, "i.id = :id", id=item.id), reviewer, now)
+
+
+def release(db: Connection, item_ids: Sequence[int], reviewer: str) -> None:
+    sql = "DELETE FROM leases WHERE item_id = ? AND reviewer = ?"
+    db.executemany(sql, [(item_id, reviewer) for item_id in item_ids])
+
+
+def purge_expired(db: Connection, now: float) -> None:
+    db.execute("DELETE FROM leases WHERE expires_at <= ?", (now,))
+
+
+def holders(db: Connection, item_id: int, now: float) -> list[str]:
+    sql = "SELECT reviewer FROM leases WHERE item_id = ? AND expires_at > ?"
+    return [row[0] for row in db.execute(sql, (item_id, now))]
+
+
+def has_slot(db: Connection, item: Item, reviewer: str, now: float) -> bool:
+    """Whether the reviewer holds one of the item's slots, or one is free."""
+    names = holders(db, item.id, now)
+    return reviewer in names or item.reviews + len(names) < item.reviews_needed
+
+
+def holdings(db: Connection, dataset_id: int, meaning_ids: Sequence[int], now: float) -> list[Holding]:
+    """Live leases on open items, with each trace's items together."""
+    rows = db.execute(
+        """SELECT reviewer, item_id, expires_at FROM leases CROSS JOIN items i ON i.id = item_id
+           WHERE expires_at > ? AND i.dataset_id = ? AND i.state = 'open'
+               AND i.meaning_id IN (SELECT value FROM json_each(?))
+           ORDER BY i.revision_id, i.meaning_id""",
+        (now, dataset_id, json.dumps(meaning_ids)),
+    )
+    return [Holding(*row) for row in rows]
+
+
+def set_skipped(db: Connection, item_id: int, reviewer: str, *, skipped: bool) -> None:
+    insert = "INSERT OR IGNORE INTO skips VALUES (?, ?)"
+    db.execute(
+        insert if skipped else "DELETE FROM skips WHERE item_id = ? AND reviewer = ?", (item_id, reviewer)
+    )
+
+
+_MY_SKIPS = """FROM skips WHERE reviewer = ? AND EXISTS (
+    SELECT 1 FROM items WHERE id = item_id AND dataset_id = ? AND state = 'open'
+        AND meaning_id IN (SELECT value FROM json_each(?)))"""
+
+
+def count_skipped(db: Connection, dataset_id: int, meaning_ids: Sequence[int], reviewer: str) -> int:
+    return int(scalar(db, f"SELECT count(*) {_MY_SKIPS}", (reviewer, dataset_id, json.dumps(meaning_ids))))
+
+
+def clear_skips(db: Connection, dataset_id: int, meaning_ids: Sequence[int], reviewer: str) -> None:
+    db.execute(f"DELETE {_MY_SKIPS}", (reviewer, dataset_id, json.dumps(meaning_ids)))

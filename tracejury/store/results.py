@@ -1,0 +1,157 @@
+"""Results, and the rubric grades derived from them."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from tracejury.domain.grading import Grade
+from tracejury.domain.questions import QuestionKey
+from tracejury.domain.results import Answer, Failure, Probabilities, Rating, Result
+from tracejury.store.database import Connection, Row, scalar, timestamp
+
+
+class Pair(NamedTuple):
+    revision_id: int
+    version_id: int
+
+
+def save(db: Connection, pair: Pair, scorer_id: int, result: Result) -> bool:
+    """Store a result in place of none, or of a failure. An answer is never overwritten."""
+    value = result.value
+    columns = dict.fromkeys(
+        ["verdict", "present", "absent", "not_observable", "score", "confidence", "kind", "message"]
+    )
+    columns |= vars(value) | ({} if isinstance(value, Failure) else {"verdict": value.verdict})
+    columns |= pair._asdict() | {"scorer_id": scorer_id, "model": result.model, "now": timestamp()}
+    result_id = scalar(
+        db,
+        """INSERT INTO results (
+               revision_id, version_id, scorer_id, dataset_id, is_current, model, status, verdict, p_present,
+               p_absent, p_not_observable, score, confidence, failure_kind, failure, created_at)
+           SELECT r.id, :version_id, :scorer_id, t.dataset_id, t.revision_id = r.id, :model,
+               iif(:kind IS NULL, 'ok', 'failed'), :verdict, :present, :absent, :not_observable, :score,
+               :confidence, :kind, :message, :now
+           FROM revisions r JOIN traces t ON t.id = r.trace_id WHERE r.id = :revision_id
+           ON CONFLICT DO UPDATE SET
+               (model, status, verdict, p_present, p_absent, p_not_observable, score, confidence,
+                failure_kind, failure, created_at) =
+               (:model, excluded.status, :verdict, :present, :absent, :not_observable, :score, :confidence,
+                :kind, :message, :now)
+           WHERE status = 'failed'
+           RETURNING id""",
+        columns,
+    )
+    if result_id:
+        details = (result_id, json.dumps(result.findings), json.dumps(result.response))
+        db.execute("INSERT OR REPLACE INTO result_details VALUES (?, ?, ?)", details)
+    return bool(result_id)
+
+
+def value_of(row: Row) -> Answer | Failure:
+    if row["status"] == "failed":
+        return Failure(row["failure_kind"], row["failure"])
+    probabilities = row["p_present"], row["p_absent"], row["p_not_observable"]
+    if any(p is not None for p in probabilities):
+        return Probabilities(*probabilities)
+    return Rating(row["score"], row["confidence"])
+
+
+def values(db: Connection, revision_ids: Sequence[int], scorer_id: int) -> dict[Pair, Answer | Failure]:
+    rows = db.execute(
+        "SELECT * FROM results WHERE revision_id IN (SELECT value FROM json_each(?)) AND scorer_id = ?",
+        (json.dumps(revision_ids), scorer_id),
+    )
+    return {Pair(row["revision_id"], row["version_id"]): value_of(row) for row in rows}
+
+
+def answer_row(db: Connection, pair: Pair, scorer_id: int) -> Row | None:
+    sql = "SELECT * FROM results WHERE revision_id = ? AND version_id = ? AND scorer_id = ? AND status = 'ok'"
+    row: Row | None = db.execute(sql, (*pair, scorer_id)).fetchone()
+    return row
+
+
+def detailed(db: Connection, revision_id: int, scorer_id: int) -> dict[int, Result]:
+    """One revision's whole results, by question version."""
+    rows = db.execute(
+        """SELECT * FROM results JOIN result_details ON result_id = id
+           WHERE revision_id = ? AND scorer_id = ?""",
+        (revision_id, scorer_id),
+    )
+    return {
+        row["version_id"]: Result(
+            value_of(row), row["model"], tuple(json.loads(row["findings"])), json.loads(row["response"])
+        )
+        for row in rows
+    }
+
+
+def of_version(db: Connection, version_id: int) -> Iterator[tuple[int, Answer | Failure]]:
+    """Every scorer's results for current revisions, each with its revision's id."""
+    rows = db.execute("SELECT * FROM results WHERE version_id = ? AND is_current = 1", (version_id,))
+    return ((row["revision_id"], value_of(row)) for row in rows)
+
+
+def scored_revisions(db: Connection, version_ids: Sequence[int]) -> list[tuple[int, int]]:
+    """(scorer, revision) wherever any of these question versions has a result."""
+    sql = "SELECT DISTINCT scorer_id, revision_id FROM results WHERE version_id IN (SELECT value FROM json_each(?))"
+    return [(row[0], row[1]) for row in db.execute(sql, (json.dumps(version_ids),))]
+
+
+def save_grade(db: Connection, rubric: str, scorer_id: int, revision_id: int, grade: Grade) -> None:
+    row = (rubric, scorer_id, revision_id, grade.score, grade.band, grade.passed)
+    db.execute("INSERT OR REPLACE INTO grades VALUES (?, ?, ?, ?, ?, ?)", row)
+
+
+def clear_grades(db: Connection, rubric: str) -> None:
+    db.execute("DELETE FROM grades WHERE rubric = ?", (rubric,))
+
+
+def grade_of(row: Row) -> Grade:
+    return Grade(row["score"], row["band"], None if row["passed"] is None else bool(row["passed"]))
+
+
+def grades(db: Connection, rubric: str, scorer_id: int, revision_ids: Sequence[int]) -> dict[int, Grade]:
+    rows = db.execute(
+        """SELECT * FROM grades
+           WHERE rubric = ? AND scorer_id = ? AND revision_id IN (SELECT value FROM json_each(?))""",
+        (rubric, scorer_id, json.dumps(revision_ids)),
+    )
+    return {row["revision_id"]: grade_of(row) for row in rows}
+
+
+def export_rows(db: Connection, dataset_id: int, scorer_ids: Sequence[int] | None) -> Iterable[Row]:
+    """Current results of those scorers; with None, all results of any revision, version and scorer."""
+    return db.execute(
+        """SELECT x.*, t.name AS trace_id, r.hash AS revision, q.name, q.rubric, v.hash AS version,
+                json_extract(v.wording, '$.text') AS definition, s.name AS scorer, s.fingerprint,
+                x.failure AS error, x.created_at AS time, d.findings, iif(:scorers IS NULL, d.response, NULL) AS response
+            FROM traces t CROSS JOIN revisions r ON r.trace_id = t.id CROSS JOIN results x ON x.revision_id = r.id
+            JOIN question_versions v ON v.id = x.version_id JOIN questions q ON q.id = v.question_id
+            JOIN scorer_versions s ON s.id = x.scorer_id LEFT JOIN result_details d ON d.result_id = x.id
+            WHERE t.dataset_id = :dataset AND (:scorers IS NULL OR x.is_current AND q.version_id = v.id
+                AND x.scorer_id IN (SELECT value FROM json_each(:scorers)))
+            ORDER BY t.id, r.id""",
+        {"dataset": dataset_id, "scorers": None if scorer_ids is None else json.dumps(scorer_ids)},
+    )
+
+
+def export_grades(db: Connection, dataset_id: int, scorer_ids: Sequence[int]) -> Iterable[Row]:
+    return db.execute(
+        """SELECT g.*, t.name AS trace_id, r.hash AS revision, s.name AS scorer, s.fingerprint,
+               (SELECT max(model) FROM results x WHERE x.revision_id = r.id AND x.scorer_id = s.id) AS model
+           FROM grades g CROSS JOIN traces t ON t.revision_id = g.revision_id
+           JOIN revisions r ON r.id = g.revision_id JOIN scorer_versions s ON s.id = g.scorer_id
+           WHERE t.dataset_id = ? AND g.scorer_id IN (SELECT value FROM json_each(?))""",
+        (dataset_id, json.dumps(scorer_ids)),
+    )
+
+
+def ever_scored(db: Connection, revision_id: int, scorer: str) -> set[QuestionKey]:
+    """The questions that any version of the named scorer has answered, in any wording."""
+    rows = db.execute(
+        """SELECT q.name, q.rubric FROM results x JOIN scorer_versions s ON s.id = x.scorer_id
+           JOIN question_versions v ON v.id = x.version_id JOIN questions q ON q.id = v.question_id
+           WHERE x.revision_id = ? AND s.name = ?""",
+        (revision_id, scorer),
+    )
+    return {QuestionKey(*row) for row in rows}

@@ -1,0 +1,168 @@
+"""Runs. A run's work list is never stored: it is the pairs in its range that have no answer."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tracejury.store.database import Connection, Row, scalar, timestamp
+
+_LAST = 2**63 - 1
+
+
+class Span(NamedTuple):
+    """Traces up to `last_trace_id` whose place in the random order is in (cursor, last_shuffle]."""
+
+    dataset_id: int
+    scorer_id: int
+    version_ids: tuple[int, ...]
+    cursor: int = -1
+    last_shuffle: int = _LAST
+    last_trace_id: int = _LAST
+
+
+class Pending(NamedTuple):
+    shuffle: int
+    revision_id: int
+    version_ids: list[int]
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    dataset: str
+    scorer: str
+    span: Span
+    state: str
+    message: str
+    urgent: bool
+    pairs: int
+    answered: int
+    failed: int
+    estimated_seconds: float
+    seconds: float
+
+    @property
+    def finished_pairs(self) -> int:
+        return self.answered + self.failed
+
+    @property
+    def progress(self) -> float:
+        return min(1.0, self.finished_pairs / max(1, self.pairs))
+
+    @property
+    def seconds_left(self) -> float:
+        timed = self.seconds > 5 and self.finished_pairs
+        return (1 - self.progress) * (self.seconds / self.progress if timed else self.estimated_seconds)
+
+
+_MISSING = """FROM json_each(:versions) v WHERE NOT EXISTS (
+    SELECT 1 FROM results x WHERE x.revision_id = t.revision_id AND x.version_id = v.value
+        AND x.scorer_id = :scorer_id AND x.status = 'ok')"""
+_IN_SPAN = """FROM traces t INDEXED BY traces_shuffled WHERE t.dataset_id = :dataset_id
+    AND t.shuffle > :cursor AND t.shuffle <= :last_shuffle AND t.id <= :last_trace_id"""
+
+
+def _parameters(span: Span) -> dict[str, object]:
+    return span._asdict() | {"versions": json.dumps(span.version_ids)}
+
+
+def pending(db: Connection, span: Span, limit: int) -> Iterator[Pending]:
+    """The next traces that lack an answer, in random order, each with the questions it lacks."""
+    rows = db.execute(
+        f"""SELECT t.shuffle, t.revision_id, (SELECT json_group_array(v.value) {_MISSING}) AS missing
+            {_IN_SPAN} AND missing != '[]' ORDER BY t.shuffle LIMIT :limit""",
+        _parameters(span) | {"limit": limit},
+    ).fetchall()
+    return (Pending(shuffle, revision_id, json.loads(missing)) for shuffle, revision_id, missing in rows)
+
+
+def count_pending(db: Connection, span: Span) -> tuple[int, int]:
+    """How many traces lack an answer, and how many pairs."""
+    traces, pairs = db.execute(
+        f"""WITH gaps AS MATERIALIZED (SELECT (SELECT count(*) {_MISSING}) AS missing {_IN_SPAN})
+            SELECT count(*), coalesce(sum(missing), 0) FROM gaps WHERE missing""",
+        _parameters(span),
+    ).fetchone()
+    return traces, pairs
+
+
+def shuffle_of(db: Connection, dataset_id: int, trace_name: str) -> int:
+    return int(
+        scalar(db, "SELECT shuffle FROM traces WHERE dataset_id = ? AND name = ?", (dataset_id, trace_name))
+    )
+
+
+def measured_speed(db: Connection, scorer_id: int) -> float | None:
+    """Work a second over the latest runs, once they add up to a few seconds."""
+    speed: float | None = scalar(
+        db,
+        """SELECT sum(work) / sum(seconds) FROM (
+               SELECT work, seconds FROM runs WHERE scorer_id = ? AND seconds > 0 ORDER BY id DESC LIMIT 10)
+           HAVING sum(seconds) > 3""",
+        (scorer_id,),
+    )
+    return speed
+
+
+def start(db: Connection, span: Span, *, pairs: int, seconds: float, urgent: bool, author: str) -> int:
+    """Start a run, or restart the unfinished one that asks the same of the same dataset."""
+    fields = {"urgent": urgent, "pairs": pairs, "seconds": seconds, "author": author, "now": timestamp()}
+    same = None
+    for run in unfinished(db):
+        if urgent or run.urgent or run.span[:2] != span[:2]:
+            continue
+        if set(run.span.version_ids) == set(span.version_ids):
+            same = run.id
+        elif run.state != "active" and set(run.span.version_ids) < set(span.version_ids):
+            set_state(db, run.id, "cancelled")
+    return int(
+        scalar(
+            db,
+            """INSERT INTO runs (id, dataset_id, scorer_id, version_ids, state, urgent, cursor, last_shuffle,
+                   last_trace_id, pairs, estimated_seconds, author, created_at)
+               VALUES (:id, :dataset_id, :scorer_id, :versions, 'active', :urgent, :cursor, :last_shuffle,
+                   (SELECT coalesce(max(id), 0) FROM traces), :pairs, :seconds, :author, :now)
+               ON CONFLICT DO UPDATE SET state = 'active', message = '', cursor = :cursor,
+                   last_shuffle = :last_shuffle, last_trace_id = excluded.last_trace_id, pairs = :pairs,
+                   estimated_seconds = :seconds, answered = 0, failed = 0, work = 0, seconds = 0
+               RETURNING id""",
+            _parameters(span) | fields | {"id": same},
+        )
+    )
+
+
+_RUNS = """SELECT runs.*, d.name AS dataset, s.name AS scorer FROM runs
+           JOIN datasets d ON d.id = dataset_id JOIN scorer_versions s ON s.id = scorer_id"""
+
+
+def _run(row: Row) -> Run:
+    fields: dict[str, Any] = dict(row) | {"version_ids": tuple(json.loads(row["version_ids"]))}
+    fields["span"] = Span(*(fields[name] for name in Span._fields))
+    return Run(*(fields[name] for name in Run.__dataclass_fields__))
+
+
+def get(db: Connection, run_id: int) -> Run:
+    return _run(db.execute(f"{_RUNS} WHERE runs.id = ?", (run_id,)).fetchone())
+
+
+def unfinished(db: Connection) -> list[Run]:
+    """Urgent runs first, then the oldest."""
+    sql = f"{_RUNS} WHERE state IN ('active', 'paused', 'stopped') ORDER BY urgent DESC, runs.id"
+    return list(map(_run, db.execute(sql)))
+
+
+def set_state(db: Connection, run_id: int, state: str, message: str = "") -> None:
+    sql = "UPDATE runs SET state = ?, message = ? WHERE id = ? AND state NOT IN ('done', 'cancelled')"
+    db.execute(sql, (state, message, run_id))
+
+
+def advance(
+    db: Connection, run: Run, cursor: int, *, answered: int, failed: int, work: float, seconds: float
+) -> None:
+    """The cursor stays put if the run was restarted while this batch was being scored."""
+    db.execute(
+        """UPDATE runs SET cursor = iif(cursor = ?, ?, cursor), answered = answered + ?, failed = failed + ?,
+               work = work + ?, seconds = seconds + ? WHERE id = ?""",
+        (run.span.cursor, cursor, answered, failed, work, seconds, run.id),
+    )

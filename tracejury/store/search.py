@@ -1,0 +1,34 @@
+"""What goes into the full-text index, and how a search box's text becomes a query."""
+
+import re
+
+from tracejury.domain.traces import Trace
+
+# Scripts written without spaces, and emoji, are indexed a character at a time and found as phrases.
+_UNSPACED = re.compile(
+    "([\u0e00-\u0eff\u2600-\u27bf\u2b00-\u2bff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
+    "\uff66-\uff9f\U0001f000-\U0003ffff\u00a9\u00ae\u00b0\u2122])"
+)
+
+
+def _spaced(text: str) -> str:
+    return text if text.isascii() else _UNSPACED.sub(r" \1 ", text.replace("\ufe0f", ""))
+
+
+def indexed_text(trace: Trace) -> str:
+    """The id, the messages and plain metadata values. A system prompt would match everything."""
+    parts = [trace.id, *(str(value) for value in trace.metadata.values() if isinstance(value, str | int))]
+    for message in trace.messages:
+        if message.role != "system":
+            parts.append(message.text)
+            parts += (f"{call.name} {call.arguments}" for call in message.tool_calls)
+    return _spaced("\n".join(parts))
+
+
+def match_query(search: str) -> str:
+    """Every word must start a word of the trace; "quoted words" must stand together.
+
+    All of it is quoted, so nothing that a user types is an operator.
+    """
+    terms = re.findall(r'"([^"]+)"|([^\s"]+)', search.replace("\0", " "))
+    return " ".join(f'"{_spaced(phrase or word)}"{"*" * bool(word)}' for phrase, word in terms) or '""'

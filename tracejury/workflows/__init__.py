@@ -1,0 +1,1 @@
+"""Everything the product does. Pages, the command line and routes come in only through here."""

@@ -1,0 +1,135 @@
+"""Reads for the list of traces and for one trace's page."""
+
+from dataclasses import dataclass
+
+from tracejury.domain.definitions import DEFAULT_SCORER
+from tracejury.domain.grading import Grade
+from tracejury.domain.questions import QuestionKey
+from tracejury.domain.results import Answer, Failure, Result
+from tracejury.domain.traces import Trace
+from tracejury.store import labels, listing, results, traces
+from tracejury.store.labels import PlacedLabel
+from tracejury.store.listing import Selection, TraceRow
+from tracejury.store.traces import Revision
+from tracejury.workflows import catalog
+from tracejury.workflows.context import Context, unknown
+from tracejury.workflows.subjects import find_revision, revisions_of
+
+PAGE_SIZE = 25
+
+
+@dataclass(frozen=True)
+class Filter:
+    """`show` narrows the list by what the scorer said of `question` or of a whole `rubric`."""
+
+    dataset: str
+    search: str = ""
+    question: QuestionKey | None = None
+    rubric: str = ""
+    show: str = ""
+    scorer: str = DEFAULT_SCORER
+
+
+@dataclass(frozen=True)
+class ListedTrace:
+    row: TraceRow
+    values: dict[QuestionKey, Answer | Failure]
+    grades: dict[str, Grade]
+    labels: int
+
+
+@dataclass(frozen=True)
+class TraceView:
+    """`stale` questions have a result only for an earlier wording or model."""
+
+    trace: Trace
+    revision: Revision
+    revisions: list[Revision]
+    results: dict[QuestionKey, Result]
+    stale: set[QuestionKey]
+    grades: dict[str, Grade]
+    labels: list[PlacedLabel]
+
+
+def show_options(current: catalog.Catalog, chosen: Filter) -> list[str]:
+    if chosen.rubric:
+        bands = [band.name for band in current.rubric(chosen.rubric).bands]
+        return list(dict.fromkeys(["passed", "not_passed", "undecided", *bands, "unscored"]))
+    if chosen.question:
+        return [
+            *current.question(chosen.question).question.wording.outcomes,
+            "failed",
+            "unscored",
+            "labelled",
+        ]
+    return []
+
+
+def selection(context: Context, chosen: Filter) -> Selection:
+    current = catalog.load(context)
+    if chosen.show and chosen.show not in (known := show_options(current, chosen)):
+        raise unknown("verdict", chosen.show, known, "Choose a behavior or a rubric first.")
+    version = current.question(chosen.question).version if chosen.question else None
+    ids = (version.id, version.meaning_id) if version else (0, 0)
+    scorer_id = catalog.scorer(context, chosen.scorer).id
+    return Selection(
+        context.dataset(chosen.dataset).id, scorer_id, chosen.search, *ids, chosen.rubric, chosen.show
+    )
+
+
+def count(context: Context, chosen: Filter) -> int:
+    return listing.count(context.database.connection, selection(context, chosen))
+
+
+def page(context: Context, chosen: Filter, number: int) -> list[ListedTrace]:
+    """The page with this number, from 1, in the order of import."""
+    with context.database.snapshot() as db:
+        selected, current = selection(context, chosen), catalog.load(context)
+        rows = listing.page(db, selected, offset=(number - 1) * PAGE_SIZE, limit=PAGE_SIZE)
+        ids = [row.revision_id for row in rows]
+        values = results.values(db, ids, selected.scorer_id)
+        grades = {rubric: results.grades(db, rubric, selected.scorer_id, ids) for rubric in current.rubrics}
+        labelled = [placed.revision_id for placed in labels.of_revisions(db, ids)]
+    keys = {version.id: key for key, version in current.versions.items()}
+    return [
+        ListedTrace(
+            row,
+            {
+                keys[version]: value
+                for (revision, version), value in values.items()
+                if revision == row.revision_id and version in keys
+            },
+            {rubric: found[row.revision_id] for rubric, found in grades.items() if row.revision_id in found},
+            labelled.count(row.revision_id),
+        )
+        for row in rows
+    ]
+
+
+def open_trace(
+    context: Context, dataset: str, trace_id: str, *, revision: str = "", scorer: str = DEFAULT_SCORER
+) -> TraceView:
+    """All about one trace. Notes that the user has now seen its answers, so is no longer blind to them."""
+    with context.database.snapshot() as db:
+        revisions = revisions_of(context, dataset, trace_id)
+        shown = find_revision(context, dataset, trace_id, revision or revisions[-1].hash)
+        current, scorer_id = catalog.load(context), catalog.scorer(context, scorer).id
+        by_version = results.detailed(db, shown.id, scorer_id)
+        found = {key: by_version[v.id] for key, v in current.versions.items() if v.id in by_version}
+        grades = {rubric: results.grades(db, rubric, scorer_id, [shown.id]) for rubric in current.rubrics}
+        view = TraceView(
+            traces.load(db, shown.id),
+            shown,
+            revisions,
+            found,
+            results.ever_scored(db, shown.id, scorer) - found.keys(),
+            {rubric: one[shown.id] for rubric, one in grades.items() if one},
+            labels.of_revisions(db, [shown.id]),
+        )
+        seen = {current.versions[key].meaning_id for key in found}
+        seen |= {placed.meaning_id for placed in view.labels if placed.label.reviewer != context.user.name}
+        unnoted = [one for one in seen if not labels.was_revealed(db, shown.id, one, context.user.name)]
+    if unnoted:
+        with context.database.write() as db:
+            labels.note_reveals(db, shown.id, unnoted, context.user.name)
+    return view

@@ -1,0 +1,50 @@
+"""What every workflow is given: an open workspace and the acting user."""
+
+import difflib
+import threading
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.users import User, clean_name
+from tracejury.scorers import Scorers
+from tracejury.store import traces
+from tracejury.store.database import Database, StorageError
+from tracejury.store.traces import Dataset
+
+__all__ = ["Context", "Dataset", "StorageError", "unknown"]
+
+
+@dataclass(frozen=True)
+class Context:
+    folder: Path
+    database: Database
+    user: User
+    scorers: Scorers = field(default_factory=Scorers)
+    run_submitted: threading.Event = field(default_factory=threading.Event)
+    clock: Callable[[], float] = time.time
+
+    def acting_as(self, name: str) -> "Context":
+        return replace(self, user=User(name, self.user.role))
+
+    def datasets(self) -> list[Dataset]:
+        """Newest first."""
+        return traces.datasets(self.database.connection)
+
+    def dataset(self, name: str) -> Dataset:
+        if dataset := traces.find_dataset(self.database.connection, clean_name(name, "dataset")):
+            return dataset
+        raise unknown("dataset", name, [other.name for other in self.datasets()], "Import traces first.")
+
+    def close(self) -> None:
+        self.scorers.close()
+        self.database.close()
+
+
+def unknown(kind: str, name: str, known: Iterable[str], remedy: str) -> TraceJuryError:
+    """An error for a name that does not exist, with the nearest ones that do."""
+    nearest = difflib.get_close_matches(name[:200], list(known), n=5, cutoff=0)
+    advice = f"Did you mean {', '.join(nearest)}?" if nearest else remedy
+    return TraceJuryError(f"There is no {kind} “{name[:200]}”. {advice}")

@@ -1,0 +1,29 @@
+"""Opens a workspace, making it if it is new."""
+
+import getpass
+import os
+from pathlib import Path
+
+import platformdirs
+
+from tracejury.domain.users import User
+from tracejury.store.database import Database
+from tracejury.workflows import defining
+from tracejury.workflows.context import Context
+
+WORKSPACE_VARIABLE = "TRACEJURY_WORKSPACE"
+
+
+def open_workspace(folder: str | Path | None = None, user: User | None = None) -> Context:
+    chosen = folder or os.environ.get(WORKSPACE_VARIABLE) or platformdirs.user_data_dir("tracejury", False)
+    path = Path(chosen).expanduser().resolve()
+    context = Context(path, Database(path), user or User(_system_user()))
+    defining.install_built_ins(context)
+    return context
+
+
+def _system_user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container may run under an id that has no name.
+        return "reviewer"

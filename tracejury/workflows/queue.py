@@ -1,0 +1,238 @@
+"""The review queue: counts it, hands out its items, and puts traces in it."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tracejury.domain.labels import Label
+from tracejury.domain.questions import QuestionKey
+from tracejury.domain.queueing import REASONS, REQUESTED, Counts, share_budget
+from tracejury.store import items, labels, leases, listing
+from tracejury.store.database import Connection
+from tracejury.store.leases import Claimant
+from tracejury.workflows import browsing, catalog
+from tracejury.workflows.catalog import SavedQuestion
+from tracejury.workflows.context import Context, Dataset
+from tracejury.workflows.subjects import Subject, locate
+
+_DOUBTS = [reason for reason in REASONS if reason != REQUESTED.reason]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """By question meaning: counts for each reason, budget used, and new items still allowed."""
+
+    counts: dict[int, dict[str, Counts]]
+    spent: Counter[int]
+    allowance: dict[int, int]
+
+    def total(self, meaning_ids: Sequence[int]) -> Counts:
+        return sum((one for meaning in meaning_ids for one in self.counts[meaning].values()), Counts())
+
+
+@dataclass(frozen=True)
+class Claim:
+    item_id: int
+    revision_id: int
+    subject: Subject
+    saved: SavedQuestion
+
+
+class Lull(NamedTuple):
+    cause: str
+    message: str
+
+
+def meanings(context: Context, question: QuestionKey | None = None) -> list[int]:
+    """The current meaning of one question, or of all."""
+    current = catalog.load(context)
+    return [current.question(question).version.meaning_id] if question else list(current.by_meaning)
+
+
+def tally(context: Context, dataset: Dataset) -> Tally:
+    counts: dict[int, dict[str, Counts]] = defaultdict(lambda: defaultdict(Counts))
+    spent, untouched = Counter[int](), Counter[tuple[int, str]]()
+    with context.database.snapshot() as db:
+        meaning_ids = meanings(context)
+        groups = items.groups(db, dataset.id, meaning_ids, context.clock())
+    for meaning, reason, state, reviews, holders, size in groups:
+        begun = state in ("done", "disputed") or (state == "open" and reviews + holders > 0)
+        if reason in _DOUBTS and begun:
+            spent[meaning] += size
+        if reason in _DOUBTS and state == "open" and not begun:
+            untouched[meaning, reason] += size
+        elif state == "disputed":
+            counts[meaning][reason] += Counts(waiting=size, disputed=size)
+        elif state != "open":
+            counts[meaning][reason] += Counts(done=size)
+        elif reviews + holders >= dataset.reviews_needed:
+            counts[meaning][reason] += Counts(held=size)
+        else:
+            counts[meaning][reason] += Counts(waiting=size)
+
+    wanted = {meaning: sum(untouched[meaning, reason] for reason in _DOUBTS) for meaning in meaning_ids}
+    allowance = share_budget(dataset.review_budget, spent, wanted)
+    for meaning, left in allowance.items():
+        for reason in _DOUBTS:
+            if size := untouched[meaning, reason]:
+                counts[meaning][reason] += Counts(waiting=min(size, left), over_budget=max(0, size - left))
+                left = max(0, left - size)
+    return Tally(counts, spent, allowance)
+
+
+def counts(context: Context, dataset: str, question: QuestionKey | None = None) -> Counts:
+    with context.database.snapshot():
+        return tally(context, context.dataset(dataset)).total(meanings(context, question))
+
+
+def claim(
+    context: Context,
+    dataset: str,
+    question: QuestionKey | None = None,
+    *,
+    count: int = 1,
+    by_trace: bool = False,
+    scorer: str | None = None,
+) -> list[Claim]:
+    """Lease up to `count` more items to the user. Questions take turns.
+
+    With `by_trace`, each item brings the other open questions of its trace with it.
+    """
+    with context.database.write() as db:
+        settings, now = context.dataset(dataset), context.clock()
+        scorer_id = catalog.scorer(context, scorer).id if scorer else None
+        claimant = Claimant(settings.id, context.user.name, settings.reviews_needed, now, scorer_id)
+        leases.purge_expired(db, now)
+        meaning_ids, tallied = meanings(context, question), tally(context, settings)
+        offers = {
+            meaning: offer
+            for meaning in meaning_ids
+            if tallied.total([meaning]).waiting
+            and (offer := _offer(db, claimant, meaning, tallied.allowance[meaning], count))
+        }
+        turns = Counter(tallied.spent)
+        claimed: list[int] = []
+        while offers and len(claimed) < count:
+            meaning = min(offers, key=turns.__getitem__)
+            turns[meaning] += 1
+            item_id = offers[meaning].popleft()
+            if not offers[meaning]:
+                del offers[meaning]
+            taken = leases.on_same_trace(db, claimant, item_id, meaning_ids) if by_trace else [item_id]
+            leases.grant(db, taken, claimant.reviewer, now)
+            claimed += taken
+        return _claims(context, settings, claimed)
+
+
+def held(
+    context: Context, dataset: str, question: QuestionKey | None = None, *, renew: bool = False
+) -> list[Claim]:
+    """What the user holds now. A lease that has run out is not renewed."""
+    with context.database.write() if renew else context.database.snapshot() as db:
+        settings, now = context.dataset(dataset), context.clock()
+        holdings = leases.holdings(db, settings.id, meanings(context, question), now)
+        mine = [holding.item_id for holding in holdings if holding.reviewer == context.user.name]
+        if renew:
+            leases.grant(db, mine, context.user.name, now)
+        return _claims(context, settings, mine)
+
+
+def why_nothing(context: Context, dataset: str, question: QuestionKey | None = None) -> Lull:
+    """Why there is no item for this user, and what to do next."""
+    now, skipped = counts(context, dataset, question), skipped_count(context, dataset, question)
+    if skipped:
+        return Lull("skipped", f"Only the items that you skipped are left for you ({skipped:,}).")
+    if now.held:
+        return Lull(
+            "held",
+            f"All held: reviewers are working on what is left ({now.held:,}). Items come back if they stop.",
+        )
+    if now.waiting > now.disputed:
+        return Lull(
+            "others",
+            f"You have done your part. Other reviewers are needed for what is left ({now.waiting:,}).",
+        )
+    if now.over_budget:
+        return Lull(
+            "budget",
+            f"The review budget is used up, with {now.over_budget:,} more unreviewed. Raise it to go on.",
+        )
+    if now.disputed:
+        return Lull(
+            "disputed", f"Every item is reviewed. Disagreements wait to be settled ({now.disputed:,})."
+        )
+    if now.total:
+        return Lull("done", "The queue is empty: every item is done.")
+    return Lull(
+        "empty", "The queue is empty. Uncertain results come here by themselves once a dataset is scored."
+    )
+
+
+def last_labelled(
+    context: Context, dataset: str, question: QuestionKey | None, count: int
+) -> list[tuple[Claim, Label]]:
+    """The user's latest labels, oldest first, so that back and undo still work after a reload."""
+    with context.database.snapshot() as db:
+        settings, meaning_ids = context.dataset(dataset), meanings(context, question)
+        latest = labels.of_reviewer(db, settings.id, context.user.name, offset=0, limit=count)
+        mine = [
+            one for one in reversed(latest) if one.meaning_id in meaning_ids and one.label.kind == "label"
+        ]
+        claims = _claims(context, settings, [placed.item_id for placed in mine])
+    return [(claim, placed.label) for claim, placed in zip(claims, mine, strict=True)]
+
+
+def release(context: Context, item_ids: Sequence[int]) -> None:
+    with context.database.write() as db:
+        leases.release(db, item_ids, context.user.name)
+
+
+def skip(context: Context, subject: Subject, *, skipped: bool = True) -> None:
+    """Pass an item on to the other reviewers, or take that back."""
+    reviewer, now = context.user.name, context.clock()
+    with context.database.write() as db:
+        item = locate(context, subject).item
+        leases.set_skipped(db, item.id, reviewer, skipped=skipped)
+        if skipped:
+            leases.release(db, [item.id], reviewer)
+        else:
+            leases.take_back(db, item, reviewer, now)
+
+
+def skipped_count(context: Context, dataset: str, question: QuestionKey | None = None) -> int:
+    db, dataset_id = context.database.connection, context.dataset(dataset).id
+    return leases.count_skipped(db, dataset_id, meanings(context, question), context.user.name)
+
+
+def restore_skipped(context: Context, dataset: str, question: QuestionKey | None = None) -> None:
+    with context.database.write() as db:
+        leases.clear_skips(db, context.dataset(dataset).id, meanings(context, question), context.user.name)
+
+
+def send(context: Context, chosen: browsing.Filter, question: QuestionKey) -> int:
+    """Queue a question for every trace of a filtered list, outside the budget. Returns how many."""
+    revision_ids = listing.revision_ids(context.database.connection, browsing.selection(context, chosen))
+    with context.database.write() as db:
+        (meaning,) = meanings(context, question)
+        return items.enqueue(db, meaning, ((revision_id, REQUESTED) for revision_id in revision_ids))
+
+
+def _offer(db: Connection, claimant: Claimant, meaning: int, allowance: int, count: int) -> deque[int]:
+    offer = leases.under_way(db, claimant, meaning, count)
+    limit = min(count, len(offer) + allowance)
+    for reason in _DOUBTS:
+        offer += leases.fresh(db, claimant, meaning, reason, limit - len(offer))
+    return deque(offer)
+
+
+def _claims(context: Context, dataset: Dataset, item_ids: Sequence[int]) -> list[Claim]:
+    by_meaning, claims = catalog.load(context).by_meaning, []
+    for item_id in item_ids:
+        item = items.get(context.database.connection, item_id)
+        saved = by_meaning[item.meaning_id]
+        subject = Subject(
+            dataset.name, item.trace_id, str(saved.question.key), item.revision, saved.version.hash
+        )
+        claims.append(Claim(item.id, item.revision_id, subject, saved))
+    return claims

@@ -1,0 +1,67 @@
+"""Finds the revision and the question version that a label is about."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.questions import QuestionKey
+from tracejury.store import definitions, items, traces
+from tracejury.store.definitions import Version
+from tracejury.store.items import Item
+from tracejury.store.traces import Revision
+from tracejury.workflows import catalog
+from tracejury.workflows.context import Context
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Names things by content, so it can never come to mean something that was not shown.
+
+    `question` is a behavior's id or "rubric/dimension". `revision` and `version` may be left
+    empty only while there is just one.
+    """
+
+    dataset: str
+    trace_id: str
+    question: str
+    revision: str = ""
+    version: str = ""
+
+
+class Located(NamedTuple):
+    item: Item
+    revision: Revision
+    version: Version
+
+
+def locate(context: Context, subject: Subject) -> Located:
+    """Makes the item if it is new."""
+    with context.database.write() as db:
+        revision = find_revision(context, subject.dataset, subject.trace_id, subject.revision)
+        key = QuestionKey.parse(subject.question)
+        versions = definitions.versions(db, key) or [catalog.load(context).question(key).version]
+        version = versions[
+            _position("version", subject.question, subject.version, [v.hash for v in versions])
+        ]
+        return Located(items.ensure(db, revision.id, version.meaning_id), revision, version)
+
+
+def revisions_of(context: Context, dataset: str, trace_id: str) -> list[Revision]:
+    """Oldest first, so the last is the current one."""
+    if found := traces.revisions(context.database.connection, context.dataset(dataset).id, trace_id):
+        return found
+    raise TraceJuryError(f"“{dataset}” has no trace “{trace_id}”. Check the id, or import the trace first.")
+
+
+def find_revision(context: Context, dataset: str, trace_id: str, revision: str) -> Revision:
+    known = revisions_of(context, dataset, trace_id)
+    return known[_position("revision", trace_id, revision, [one.hash for one in known])]
+
+
+def _position(kind: str, owner: str, wanted: str, hashes: list[str]) -> int:
+    if not wanted and len(hashes) == 1:
+        return 0
+    if wanted.lower() in hashes:
+        return hashes.index(wanted.lower())
+    problem = f"has no {kind} “{wanted}” here" if wanted else f"has {len(hashes)} {kind}s"
+    raise TraceJuryError(f"“{owner}” {problem}. Name the {kind} that is meant: {', '.join(hashes[-5:])}.")

@@ -1,0 +1,139 @@
+"""Scores pasted text against saved or typed questions. Nothing is stored unless it is saved."""
+
+import io
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from tracejury.domain.definitions import DEFAULT_SCORER, Behavior, Definitions, Rubric, new_identifier
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.grading import Grade, grade
+from tracejury.domain.questions import Question, QuestionKey
+from tracejury.domain.results import Result
+from tracejury.domain.traces import Trace
+from tracejury.domain.users import clean_name
+from tracejury.formats.traces import Columns, read_traces
+from tracejury.formats.transcript import read_transcript
+from tracejury.scorers import Request
+from tracejury.store import definitions, traces
+from tracejury.store.results import Pair
+from tracejury.workflows import catalog, defining, recording
+from tracejury.workflows.catalog import NamedScorer
+from tracejury.workflows.context import Context
+
+MAX_PASTED_CHARACTERS = 200_000
+
+
+@dataclass
+class Trial:
+    """Results fill in as they come: the behaviors first, then one dimension at a time."""
+
+    trace: Trace
+    behaviors: Sequence[Behavior]
+    rubric: Rubric | None
+    scorer: NamedScorer
+    results: dict[QuestionKey, Result] = field(default_factory=dict)
+    error: Exception | None = None
+    finished: threading.Event = field(default_factory=threading.Event)
+    abandoned: bool = False
+
+    @property
+    def questions(self) -> list[Question]:
+        return [one.question() for one in self.behaviors] + (self.rubric.questions() if self.rubric else [])
+
+    @property
+    def grade(self) -> Grade | None:
+        answers = {key.id: result.value for key, result in self.results.items() if key.rubric}
+        return grade(self.rubric, answers) if self.rubric else None
+
+    def run(self) -> None:
+        questions, split = self.questions, len(self.behaviors)
+        groups = [
+            questions[:split],
+            *(questions[start : start + 2] for start in range(split, len(questions), 2)),
+        ]
+        try:
+            for group in filter(None, groups):
+                if self.abandoned:
+                    return
+                request = Request(self.trace, tuple(question.wording for question in group))
+                (results,) = self.scorer.scorer.score([request], urgent=True)
+                # Replaced, not updated, because another thread may be reading it.
+                self.results = self.results | {q.key: r for q, r in zip(group, results, strict=True)}
+        except Exception as error:
+            self.error = error
+        finally:
+            self.finished.set()
+
+
+def available_behaviors(context: Context) -> dict[str, Behavior]:
+    """The workspace's behaviors, then the starters that it does not have."""
+    saved = catalog.load(context).behaviors
+    return saved | {one.id: one for one in defining.starter_behaviors() if one.id not in saved}
+
+
+def start(
+    context: Context,
+    text: str,
+    behaviors: Sequence[str],
+    rubric: str | None = None,
+    *,
+    scorer: str = DEFAULT_SCORER,
+) -> Trial:
+    """Begin scoring in the background. Each of `behaviors` is an id, or a sentence of its own."""
+    if not behaviors and not rubric:
+        raise TraceJuryError("Choose or type at least one behavior, or choose a rubric.")
+    known = available_behaviors(context)
+    chosen = {behavior.id: behavior for behavior in (_behavior(one, known) for one in behaviors)}
+    chosen_rubric = catalog.load(context).rubric(rubric) if rubric else None
+    trial = Trial(_read(text), list(chosen.values()), chosen_rubric, catalog.scorer(context, scorer))
+    threading.Thread(target=trial.run, name="tracejury-trial", daemon=True).start()
+    return trial
+
+
+def save(context: Context, trial: Trial, dataset: str) -> str:
+    """Store the trace, any behaviors that are new, and the results. Returns the dataset's name."""
+    context.user.require_admin("save a trace")
+    dataset, trace = clean_name(dataset, "dataset"), trial.trace
+    with context.database.write() as db:
+        saved = catalog.load(context).behaviors
+        if new := tuple(behavior for behavior in trial.behaviors if behavior.id not in saved):
+            defining.define(context, Definitions(behaviors=new))
+        dataset_id = traces.ensure_dataset(db, dataset)
+        traces.save(db, dataset_id, [trace], "pasted")
+        revision = next(
+            one for one in traces.revisions(db, dataset_id, trace.id) if one.hash == trace.revision
+        )
+        found = {
+            Pair(revision.id, version.id): trial.results[question.key]
+            for question in trial.questions
+            for version in definitions.versions(db, question.key)
+            if version.hash == question.wording.version and question.key in trial.results
+        }
+        scorer_id = definitions.ensure_scorer(db, trial.scorer.profile, trial.scorer.scorer.fingerprint)
+        recording.record(context, scorer_id, found)
+    return dataset
+
+
+def _behavior(choice: str, known: dict[str, Behavior]) -> Behavior:
+    """A typed sentence gets an id from its first words, one that no other behavior has."""
+    choice = choice.strip()
+    if same := known.get(choice) or next((one for one in known.values() if one.definition == choice), None):
+        return same
+    fields = {"id": new_identifier(choice, known), "name": choice[:120].rstrip("."), "definition": choice}
+    behavior = known[fields["id"]] = Behavior.parse(fields)
+    return behavior
+
+
+def _read(text: str) -> Trace:
+    if not text.strip():
+        raise TraceJuryError("Paste a reply or a conversation first.")
+    if len(text) > MAX_PASTED_CHARACTERS:
+        raise TraceJuryError(f"Paste up to {MAX_PASTED_CHARACTERS:,} characters, or upload it as a file.")
+    content = text.encode(errors="replace")
+    if text.lstrip().startswith(("{", "[{", "[\n")):  # One JSON trace. Any other JSON is a reply.
+        entries = list(read_traces(io.BytesIO(content), Columns()).entries)
+        if len(entries) == 1 and isinstance(entries[0], Trace):
+            return entries[0]
+    trace = Trace("", read_transcript(content.decode()))
+    return trace.with_id(f"pasted-{trace.revision[1:9]}")

@@ -1,0 +1,116 @@
+"""The Python interface: the workflows behind one object, with tables as pandas frames."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from tracejury.domain.definitions import DEFAULT_SCORER, Definitions
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.questions import QuestionKey
+from tracejury.domain.users import User
+from tracejury.workflows import defining, executor, exporting, importing, label_import, labeling, queue, runs
+from tracejury.workflows.opening import open_workspace
+from tracejury.workflows.subjects import Subject
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["TraceJuryError", "User", "Workspace"]
+
+
+class Workspace:
+    """A folder of datasets, definitions, results and labels. Refusals raise TraceJuryError."""
+
+    def __init__(self, folder: str | Path | None = None, *, user: User | None = None) -> None:
+        self._context = open_workspace(folder, user)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop the model's process, if one was started."""
+        self._context.close()
+
+    def datasets(self) -> list[str]:
+        return [dataset.name for dataset in self._context.datasets()]
+
+    def import_traces(
+        self, *files: str | Path, dataset: str, prompt_column: str = "", reply_column: str = ""
+    ) -> dict[str, Any]:
+        """Returns added, unchanged, revised and rejected."""
+        with ExitStack() as stack:
+            sources = [(Path(file).name, stack.enter_context(Path(file).open("rb"))) for file in files]
+            columns = importing.Columns(prompt_column, reply_column)
+            return importing.import_traces(self._context, dataset, sources, columns).as_json()
+
+    def import_labels(self, file: str | Path, *, dataset: str) -> dict[str, Any]:
+        with Path(file).open("rb") as opened:
+            return label_import.import_labels(self._context, dataset, (Path(file).name, opened)).as_json()
+
+    def define(self, definitions: str | Path | Mapping[str, Any]) -> list[dict[str, Any]]:
+        """Create or update behaviors, rubrics and scorers, from a file or from its content."""
+        if isinstance(definitions, Mapping):
+            written = Definitions.parse(definitions)
+        else:
+            with Path(definitions).open("rb") as file:
+                written = defining.read_definitions(file)
+        return [change._asdict() for change in defining.define(self._context, written)]
+
+    def score(
+        self,
+        dataset: str,
+        *,
+        behaviors: Sequence[str] = (),
+        rubrics: Sequence[str] = (),
+        scorer: str = DEFAULT_SCORER,
+        sample: int | None = None,
+    ) -> dict[str, Any]:
+        """Score what has no answer yet, and wait for it. Returns state, scored, failed and remaining."""
+        planned = runs.plan(self._context, dataset, behaviors, rubrics, scorer=scorer, sample=sample)
+        run = executor.finish(self._context, runs.start(self._context, planned))
+        if run.state == "stopped":
+            raise TraceJuryError(run.message)
+        return runs.outcome(self._context, run)
+
+    def claim(self, dataset: str, question: str | None = None, *, count: int = 1) -> list[dict[str, str]]:
+        """Lease queue items. Each can be passed on to `label` as keyword arguments."""
+        key = QuestionKey.parse(question) if question else None
+        return [asdict(claim.subject) for claim in queue.claim(self._context, dataset, key, count=count)]
+
+    def label(
+        self,
+        dataset: str,
+        trace_id: str,
+        question: str,
+        label: str | int,
+        *,
+        note: str = "",
+        revision: str = "",
+        version: str = "",
+    ) -> str:
+        """`question` is a behavior's id or "rubric/dimension". Returns the label's id."""
+        subject = Subject(dataset, trace_id, question, revision, version)
+        return labeling.label(self._context, subject, str(label), note=note)
+
+    def undo(self, dataset: str, label_id: str) -> None:
+        labeling.undo(self._context, dataset, label_id)
+
+    def traces(self, dataset: str, *, history: bool = False) -> "pd.DataFrame":
+        return self._frame("traces", dataset, history)
+
+    def results(self, dataset: str, *, history: bool = False) -> "pd.DataFrame":
+        return self._frame("results", dataset, history)
+
+    def labels(self, dataset: str, *, history: bool = False) -> "pd.DataFrame":
+        return self._frame("labels", dataset, history)
+
+    def _frame(self, what: str, dataset: str, history: bool) -> "pd.DataFrame":
+        import pandas as pd
+
+        columns, rows = exporting.table(self._context, what, dataset, history=history)
+        return pd.DataFrame(list(rows), columns=list(columns))
