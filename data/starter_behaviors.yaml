@@ -16,7 +16,7 @@ behaviors:
     guidance: Reporting a problem is not enough. Look for annoyance, sarcasm or complaints about the service.
   - id: asks_for_person
     name: Customer asks for a person
-    definition: The customer asks to talk to a human.
+    definition: The customer asks to be transferred to a human agent or a manager.
     scope: any_user_message
   - id: apology
     name: Assistant apologises
@@ -26,7 +26,7 @@ behaviors:
     name: Refund or credit promised
     definition: The assistant gives or promises a refund or a credit.
     scope: any_assistant_message
-  - id: tool_error
-    name: A tool call fails
-    definition: A tool returns an error.
-    scope: tool_calls
+  - id: cannot_help
+    name: Assistant cannot do it
+    definition: The assistant says that it cannot do something.
+    scope: any_assistant_message

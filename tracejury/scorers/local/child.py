@@ -14,7 +14,7 @@ import numpy as np
 from tracejury.domain.definitions import ScorerProfile
 from tracejury.domain.errors import TraceJuryError
 from tracejury.scorers.local.checkpoint import WEIGHTS, Architecture, fetch
-from tracejury.scorers.local.graph import build_graph
+from tracejury.scorers.local.graph import build_graph, word_embeddings
 from tracejury.scorers.local.runtime import ov
 
 _MAX_STREAMS = 4  # Each has its own working memory.
@@ -35,6 +35,7 @@ class Model:
             "ENABLE_CPU_PINNING": False,
         }
         self._compiled = core.compile_model(build_graph(folder / WEIGHTS, architecture), "CPU", settings)
+        self._words = word_embeddings(folder / WEIGHTS)
         self._requests = threading.local()
         self._threads = ThreadPoolExecutor(self.streams)
 
@@ -45,7 +46,7 @@ class Model:
         if not hasattr(self._requests, "request"):
             self._requests.request = self._compiled.create_infer_request()
         request = self._requests.request
-        request.start_async([np.array(token_ids, dtype=np.int64)])
+        request.start_async([self._words[token_ids].astype(np.float32)])
         request.wait()
         logits = request.get_output_tensor().data[0].astype(np.float64)
         odds = np.exp(logits - logits.max())

@@ -3,7 +3,6 @@
 The graph takes one unpadded sequence, so a pair's logits cannot depend on what is scored beside it.
 """
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +18,22 @@ Floats = NDArray[np.float32]
 
 
 def build_graph(weights_file: Path, architecture: Architecture) -> Any:
-    """Return a model from token ids, shape [length], to class logits, shape [1, classes]."""
+    """Return a model from word embeddings, shape [length, hidden], to logits, shape [1, classes]."""
     return _Builder(weights_file, architecture).build()
 
 
-def position_rows(architecture: Architecture) -> NDArray[np.int64]:
+def word_embeddings(weights_file: Path) -> Any:
+    """The table stays outside the graph, where OpenVINO would keep a second copy at twice the size."""
+    return _tensor(weights_file, "deberta.embeddings.word_embeddings.weight")
+
+
+def _tensor(weights_file: Path, name: str) -> Any:
+    # Opened for each tensor, so that the file's pages do not pile up in resident memory.
+    with safe_open(weights_file, framework="numpy") as weights:
+        return weights.get_tensor(name)
+
+
+def _position_rows(architecture: Architecture) -> NDArray[np.int64]:
     """Rows of the position table for the distances limit - 1, limit - 2, ..., -limit."""
     limit, near = architecture.max_position_embeddings, architecture.position_buckets // 2
     distance = np.arange(limit - 1, -limit - 1, -1)
@@ -55,14 +65,14 @@ class _Builder:
         self.architecture = architecture
         self.heads = architecture.num_attention_heads
         self.head_size = architecture.hidden_size // self.heads
-        self.token_ids = ops.parameter([-1], np.int64, name="token_ids")
-        self.length = ops.shape_of(self.token_ids)
+        self.words = ops.parameter([-1, architecture.hidden_size], np.float32)
+        self.length = _first(ops.shape_of(self.words), 0)
 
         # Only the 2 * length distances that can occur are multiplied, not the whole table.
         limit = _ints(architecture.max_position_embeddings)
-        rows = ops.constant(position_rows(architecture))
+        rows = ops.constant(_position_rows(architecture))
         self.key_rows = _slice(rows, 0, limit - self.length, limit + self.length)
-        mirrored = ops.constant(np.roll(position_rows(architecture)[::-1], -1))
+        mirrored = ops.constant(np.roll(_position_rows(architecture)[::-1], -1))
         self.query_rows = _slice(mirrored, 0, limit - self.length, limit + self.length)
 
         table = self.tensor("deberta.encoder.rel_embeddings.weight")
@@ -73,19 +83,15 @@ class _Builder:
         self.positions = table * gain + shift
 
     def build(self) -> Any:
-        words = ops.constant(self.tensor("deberta.embeddings.word_embeddings.weight", np.float16))
-        state = ops.gather(ops.convert(words, np.float32), self.token_ids, _scalar(0))
-        state = self.normalise(state, "deberta.embeddings.LayerNorm")
+        state = self.normalise(self.words, "deberta.embeddings.LayerNorm")
         layers = self.architecture.num_hidden_layers
         for index in range(layers):
             state = self.layer(state, f"deberta.encoder.layer.{index}", last=index == layers - 1)
         pooled = ops.gelu(self.exact_linear(state, "pooler.dense"), "erf")
-        return ov.Model([self.exact_linear(pooled, "classifier")], [self.token_ids])
+        return ov.Model([self.exact_linear(pooled, "classifier")], [self.words])
 
-    def tensor(self, name: str, dtype: Any = np.float32) -> Any:
-        # Opened for each tensor, so that the file's pages do not pile up in resident memory.
-        with safe_open(self.weights_file, framework="numpy") as weights:
-            return weights.get_tensor(name).astype(dtype, copy=False)
+    def tensor(self, name: str) -> Floats:
+        return np.asarray(_tensor(self.weights_file, name), dtype=np.float32)
 
     def affine(self, name: str) -> tuple[Floats, Floats]:
         return self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias")
@@ -125,7 +131,7 @@ class _Builder:
         used = ops.gather(ops.constant(np.ascontiguousarray(per_head)), rows, _scalar(1))
         flat = ops.reshape(ops.matmul(content, used, False, True), _ints(self.heads, -1), False)
         flat = _slice(flat, 1, self.length - _ints(1), _ints(-1))
-        shape: Sequence[Node] = [_ints(self.heads), self.length, _ints(-1)]
+        shape = [_ints(self.heads), self.length, _ints(-1)]
         return _slice(ops.reshape(flat, ops.concat(shape, 0), False), 2, _ints(0), self.length)
 
     def split_heads(self, node: Node) -> Node:

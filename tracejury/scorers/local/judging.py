@@ -23,6 +23,7 @@ _NEW_ATTEMPT = (
     "The assistant tells the user what to do or try.",
     "The assistant has changed or fixed something.",
 )
+_NOT_TRIED_YET = "The user says that they will try it later."
 
 # The share of the scale earned by showing no listed problem, when strengths are listed too.
 _UNREMARKABLE = 0.7
@@ -62,14 +63,17 @@ def _plan_reaction(trace: Trace, wording: Wording, judged: tuple[int, ...]) -> l
     if not said:
         return []
     # With no reply logged, the user's words may still be about one that the trace leaves out.
-    if replies:
-        if said[-1] < replies[0]:
-            return []
-        judged = tuple(index for index in judged if index <= said[-1])
-    checks = [Check("present", wording.text, judged), Check("absent", wording.absent_when, judged)]
+    first_reply = replies[0] if replies else 0
+    if said[-1] < first_reply:
+        return []
+    answered = tuple(index for index in judged if index <= said[-1])
+    checks = [
+        Check("present", wording.text, answered),
+        Check("absent", wording.absent_when, tuple(index for index in answered if index >= first_reply)),
+    ]
     if unanswered := tuple(index for index in replies if index > said[-1]):
-        checks += [Check("new_attempt", statement, unanswered) for statement in _NEW_ATTEMPT]
-    return checks
+        return checks + [Check("unsettled", statement, unanswered) for statement in _NEW_ATTEMPT]
+    return [*checks, Check("unsettled", _NOT_TRIED_YET, (said[-1],))]
 
 
 def conclude(wording: Wording, entailments: Mapping[Check, float]) -> tuple[Answer, tuple[str, ...]]:
@@ -100,7 +104,7 @@ def _probabilities(by_role: Mapping[str, list[float]]) -> Probabilities:
     (shown,) = by_role["present"]
     if "absent" not in by_role:
         return Probabilities(shown, 1 - shown, 0.0)
-    opposite = by_role["absent"][0] * (1 - max(by_role.get("new_attempt", [0.0])))
+    opposite = by_role["absent"][0] * (1 - max(by_role.get("unsettled", [0.0])))
     weights = (shown * (1 - opposite / 2), opposite * (1 - shown / 2), (1 - shown) * (1 - opposite))
     return Probabilities(*(weight / sum(weights) for weight in weights))
 

@@ -1,0 +1,42 @@
+"""The labeling desk. It runs in the browser, because a Streamlit rerun is too slow to label by key."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from tracejury.domain.hashing import content_hash
+from tracejury.domain.labels import MAX_NOTE_LENGTH
+from tracejury.workflows.context import Context
+from tracejury.workflows.trying import MAX_PASTED_CHARACTERS
+
+# Joined into one module, in this order, so that there is no build step.
+_SCRIPTS = ("outbox.js", "stack.js", "desk.js")
+
+
+def show(context: Context, dataset: str, *, question: str, by_trace: bool) -> None:
+    _component()(
+        key="desk",
+        data={
+            # Another workspace may be served on this port later, and must not get this one's outbox.
+            "workspace": content_hash(str(context.folder)),
+            "query": {
+                "dataset": dataset,
+                "reviewer": context.user.name,
+                "question": question,
+                "by_trace": by_trace,
+            },
+            "limits": {"note": MAX_NOTE_LENGTH, "turns": MAX_PASTED_CHARACTERS},
+        },
+    )
+
+
+@cache
+def _component() -> Any:
+    def read(*names: str) -> str:
+        return "\n".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
+
+    return st.components.v2.component(
+        "desk", html=read("desk.html"), css=read("desk.css"), js=read(*_SCRIPTS), isolate_styles=False
+    )

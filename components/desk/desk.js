@@ -1,0 +1,325 @@
+// Draws the desk and reads keys and clicks. HTML from the server is already escaped.
+
+const READING_MS = 300;
+const KEYS = {
+  u: "undo", b: "back", arrowleft: "back", f: "forward", arrowright: "forward", s: "skip", n: "note",
+  m: "markNext", v: "reveal", e: "addTurns", x: "exclude", h: "help", "?": "help",
+};
+const OUTCOME_KEYS = { present: "1", absent: "2", not_observable: "3", not_applicable: "a", 10: "t" };
+
+const keyFor = (outcome) => OUTCOME_KEYS[outcome] ?? outcome;
+const inWords = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+const describe = ({ type, verdict }) => (type === "label" ? inWords(verdict) : type === "skip" ? "Skipped" : "Excluded");
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+class Desk {
+  constructor(root, data) {
+    this.root = root;
+    this.parts = Object.fromEntries([...root.querySelectorAll("[data-part]")].map((part) => [part.dataset.part, part]));
+    this.parts.note.maxLength = data.limits.note;
+    this.parts.turns.maxLength = data.limits.turns;
+    this.outbox = Outbox.of(data.workspace);
+    this.stack = new Stack(data.query, this.outbox, () => this.draw());
+    this.listeners = new AbortController();
+    const on = (target, type, handle) => target.addEventListener(type, handle, { signal: this.listeners.signal, capture: true });
+    on(document, "keydown", (event) => this.onKey(event));
+    on(root, "click", (event) => this.onClick(event));
+    on(document, "pointermove", () => this.wake());
+    on(document, "visibilitychange", () => (this.shownAt = performance.now()));
+    on(this.parts.note, "input", () => this.keepNote());
+    on(this.outbox, "change", () => this.onSent());
+    // The item on screen stays held, so that a reload comes back to it.
+    on(window, "pagehide", () => this.stack.release(this.stack.open.filter((item) => item !== this.shown)));
+    this.outbox.flush();
+    this.stack.refresh();
+    this.draw();
+  }
+
+  close() {
+    this.listeners.abort();
+    this.stack.close();
+  }
+
+  wake() {
+    const wasIdle = performance.now() - this.stack.activeAt > IDLE_MS;
+    this.stack.activeAt = performance.now();
+    if (wasIdle) this.stack.refresh();
+  }
+
+  onSent() {
+    this.drawStatus();
+    if (!this.outbox.failure) this.stack.refresh();
+  }
+
+  onKey(event) {
+    this.wake();
+    const key = event.key?.toLowerCase() ?? "";
+    if (event.target === this.parts.note && (key === "escape" || (key === "enter" && (event.ctrlKey || event.metaKey)))) {
+      return event.target.blur();
+    }
+    const isTyping = event.target.closest("input, textarea, select, [contenteditable]") || event.isComposing;
+    if (isTyping || event.ctrlKey || event.metaKey || event.altKey || this.root.querySelector("dialog[open]")) return;
+    if (event.repeat && key === "enter") event.preventDefault(); // It would click the focused button again.
+    const digit = /^Digit\d$/.test(event.code) ? event.code.at(-1) : null; // Some layouts need Shift for digits.
+    const outcome = this.shown?.outcomes.find((one) => [key, digit].includes(keyFor(one)));
+    if (!outcome && !KEYS[key]) return;
+    event.preventDefault();
+    if (event.repeat) this.refuse("The key is held down. Press it once for each item.");
+    else this.run(outcome ? "label" : KEYS[key], event, outcome);
+  }
+
+  onClick(event) {
+    this.wake();
+    const button = event.target.closest("button[data-action], button[data-mark]");
+    if (!button) return;
+    if (event.detail) button.blur();
+    if (button.dataset.mark) this.mark(Number(button.dataset.mark));
+    else this.run(button.dataset.action, event, button.dataset.outcome);
+  }
+
+  run(action, event, outcome) {
+    try {
+      this[action](event, outcome);
+    } catch (error) {
+      this.refuse(`Not saved: this browser would not store it (${error.message}). Allow site data, and try again.`);
+    }
+    this.draw();
+  }
+
+  refuse(message) {
+    const { refusal } = this.parts;
+    refusal.textContent = message;
+    refusal.hidden = false;
+    clearTimeout(this.refusalTimer);
+    this.refusalTimer = setTimeout(() => (refusal.hidden = true), 2500);
+  }
+
+  // The event's own time is used, so a key pressed while the page was busy cannot count as late.
+  decide(event, fields) {
+    if (!this.shown) return;
+    if (event.timeStamp - this.shownAt < READING_MS) return this.refuse("Too soon: this item has only just appeared. Read it, then try again.");
+    if (event.detail > 1) return this.refuse("That was a double click. Click once for each item.");
+    const item = this.shown;
+    item.note = this.parts.note.value.toWellFormed();
+    this.stack.act({ ...fields, note: item.note, marked_message: item.marked });
+    if (fields.type !== "skip") this.outbox.draft(this.draftName(item), "");
+    this.parts.refusal.hidden = true;
+  }
+
+  label(event, verdict) {
+    this.decide(event, { type: "label", verdict });
+  }
+
+  skip(event) {
+    if (this.shown?.actions.length) this.forward();
+    else this.decide(event, { type: "skip" });
+  }
+
+  exclude(event) {
+    this.decide(event, { type: "exclude" });
+  }
+
+  undo(event) {
+    if (!this.stack.last) this.refuse("There is nothing to undo here. Older labels are under My labels.");
+    else if (event.detail < 2) this.stack.undo();
+  }
+
+  back() {
+    if (!this.stack.move(-1)) this.refuse("This is the first item here. Older labels are under My labels.");
+  }
+
+  forward() {
+    if (!this.stack.move(1)) this.refuse("Label or skip this item to go on.");
+  }
+
+  note() {
+    this.parts.note.focus();
+  }
+
+  help() {
+    this.parts.help.showModal();
+  }
+
+  draftName(item) {
+    return `${this.stack.query.reviewer}:${item.key}`;
+  }
+
+  keepNote() {
+    this.shown.note = this.parts.note.value;
+    this.outbox.draft(this.draftName(this.shown), this.shown.note);
+  }
+
+  mark(index) {
+    this.shown.marked = this.shown.marked === index ? null : index;
+    this.drawMark();
+  }
+
+  markNext() {
+    if (!this.shown) return;
+    const marks = [...this.root.querySelectorAll("[data-mark]")];
+    const next = marks[marks.findIndex((one) => Number(one.dataset.mark) === this.shown.marked) + 1];
+    this.shown.marked = next ? Number(next.dataset.mark) : null;
+    this.drawMark();
+    next?.scrollIntoView({ block: "nearest" });
+  }
+
+  async reveal() {
+    const item = this.shown;
+    if (!item || item.revealed) return;
+    try {
+      await this.outbox.flush(); // Labels given before this were blind, and must arrive first.
+      item.revealed = (await post("reveal", { reviewer: this.stack.query.reviewer, subject: item.subject })).html;
+    } catch (error) {
+      this.refuse(error.fromServer ? error.message : "The server cannot be reached. Try again in a moment.");
+    }
+    this.draw();
+  }
+
+  // For the item just called not observable, which the desk has already moved past.
+  get lackingEvidence() {
+    const item = this.shown?.actions.length ? this.shown : this.stack.last;
+    return item?.actions.at(-1).verdict === "not_observable" && !item.extended ? item : null;
+  }
+
+  addTurns() {
+    this.extending = this.lackingEvidence;
+    if (!this.extending) return this.refuse("Answer not observable first. Then you can add what is missing.");
+    this.parts.turnsTrace.textContent = this.extending.subject.trace_id;
+    this.parts.turnsTranscript.innerHTML = this.extending.transcript;
+    this.parts.turnsTranscript.querySelectorAll("[data-mark]").forEach((button) => button.remove());
+    this.parts.turns.value = this.extending.turns ?? "";
+    this.parts.evidence.onclose = () => {
+      this.extending.turns = this.parts.turns.value;
+      this.parts.turnsTranscript.replaceChildren();
+      this.shownAt = performance.now();
+    };
+    this.parts.evidence.showModal();
+    this.parts.turnsTranscript.scrollTop = this.parts.turnsTranscript.scrollHeight;
+  }
+
+  sendTurns() {
+    if (!this.parts.turns.value.trim()) return this.parts.turns.focus();
+    this.stack.send(this.extending, { type: "add_turns", text: this.parts.turns.value.toWellFormed() });
+    this.extending.extended = true;
+    this.parts.evidence.close();
+  }
+
+  restoreSkipped() {
+    this.stack.refresh({ restore_skipped: true });
+  }
+
+  dismiss() {
+    this.outbox.stored("refused").forEach(({ key }) => localStorage.removeItem(key));
+  }
+
+  draw() {
+    const item = this.stack.current;
+    if (item !== this.shown) this.showItem(item);
+    this.drawStatus();
+    this.drawLast();
+    if (!item) return this.drawLull();
+    const given = item.actions.at(-1);
+    for (const button of this.parts.outcomes.children) button.ariaPressed = button.dataset.outcome === given?.verdict;
+    this.parts.given.textContent = given ? `Your answer: ${describe(given)}. Choose again to change it or its note, or press F to go on.` : "";
+    if (this.parts.revealed.html !== item.revealed) this.parts.revealed.innerHTML = (this.parts.revealed.html = item.revealed) ?? "";
+    this.parts.revealButton.hidden = Boolean(item.revealed);
+    const siblings = this.stack.query.by_trace ? this.stack.items.filter((one) => sameTrace(one, item)) : [];
+    this.parts.position.textContent = siblings.length ? `Question ${siblings.indexOf(item) + 1} of ${siblings.length} on this trace` : "";
+  }
+
+  showItem(item) {
+    const { parts } = this;
+    this.shown = item;
+    parts.item.hidden = !item;
+    parts.lull.hidden = Boolean(item);
+    if (!item) {
+      delete parts.item.dataset.traceId;
+      return parts.transcript.replaceChildren();
+    }
+    Object.assign(parts.item.dataset, { traceId: item.subject.trace_id, question: item.subject.question });
+    parts.traceId.textContent = item.subject.trace_id;
+    for (const name of ["transcript", "question", "guidance"]) parts[name].innerHTML = item[name];
+    parts.note.value = item.note ?? this.outbox.draft(this.draftName(item)) ?? "";
+    parts.note.blur();
+    parts.outcomes.className = item.outcomes.includes("present") ? "behavior" : "scale";
+    parts.outcomes.replaceChildren(...item.outcomes.map((outcome) => this.outcomeButton(outcome)));
+    this.drawMark();
+    const judged = parts.transcript.querySelector(".judged");
+    parts.transcript.scrollTop = judged && parts.transcript.querySelector(".tj-tag") ? judged.offsetTop - 120 : 0;
+    // Reading starts when the item is painted, which for a long trace is later than now.
+    this.shownAt = performance.now();
+    requestAnimationFrame(() => (this.shownAt = performance.now()));
+  }
+
+  outcomeButton(outcome) {
+    const key = keyFor(outcome);
+    const button = element("button", { type: "button", ariaLabel: inWords(outcome), ariaKeyShortcuts: key });
+    if (OUTCOME_KEYS[outcome] <= 3) button.append(element("i", { className: `tj-swatch ${outcome}` }));
+    button.append(inWords(outcome), key === outcome ? "" : element("kbd", {}, key.toUpperCase()));
+    Object.assign(button.dataset, { action: "label", outcome });
+    return button;
+  }
+
+  drawMark() {
+    for (const button of this.parts.transcript.querySelectorAll("[data-mark]")) {
+      const isMarked = Number(button.dataset.mark) === this.shown.marked;
+      if (isMarked === (button.ariaPressed === "true")) continue;
+      button.ariaPressed = isMarked;
+      button.textContent = isMarked ? "Marked" : "Mark";
+      button.closest("[data-message]").classList.toggle("marked", isMarked);
+    }
+  }
+
+  drawStatus() {
+    const unsent = this.outbox.pending().length;
+    const failure = this.outbox.failure ?? this.stack.failure;
+    const kept = unsent ? `${unsent} kept in this browser, to be sent` : "trying again";
+    const state = failure ? "offline" : unsent ? "saving" : "saved";
+    this.parts.status.dataset.state = state;
+    this.parts.status.textContent = { offline: `Offline: ${kept}`, saving: `Saving ${unsent}…`, saved: "Saved" }[state];
+    const { done, held, waiting, disputed } = this.stack.counts ?? {};
+    const left = held + waiting - disputed;
+    this.parts.counts.textContent = this.stack.counts ? `${done + disputed} reviewed · ${left} left · as ${this.stack.query.reviewer}` : "";
+
+    const refused = this.outbox.stored("refused").map(({ event }) =>
+      `Not saved, for ${event.subject.trace_id}: ${event.reason} ${event.text ?? event.note ?? ""}`);
+    const problems = [...refused, ...(failure?.fromServer ? [failure.message] : [])];
+    this.parts.problems.hidden = !problems.length;
+    this.parts.problemText.textContent = problems.join("\n");
+  }
+
+  drawLast() {
+    const item = this.stack.last;
+    const added = item?.extended ? " Turns added; the new revision is being scored." : "";
+    this.parts.last.textContent = item ? `Last: ${describe(item.actions.at(-1))}, on ${item.subject.trace_id}.${added}` : "";
+    this.parts.addTurnsButton.hidden = !this.lackingEvidence;
+  }
+
+  drawLull() {
+    const { lull } = this.stack;
+    this.parts.lullText.textContent = lull?.message ?? "Looking for the next item…";
+    for (const next of this.parts.lull.querySelectorAll("[data-after]")) {
+      next.hidden = !next.dataset.after.split(" ").includes(lull?.cause);
+      if (next.dataset.page) next.href = `${next.dataset.page}dataset=${encodeURIComponent(this.stack.query.dataset)}`;
+    }
+  }
+}
+
+// Streamlit calls this again whenever the data or the theme changes.
+export default function ({ data, parentElement }) {
+  const root = parentElement.querySelector(".tj-desk");
+  const settings = JSON.stringify(data);
+  if (root.settings !== settings) {
+    root.desk?.close();
+    Object.assign(root, { settings, desk: new Desk(root, data) });
+  }
+  return () => {
+    root.desk.close();
+    root.settings = null;
+  };
+}

@@ -1,0 +1,110 @@
+"""Users' text reaches a page only through these templates, which escape it.
+
+Streamlit's Markdown would format it, and fetch the images that it names.
+"""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import streamlit as st
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from tracejury.domain.questions import in_words
+from tracejury.domain.queueing import REASONS
+from tracejury.domain.results import Failure, Probabilities
+from tracejury.domain.scopes import SCOPE_NAMES
+from tracejury.domain.traces import pair_tool_results
+
+FOLDER = Path(__file__).parent
+
+# A plain link would load the whole app again. This one keeps the tab's connection and state.
+_FOLLOW_LINKS = """
+export default function ({ data, parentElement, setTriggerValue }) {
+  const root = parentElement.querySelector("div");
+  if (root.shown !== data.html) root.innerHTML = root.shown = data.html;
+  root.onclick = (event) => {
+    const link = event.target.closest("a[href]");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    setTriggerValue("followed", link.getAttribute("href"));
+  };
+}
+"""
+
+
+def url(page: str, **parameters: object) -> str:
+    return f"/{page}?{urlencode({name: value for name, value in parameters.items() if value})}"
+
+
+def percent(share: float) -> str:
+    """Never rounds to 0% or 100% what is not."""
+    text = f"{share:.0%}"
+    return {"0%": "<1%", "100%": ">99%"}.get(text, text) if 0 < share < 1 else text
+
+
+def _exactly(value: Any) -> Any:
+    """st.html dedents its input and browsers fold carriage returns, so line ends go as references."""
+    if isinstance(value, Markup) or not isinstance(value, str):
+        return value
+    return Markup(str(escape(value)).replace("\n", "&#10;").replace("\r", "&#13;"))
+
+
+@cache
+def _macros() -> dict[str, Any]:
+    environment = Environment(
+        loader=FileSystemLoader(FOLDER / "templates"),
+        autoescape=True,
+        finalize=_exactly,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        url=url, REASONS=REASONS, SCOPE_NAMES=SCOPE_NAMES, pair_tool_results=pair_tool_results
+    )
+    environment.filters.update(words=in_words, percent=percent, number="{:,}".format, minute=minute)
+    environment.tests.update(
+        failure=lambda value: isinstance(value, Failure),
+        probabilities=lambda value: isinstance(value, Probabilities),
+    )
+    modules = (environment.get_template(name).module for name in environment.list_templates())
+    return {name: macro for module in modules for name, macro in vars(module).items()}
+
+
+def minute(timestamp: str) -> str:
+    return f"{timestamp[:10]} {timestamp[11:16]} UTC"
+
+
+def render(macro: str, *arguments: object, **options: object) -> str:
+    return str(_macros()[macro](*arguments, **options)).strip()
+
+
+def show(macro: str, *arguments: object, **options: object) -> None:
+    if html := render(macro, *arguments, **options):
+        st.html(html)
+
+
+def show_linked(macro: str, *arguments: object, key: str, **options: object) -> None:
+    """For a macro with links to other pages."""
+    html = render(macro, *arguments, **options)
+    if followed := _linked()(data={"html": html}, key=key, on_followed_change=lambda: None).followed:
+        target = urlsplit(followed)
+        go_to(target.path.strip("/"), **dict(parse_qsl(target.query)))
+
+
+def go_to(page: str, **parameters: str) -> None:
+    st.switch_page(f"pages/{page}.py", query_params=parameters)
+
+
+def notice(text: str, tone: Literal["info", "success", "warning", "error"] = "info") -> None:
+    show("notice", text, tone)
+
+
+@cache
+def _linked() -> Any:
+    return st.components.v2.component(
+        "linked_html", html="<div></div>", js=_FOLLOW_LINKS, isolate_styles=False
+    )

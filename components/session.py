@@ -1,0 +1,87 @@
+"""The open workspace, and what this browser tab has chosen: its reviewer, dataset and scorer."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import NamedTuple
+
+import streamlit as st
+
+from components import markup
+from tracejury.domain.definitions import DEFAULT_SCORER
+from tracejury.domain.errors import TraceJuryError
+from tracejury.workflows import runs
+from tracejury.workflows.context import Context
+from tracejury.workflows.opening import open_workspace
+
+
+class View(NamedTuple):
+    """A dataset as one scorer sees it. `scorer` is empty for the default, to keep URLs short."""
+
+    name: str
+    scorer: str
+
+    @property
+    def scorer_name(self) -> str:
+        return self.scorer or DEFAULT_SCORER
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        return {name: value for name, value in (("dataset", self.name), ("scorer", self.scorer)) if value}
+
+
+@cache
+def workspace() -> Context:
+    return open_workspace()
+
+
+def context() -> Context:
+    return workspace().acting_as(st.session_state.get("reviewer") or workspace().user.name)
+
+
+def view() -> View:
+    chosen: View = st.session_state["view"]
+    return chosen
+
+
+def require_dataset() -> View:
+    """The chosen dataset. With none, say what to do and end the page."""
+    if not view().name:
+        st.info("There are no traces yet. Import yours, or load the sample on the Overview page.")
+        with st.container(horizontal=True):
+            link("import_traces", "Import traces", ":material/upload:")
+            link("overview", "Overview", ":material/dashboard:")
+        st.stop()
+    context().dataset(view().name)
+    return view()
+
+
+def is_scoring() -> bool:
+    return any(run.state == "active" for run in runs.unfinished(workspace()))
+
+
+def link(page: str, label: str, icon: str | None = None, **parameters: str) -> None:
+    st.page_link(f"pages/{page}.py", label=label, icon=icon, query_params=view().parameters | parameters)
+
+
+def flash(message: str) -> None:
+    """Confirm an action at the top of the page that follows it."""
+    st.session_state["flash"] = message, "success"
+
+
+@contextmanager
+def refusals_shown() -> Iterator[None]:
+    """Show a refusal in place, and let the rest of the page, with what was typed, stand."""
+    try:
+        yield
+    except TraceJuryError as error:
+        markup.notice(str(error), "error")
+
+
+@contextmanager
+def refusals_flashed() -> Iterator[None]:
+    """The same for callbacks, which run before the page is drawn."""
+    try:
+        yield
+    except TraceJuryError as error:
+        st.session_state["flash"] = str(error), "error"

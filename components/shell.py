@@ -1,0 +1,128 @@
+"""What is around every page: navigation, the sidebar's choices, and errors."""
+
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+import streamlit as st
+
+from components import markup, scoring, session
+from tracejury.domain.definitions import DEFAULT_SCORER
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.users import clean_name
+from tracejury.workflows import catalog
+
+_REVIEWER_COOKIE = "tracejury_reviewer"
+
+
+class _Page(NamedTuple):
+    name: str
+    title: str
+    icon: str
+
+
+_SECTIONS = {
+    "": [
+        _Page("overview", "Overview", "dashboard"),
+        _Page("traces", "Traces", "forum"),
+        _Page("try_it", "Try", "science"),
+    ],
+    "Define": [_Page("behaviors", "Behaviors", "checklist"), _Page("rubrics", "Rubrics", "radar")],
+    "Label": [
+        _Page("review", "Review", "rate_review"),
+        _Page("queue", "Queue", "groups"),
+        _Page("my_labels", "My labels", "history"),
+    ],
+    "Workspace": [
+        _Page("import_traces", "Import", "upload"),
+        _Page("export", "Export", "download"),
+        _Page("settings", "Settings", "settings"),
+    ],
+}
+_TRACE_PAGE = _Page("trace", "Trace", "forum")
+# "try" and "import" cannot be the names of modules.
+_PATHS = {"try_it": "try", "import_traces": "import", "my_labels": "my-labels"}
+
+
+def run() -> None:
+    logo = markup.FOLDER / "logo.svg"
+    listed = [page for pages in _SECTIONS.values() for page in pages]
+    page = st.navigation(
+        [
+            st.Page(
+                f"pages/{one.name}.py",
+                title=one.title,
+                url_path=_PATHS.get(one.name, one.name),
+                default=one is listed[0],
+            )
+            for one in [*listed, _TRACE_PAGE]
+        ],
+        position="hidden",
+    )
+    st.set_page_config(f"{page.title} · TraceJury", str(logo), "wide", initial_sidebar_state=230)
+    st.html(markup.FOLDER / "style.css")
+    with st.sidebar:
+        _sidebar()
+    flashed = st.empty()  # Always there, so that a message does not move the page's elements.
+    if "flash" in st.session_state:
+        with flashed:
+            markup.notice(*st.session_state.pop("flash"))
+    with session.refusals_shown():
+        page.run()
+
+
+def show_error(error: Exception) -> bool:
+    """Streamlit has already logged the traceback."""
+    unexpected = "Something went wrong, and nothing was lost. Reload the page; the terminal has the details."
+    markup.notice(str(error) if isinstance(error, TraceJuryError) else unexpected, "error")
+    return True
+
+
+def _sidebar() -> None:
+    st.logo(str(markup.FOLDER / "logo.svg"))
+    dataset = _choice("dataset", [dataset.name for dataset in session.workspace().datasets()], fewest=1)
+    scorer = _choice("scorer", list(catalog.profiles(session.workspace())), fewest=2)
+    st.session_state["view"] = session.View(dataset, "" if scorer == DEFAULT_SCORER else scorer)
+    with st.container(gap=None):
+        for section, pages in _SECTIONS.items():
+            if section:
+                st.html(f'<div class="tj-label">{section}</div>')
+            for page in pages:
+                session.link(page.name, page.title, f":material/{page.icon}:")
+    _reviewer()
+    scoring.sidebar_progress()
+
+
+def _choice(name: str, options: list[str], *, fewest: int) -> str:
+    """The URL decides, then the tab's last choice. A name that does not exist is left for the page to refuse."""
+    key = f"{name}_box"
+    chosen: str = st.query_params.get(name) or st.session_state.get(key) or next(iter(options), "")
+
+    def choose() -> None:
+        st.query_params[name] = st.session_state[key]
+
+    if len(options) >= fewest:
+        st.session_state[key] = chosen if chosen in options else None
+        st.selectbox(name.capitalize(), options, key=key, on_change=choose)
+    return chosen
+
+
+def _reviewer() -> None:
+    """Kept in a cookie and not in the URL, so that a shared link does not carry a name along."""
+
+    def rename(name: str) -> None:
+        with session.refusals_flashed():
+            st.session_state["reviewer"] = clean_name(name, "reviewer")
+
+    if "reviewer" not in st.session_state:
+        st.session_state["reviewer"] = session.workspace().user.name
+        if remembered := st.context.cookies.get(_REVIEWER_COOKIE):
+            rename(unquote(remembered))
+    name = st.session_state["reviewer_box"] = st.session_state["reviewer"]
+    st.text_input(
+        "Your name",
+        key="reviewer_box",
+        on_change=lambda: rename(st.session_state["reviewer_box"]),
+        help="Labels are saved under this name.",
+    )
+    cookie = f"{_REVIEWER_COOKIE}={quote(name, safe='')}; path=/; max-age=31536000; samesite=strict"
+    st.html(f'<script>document.cookie = "{cookie}"</script>', unsafe_allow_javascript=True)

@@ -1,0 +1,103 @@
+"""A dataset at a glance, and where scoring is started. With no dataset, the way in."""
+
+import streamlit as st
+
+from components import markup, radar, scoring, session
+from tracejury.domain.questions import QuestionKey
+from tracejury.domain.results import Rating
+from tracejury.workflows import overview, queue, runs, sample
+
+
+def load_sample() -> None:
+    sample.load_sample(session.context())
+    markup.go_to("overview", dataset=sample.SAMPLE_DATASET)
+
+
+def welcome() -> None:
+    st.title("Welcome to TraceJury")
+    st.write(
+        "Describe what to look for in AI conversations, in plain words. A model on this machine says whether "
+        "it is **present**, **absent** or **not observable** in each one, and you label what it is unsure of. "
+        "There is no account or key, and your traces stay here."
+    )
+    first, second, third = st.columns(3, border=True)
+    with first:
+        st.subheader("See it work", anchor=False)
+        st.write("Score 60 model-written support and agent traces. The model, 870 MB, downloads once.")
+        if st.button("Load and score the sample", type="primary"):
+            load_sample()
+    with second:
+        st.subheader("Bring your traces", anchor=False)
+        st.write("OpenAI chat as JSON or JSON Lines, or a spreadsheet with prompt and reply columns.")
+        if st.button("Import traces"):
+            markup.go_to("import_traces")
+    with third:
+        st.subheader("Paste one", anchor=False)
+        st.write("Try a behavior or a rubric on a single reply or conversation. Nothing is stored.")
+        if st.button("Try it on some text"):
+            markup.go_to("try_it")
+
+
+def show_rubric(summary: overview.RubricSummary, total: int) -> None:
+    rubric = summary.rubric
+    points = [
+        radar.point(
+            dimension,
+            Rating(*summary.means[dimension.id][:2]),
+            missing="No scores",
+            href=markup.url("traces", **view.parameters, question=QuestionKey(dimension.id, rubric.id)),
+        )
+        for dimension in rubric.dimensions
+    ]
+    with st.container(border=True):
+        markup.show_linked("rubric_counts", view, summary, total, key=f"counts_{rubric.id}")
+        chart, table = st.columns(2, gap="medium") if len(points) >= 3 else (st.container(),) * 2
+        with chart:
+            radar.show(rubric, points, key=f"mean_{rubric.id}")
+        with table:
+            markup.show_linked("dimension_table", rubric, points, key=f"means_{rubric.id}")
+
+
+def show_progress() -> None:
+    for run in runs.unfinished(context):
+        if run.dataset == view.name:
+            scoring.run_panel(run)
+
+
+def show_results() -> None:
+    summary, counts = (
+        overview.summarise(context, view.name, view.scorer_name),
+        queue.counts(context, view.name),
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        session.link("traces", f"**{summary.traces:,}** traces", ":material/forum:")
+        if left := counts.waiting + counts.held:
+            session.link("review", f"**{left:,}** uncertain results to review", ":material/rate_review:")
+    if summary.behaviors:
+        markup.show(
+            "heading",
+            "Behaviors",
+            "Each trace is counted under the scorer's likeliest answer. The counts are not checked against labels.",
+        )
+        markup.show_linked("behavior_cards", view, summary, key="behaviors")
+    for rubric in summary.rubrics:
+        show_rubric(rubric, summary.traces)
+
+
+if not session.view().name:
+    welcome()
+    st.stop()
+
+view, context = session.require_dataset(), session.context()
+markup.show("heading", view.name, level=1)
+with st.container():
+    scoring.live(show_progress)
+if not any(run.dataset == view.name and run.state == "active" for run in runs.unfinished(context)):
+    scored = overview.summarise(context, view.name, view.scorer_name)
+    has_results = bool(scored.behaviors or scored.rubrics)
+    is_partial = any(one.counts["unscored"] for one in scored.behaviors + scored.rubrics)
+    with st.expander(
+        "Score more" if has_results else "Score these traces", expanded=is_partial or not has_results
+    ):
+        scoring.score_form(view)
+scoring.live(show_results)

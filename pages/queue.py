@@ -1,0 +1,151 @@
+"""The lead's view of the queue: progress, people, disputes and agreement."""
+
+import streamlit as st
+
+from components import markup, session
+from components.label_form import label_dialog, undo_button
+from tracejury.domain.queueing import ENDINGS, MAX_REVIEWS, REASONS
+from tracejury.workflows import team
+
+st.title("Queue")
+view, context = session.require_dataset(), session.context()
+status = team.status(context, view.name)
+total = status.total
+
+
+def trace_link(trace_id: str, revision: str = "") -> dict[str, str]:
+    return {"text": trace_id, "href": markup.url("trace", **view.parameters, id=trace_id, revision=revision)}
+
+
+def show_progress() -> None:
+    if not status.lines:
+        st.info(
+            "The queue is empty. Score the dataset and uncertain results come here, or send a list from Traces."
+        )
+        return
+    rows = [
+        (
+            {"text": question.name, "href": markup.url("review", **view.parameters, question=question.key)},
+            REASONS[reason],
+            counts.done,
+            counts.held,
+            counts.waiting,
+            counts.total,
+            counts.over_budget,
+        )
+        for question, reason, counts in status.lines
+    ]
+    markup.show_linked(
+        "table",
+        ["Question", "Why queued", "Done", "Held", "Waiting", "Total", "Beyond budget"],
+        rows,
+        key="lines",
+    )
+    if status.unknown_groups:
+        markup.show(
+            "heading",
+            "Not observable, by how the trace ends",
+            "If the logs simply stop too early, set the group aside. No label is written.",
+        )
+    for question, ending, kept, size in status.unknown_groups:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(
+                f"{question.name}: {size:,} {'kept as unknown' if kept else 'open'} where the trace {ENDINGS[ending]}",
+                width="stretch",
+            )
+            if st.button(
+                "Reopen" if kept else "Keep these as unknown", key=f"keep{question.key}{ending}{kept}"
+            ):
+                team.keep_unknown(context, view.name, question.key, ending, keep=not kept)
+                st.rerun()
+
+
+def show_people() -> None:
+    if not status.throughput and not status.holders:
+        st.info("Nobody has started. Each reviewer sets their name in the sidebar and opens Review.")
+    if status.throughput:
+        rows = [
+            (one.reviewer, one.labels, one.last_hour, markup.minute(one.latest)) for one in status.throughput
+        ]
+        markup.show("table", ["Reviewer", "Labels", "In the last hour", "Latest"], rows)
+    if status.holders:
+        markup.show("heading", "Who holds what")
+        only_mine = st.toggle("Only mine")
+        held = [
+            (one.reviewer, trace_link(one.trace_id), one.question.name, markup.minute(one.expires_at))
+            for one in status.holders
+            if not only_mine or one.reviewer == context.user.name
+        ]
+        markup.show_linked("table", ["Reviewer", "Trace", "Question", "Held until"], held, key="holders")
+
+
+def show_disputes() -> None:
+    agreements = team.agreements(context, view.name)
+    if not agreements:
+        st.info(
+            "No trace has two people's labels yet. Ask for two or more reviews an item under Settings here."
+        )
+    for question, found in agreements:
+        markup.show("heading", question.name, f"Reviewers {found}.")
+        rows = [
+            (" and ".join(names), items, same, "undefined" if kappa is None else f"{kappa:.2f}")
+            for names, items, same, kappa in found.pairs
+        ]
+        markup.show("table", ["Reviewers", "Both labelled", "Same label", "Cohen's kappa"], rows)
+    if disputes := team.cases(context, view.name, "disputed"):
+        markup.show("heading", "To settle", "Your ruling decides the item. The reviewers' own labels stay.")
+    for position, case in enumerate(disputes):
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            link = trace_link(case.subject.trace_id, case.subject.revision)
+            with st.container():
+                markup.show_linked("case", case, link["href"], key=f"case{position}")
+            if st.button("Settle", key=f"settle{case.subject}"):
+                label_dialog(case.subject, case.revision_id, case.question, case.labels, "adjudication")
+
+
+def show_excluded() -> None:
+    cases = team.cases(context, view.name, "excluded")
+    if not cases:
+        st.info("Nothing is excluded. On the desk, X takes an unusable item out of everyone's queue.")
+    for case in cases:
+        (exclusion,) = (label for label in case.labels if label.kind == "exclusion")
+        with st.container(horizontal=True):
+            markup.show("label_line", exclusion, f"{case.subject.trace_id}, {case.question.name}")
+            undo_button(view.name, exclusion, "Put back")
+
+
+def show_settings() -> None:
+    with st.form(f"policy{status.dataset}", width=520):
+        budget = st.number_input("Review budget", 0, value=status.dataset.review_budget, step=50)
+        st.caption(
+            f"How many uncertain results people are asked about; {status.budget_used:,} so far. Questions take turns."
+        )
+        reviews = st.slider("Independent reviews an item", 1, MAX_REVIEWS, status.dataset.reviews_needed)
+        st.caption("This applies to finished items too, so raising it opens them again for other reviewers.")
+        if st.form_submit_button("Save", type="primary"):
+            team.set_policy(context, view.name, budget=budget, reviews=reviews)
+            session.flash("Saved.")
+            st.rerun()
+
+
+figures = {"Done": total.done, "Held": total.held, "Waiting": total.waiting, "Total": total.total}
+with st.container(horizontal=True):
+    for name, count in figures.items():
+        st.metric(name, f"{count:,}", border=True)
+st.caption(
+    f"{total.disputed:,} of the waiting items need a ruling. "
+    f"{total.over_budget:,} more are unreviewed, beyond the budget of {status.dataset.review_budget:,}."
+)
+sections = {
+    "Progress": show_progress,
+    "People": show_people,
+    "Agreement": show_disputes,
+    "Excluded": show_excluded,
+    "Settings": show_settings,
+}
+for tab, draw in zip(
+    st.tabs(list(sections), key="tab", on_change="rerun", bind="query-params"), sections.values(), strict=True
+):
+    if tab.open:
+        with tab:
+            draw()

@@ -1,0 +1,109 @@
+"""One trace: its transcript, results and labels."""
+
+import streamlit as st
+
+from components import markup, results, scoring, session
+from components.label_form import label_form, undo_button
+from tracejury.domain.questions import QuestionKey
+from tracejury.workflows import browsing, catalog, evidence
+from tracejury.workflows.subjects import Subject
+
+view, context = session.require_dataset(), session.context()
+current = catalog.load(context)
+trace_id, revision = st.query_params.get("id", ""), st.query_params.get("revision", "")
+
+
+def open_trace(revision: str) -> browsing.TraceView:
+    return browsing.open_trace(context, view.name, trace_id, revision=revision, scorer=view.scorer_name)
+
+
+def show_results() -> None:
+    seen = open_trace(shown.revision.hash)
+    missing = {
+        key: "Scored before an edit; score again" if key in seen.stale else "Not scored"
+        for key in current.questions
+    }
+    markup.show(
+        "behavior_results",
+        [one.question for one in current.select(current.behaviors, ())],
+        seen.results,
+        missing,
+    )
+    for rubric in current.rubrics.values():
+        if any(key.rubric == rubric.id for key in [*seen.results, *seen.stale]):
+            results.show_rubric(rubric, seen.grades.get(rubric.id), seen.results, missing)
+    results.show_provenance(seen.results)
+    if not seen.results:
+        session.link("overview", "Score this dataset on the Overview page", ":material/dashboard:")
+
+
+def show_labels() -> None:
+    titles = current.titles()
+    for placed in shown.labels:
+        is_old = placed.meaning_id not in current.by_meaning
+        about = titles.get(str(placed.question), str(placed.question)) + " (earlier wording)" * is_old
+        with st.container(horizontal=True):
+            markup.show("label_line", placed.label, about)
+            if placed.label.reviewer == context.user.name:
+                undo_button(view.name, placed.label)
+    asked = st.selectbox("Label this trace for", list(titles), format_func=titles.__getitem__)
+    question, version = current.question(QuestionKey.parse(asked))
+    about_it = [one.label for one in shown.labels if one.meaning_id == version.meaning_id]
+    mine = next((one for one in about_it if (one.reviewer, one.kind) == (context.user.name, "label")), None)
+    markup.show("muted", question.wording.text)
+    label_form(
+        Subject(view.name, trace_id, asked, shown.revision.hash, version.hash), question, shown.trace, mine
+    )
+
+
+def add_turns_form() -> None:
+    with (
+        st.expander("Add later turns or a tool result"),
+        st.form(f"turns{trace_id}{shown.revision.hash}", border=False),
+    ):
+        text = st.text_area("What came next", placeholder="User: That fixed it, thanks.")
+        st.caption("This makes a new revision and scores it. This one keeps its results and labels.")
+        if st.form_submit_button("Add and score"):
+            with session.refusals_shown():
+                evidence.add_turns(context, view.name, trace_id, shown.revision.hash, text)
+                markup.go_to("trace", **view.parameters, id=trace_id)
+
+
+if not trace_id:
+    markup.go_to("traces", **view.parameters)
+shown = open_trace(revision)
+detail = (
+    f"{len(shown.trace.messages):,} messages · from {shown.revision.source} · revision {shown.revision.hash}"
+)
+markup.show("heading", trace_id, detail, level=1)
+if not shown.revision.is_current:
+    st.warning("This is an earlier revision. It is not counted on the Overview page.")
+
+left, right = st.columns([6, 5], gap="large")
+with left:
+    markup.show("transcript", shown.trace)
+    if shown.revision.is_current:
+        add_turns_form()
+    if shown.trace.metadata:
+        with st.expander("Metadata"):
+            st.json(dict(shown.trace.metadata), expanded=1)
+    if len(shown.revisions) > 1:
+        rows = [
+            (
+                {
+                    "text": one.hash,
+                    "href": markup.url("trace", **view.parameters, id=trace_id, revision=one.hash),
+                },
+                one.message_count,
+                one.source,
+                markup.minute(one.created_at),
+            )
+            for one in shown.revisions
+        ]
+        markup.show_linked("table", ["Revision", "Messages", "From", "Added"], rows, key="revisions")
+with right:
+    results_tab, labels_tab = st.tabs(["Results", "Labels"], key="trace_tab")
+    with results_tab:
+        scoring.live(show_results)
+    with labels_tab:
+        show_labels()

@@ -1,0 +1,89 @@
+"""Score pasted text, and save it if it is worth keeping."""
+
+import streamlit as st
+
+from components import markup, results, session
+from tracejury.workflows import catalog, trying
+from tracejury.workflows.trying import Trial
+
+PLACEHOLDER = (
+    "User: The export failed again.\nAssistant: Sorry about that. Clear the filter and try once more."
+)
+
+st.title("Try")
+context = session.context()
+behaviors, rubrics = trying.available_behaviors(context), catalog.load(context).rubrics
+
+
+def show_trial(trial: Trial, was_finished: bool) -> None:
+    if trial.finished.is_set() and not was_finished:
+        st.rerun()
+    found, status = trial.results, trial.scorer.scorer.status()
+    if trial.error:
+        raise trial.error
+    if not was_finished:
+        is_starting = status.state in ("downloading", "loading")
+        st.progress(
+            status.progress or len(found) / len(trial.questions), status.message if is_starting else "Scoring"
+        )
+    missing = {question.key: "Waiting" for question in trial.questions}
+    markup.show("behavior_results", trial.questions[: len(trial.behaviors)], found, missing)
+    if trial.rubric:
+        results.show_rubric(trial.rubric, trial.grade if was_finished else None, found, missing)
+    results.show_provenance(found)
+
+
+def save_form(trial: Trial) -> None:
+    names = [dataset.name for dataset in context.datasets()]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        dataset = st.selectbox(
+            "Dataset to save it in", list(dict.fromkeys(["Pasted", *names])), accept_new_options=True
+        )
+        if st.button("Save to dataset", help="Saves the trace, its results, and any behaviors that are new."):
+            with session.refusals_shown():
+                saved_in = trying.save(context, trial, dataset)
+                session.flash(f"Saved in “{saved_in}”.")
+                markup.go_to(
+                    "trace", **session.view().parameters | {"dataset": saved_in, "id": trial.trace.id}
+                )
+
+
+left, right = st.columns(2, gap="large")
+with left:
+    with st.form("try", border=False):
+        text = st.text_area(
+            "A reply, or a conversation with User: and Assistant: lines",
+            height=200,
+            placeholder=PLACEHOLDER,
+            key="try_text",
+            persist_state="session",
+        )
+        chosen = st.multiselect(
+            "Behaviors", list(behaviors), list(behaviors)[:4], lambda one: behaviors[one].title
+        )
+        typed = st.text_area(
+            "Or type your own, one a line", height=68, placeholder="The assistant blames the user."
+        )
+        rubric = st.selectbox(
+            "Rubric", list(rubrics), 0, lambda one: rubrics[one].title, required=False, placeholder="None"
+        )
+        if st.form_submit_button("Score", type="primary"):
+            if previous := st.session_state.pop("trial", None):
+                previous.abandoned = True
+            with session.refusals_shown():
+                asked = [*chosen, *filter(str.strip, typed.splitlines())]
+                st.session_state["trial"] = trying.start(
+                    context, text, asked, rubric, scorer=session.view().scorer_name
+                )
+    if trial := st.session_state.get("trial"):
+        markup.show("heading", "How it was read")
+        markup.show("transcript", trial.trace)
+with right:
+    if not trial:
+        st.info("Paste some text and press Score. Bars for each behavior and the rubric's radar appear here.")
+        st.stop()
+    finished = trial.finished.is_set()
+    with session.refusals_shown():
+        st.fragment(show_trial, run_every=None if finished else 0.4)(trial, finished)
+    if finished:
+        save_form(trial)

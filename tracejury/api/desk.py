@@ -1,0 +1,174 @@
+"""The labeling desk's routes. Plain HTTP, so that a label's fate never hangs on a page rerun."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from tracejury.domain.errors import TraceJuryError, explain
+from tracejury.domain.questions import QuestionKey
+from tracejury.workflows import evidence, labeling, queue
+from tracejury.workflows.context import Context, StorageError
+from tracejury.workflows.queue import Claim
+from tracejury.workflows.subjects import Subject
+
+Render = Callable[..., str]
+"""Turns a template macro's name and arguments into HTML."""
+Body = TypeVar("Body", bound=BaseModel)
+
+MAX_BODY_BYTES = 4_000_000
+_RECENT_LABELS = 5
+_ITEM_CHARACTERS_A_REPLY = 3_000_000
+
+
+class _About(BaseModel):
+    reviewer: str
+    subject: Subject
+
+
+class _Event(_About):
+    id: Annotated[str, Field(min_length=1, max_length=200)]
+    type: Literal["label", "exclude", "undo", "skip", "unskip", "add_turns"]
+    verdict: str = ""
+    note: str = ""
+    marked_message: int | None = None
+    undoes: str = ""
+    text: str = ""
+
+
+class _Events(BaseModel):
+    # Checked one by one, so that a bad event cannot hold up the rest of an outbox.
+    events: Annotated[list[dict[str, Any]], Field(max_length=100)]
+
+
+class _Desk(BaseModel):
+    dataset: str
+    reviewer: str
+    question: str = ""
+    by_trace: bool = False
+    have: list[str] = []
+    want: Annotated[int, Field(ge=0, le=50)] = 0
+    release: list[Annotated[int, Field(ge=0, lt=2**63)]] = []
+    active: bool = False
+    recent: bool = False
+    restore_skipped: bool = False
+
+
+def desk_routes(workspace: Callable[[], Context], render: Render) -> list[BaseRoute]:
+    def route(name: str, shape: type[Body], handle: Callable[[Context, Body], object]) -> Route:
+        async def endpoint(request: Request) -> Response:
+            content = bytearray()
+            async for chunk in request.stream():
+                content += chunk
+                if len(content) > MAX_BODY_BYTES:
+                    return JSONResponse({"error": f"A request can be up to {MAX_BODY_BYTES:,} bytes."}, 413)
+            try:
+                body = shape.model_validate_json(content)
+                return await run_in_threadpool(lambda: JSONResponse(handle(workspace(), body)))
+            except ValidationError as error:
+                return JSONResponse({"error": explain(error)}, 400)
+            except TraceJuryError as error:
+                return JSONResponse({"error": str(error)}, 503 if isinstance(error, StorageError) else 400)
+
+        return Route(f"/api/desk/{name}", endpoint, methods=["POST"])
+
+    return [
+        route("events", _Events, _store_events),
+        route("items", _Desk, partial(_items, render)),
+        route("reveal", _About, partial(_reveal, render)),
+    ]
+
+
+def _store_events(context: Context, body: _Events) -> object:
+    """Everything not refused is stored by the time this returns. A storage failure is no refusal."""
+    refused = {}
+    for fields in body.events:
+        try:
+            event = _Event.model_validate(fields)
+            _apply(context.acting_as(event.reviewer), event)
+        except StorageError:
+            raise
+        except (TraceJuryError, ValidationError) as error:
+            refused[str(fields.get("id"))] = (
+                explain(error) if isinstance(error, ValidationError) else str(error)
+            )
+    return {"refused": refused}
+
+
+def _apply(context: Context, event: _Event) -> None:
+    subject = event.subject
+    match event.type:
+        case "label" | "exclude":
+            labeling.label(
+                context,
+                subject,
+                event.verdict,
+                kind="label" if event.type == "label" else "exclusion",
+                note=event.note,
+                marked_message=event.marked_message,
+                from_queue=True,
+                event_id=event.id,
+            )
+        case "undo":
+            labeling.undo(context, subject.dataset, event.undoes, keep_item=True, event_id=event.id)
+        case "skip" | "unskip":
+            queue.skip(context, subject, skipped=event.type == "skip")
+        case "add_turns":
+            evidence.add_turns(context, subject.dataset, subject.trace_id, subject.revision, event.text)
+
+
+def _items(render: Render, context: Context, desk: _Desk) -> object:
+    """Top up a desk. No scorer's answer, queue reason or other person's label is in the reply."""
+    context, dataset = context.acting_as(desk.reviewer), desk.dataset
+    question = QuestionKey.parse(desk.question) if desk.question else None
+    if desk.release:
+        queue.release(context, desk.release)
+    if desk.restore_skipped:
+        queue.restore_skipped(context, dataset, question)
+    held = queue.held(context, dataset, question, renew=desk.active)
+    if (wanted := desk.want - sum(_key(claim) not in desk.have for claim in held)) > 0:
+        held += queue.claim(context, dataset, question, count=wanted, by_trace=desk.by_trace)
+
+    new, characters = [], 0
+    for claim in [claim for claim in held if _key(claim) not in desk.have][
+        : max(desk.want, 30) * bool(desk.want)
+    ]:
+        new.append(_item(render, context, claim))
+        if (characters := characters + len(new[-1]["transcript"])) > _ITEM_CHARACTERS_A_REPLY:
+            break
+    recent = queue.last_labelled(context, dataset, question, _RECENT_LABELS) if desk.recent else []
+    return {
+        "held": [_key(claim) for claim in held],
+        "items": new,
+        "recent": [_item(render, context, claim) | {"given": asdict(label)} for claim, label in recent],
+        "counts": asdict(queue.counts(context, dataset, question)),
+        "lull": None if held else queue.why_nothing(context, dataset, question)._asdict(),
+    }
+
+
+def _key(claim: Claim) -> str:
+    return f"{claim.item_id}:{claim.subject.version}"
+
+
+def _item(render: Render, context: Context, claim: Claim) -> dict[str, Any]:
+    trace, question = evidence.load_trace(context, claim.revision_id), claim.saved.question
+    return {
+        "key": _key(claim),
+        "id": claim.item_id,
+        "subject": asdict(claim.subject),
+        "name": question.name,
+        "outcomes": question.wording.outcomes,
+        "transcript": render("transcript", trace, question.wording.judged(trace), markable=True),
+        "question": render("question", question),
+        "guidance": render("guidance", question),
+    }
+
+
+def _reveal(render: Render, context: Context, about: _About) -> object:
+    return {"html": render("revealed", evidence.reveal(context.acting_as(about.reviewer), about.subject))}
