@@ -28,6 +28,10 @@ class Point:
     findings: Sequence[str] = ()
     href: str = ""
 
+    @property
+    def is_under_minimum(self) -> bool:
+        return self.score is not None and self.threshold is not None and self.score < self.threshold
+
 
 def point(dimension: Dimension, rating: Rating, **extras: Any) -> Point:
     unsure = rating.is_unsure(dimension.queue.confidence)

@@ -16,7 +16,7 @@ def show_rubric(
     missing: Mapping[QuestionKey, str],
 ) -> None:
     points = radar.points_of(rubric, results, missing)
-    markup.show("grade_line", rubric, grade)
+    markup.show("grade_line", rubric, grade, points)
     radar.show(rubric, points, key=f"radar_{rubric.id}")
     markup.show("dimension_table", rubric, points)
 

@@ -78,7 +78,7 @@ def show_error(error: Exception) -> bool:
 
 
 def _sidebar() -> None:
-    st.logo(str(markup.FOLDER / "logo.svg"))
+    st.logo(str(markup.FOLDER / "wordmark.svg"), icon_image=str(markup.FOLDER / "logo.svg"))
     dataset = _choice("dataset", [dataset.name for dataset in session.workspace().datasets()], fewest=1)
     scorer = _choice("scorer", list(catalog.profiles(session.workspace())), fewest=2)
     st.session_state["view"] = session.View(dataset, "" if scorer == DEFAULT_SCORER else scorer)

@@ -19,7 +19,7 @@ key = f"rubric{saved.get('id')}{st.session_state.get('saves', 0)}"
 def dimension_fields(saved: Fields, key: str) -> Fields:
     def lines(name: str, label: str, placeholder: str) -> list[str]:
         text = st.text_area(
-            label, "\n".join(saved.get(name, ())), placeholder=placeholder, key=f"{key}{name}"
+            label, "\n".join(saved.get(name, ())), "content", placeholder=placeholder, key=f"{key}{name}"
         )
         return [line for line in text.splitlines() if line.strip()]
 
@@ -60,6 +60,7 @@ def dimension_fields(saved: Fields, key: str) -> Fields:
     fields["levels"] = st.text_area(
         "What the levels mean, one a line",
         levels,
+        "content",
         placeholder="1: Insulting\n5: Warm and polite",
         key=f"{key}levels",
     )
@@ -115,7 +116,7 @@ with right:
             "bands": first.text_area(
                 "Bands, each with its lowest score (optional)",
                 editing.pairs_as_text((f"{band['min']:g}", band["name"]) for band in saved.get("bands", ())),
-                height=68,
+                height="content",
                 placeholder="4: Good\n1: Poor",
                 key=f"{key}bands",
             ),
@@ -132,15 +133,11 @@ with right:
         second.caption("Changing weights, minimums, bands or the pass mark rescores nothing.")
         existing = list(saved.get("dimensions", ()))
         slots = existing + [{}] * st.session_state.get(f"{key}added", 0 if existing else 1)
-        # Tab names are Markdown, so they are ids, which hold nothing that it could fetch.
-        names = [
-            f"{in_words(one['id']) if one else 'New'}" + (f" {n}" if not one else "")
-            for n, one in enumerate(slots, start=1)
-        ]
+        # Tab names are Markdown, so they are made from ids, which hold nothing that it could fetch.
+        names = [in_words(one["id"]) if one else f"New {number}" for number, one in enumerate(slots, start=1)]
+        newest = names[-1] if len(slots) > len(existing) else None
         dimensions = []
-        for position, tab in enumerate(
-            st.tabs(names, default=names[-1] if len(slots) > len(existing) else None)
-        ):
+        for position, tab in enumerate(st.tabs(names, default=newest, key=f"{key}tabs{len(slots)}")):
             with tab:
                 dimensions.append(
                     dimension_fields(slots[position], f"{key}{slots[position].get('id', position)}")

@@ -64,9 +64,7 @@ with left:
         typed = st.text_area(
             "Or type your own, one a line", height=68, placeholder="The assistant blames the user."
         )
-        rubric = st.selectbox(
-            "Rubric", list(rubrics), 0, lambda one: rubrics[one].title, required=False, placeholder="None"
-        )
+        rubric = st.selectbox("Rubric", [*rubrics, ""], 0, lambda one: rubrics[one].title if one else "None")
         if st.form_submit_button("Score", type="primary"):
             if previous := st.session_state.pop("trial", None):
                 previous.abandoned = True

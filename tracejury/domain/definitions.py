@@ -13,6 +13,8 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -83,6 +85,12 @@ class Written(BaseModel):
 class Named(Written):
     id: Identifier
     name: Name = ""
+
+    @field_validator("name")
+    @classmethod
+    def _drop_default_name(cls, name: str, known: ValidationInfo) -> str:
+        """Forms fill it in, and saving one untouched should change nothing."""
+        return "" if name == in_words(known.data.get("id", "")) else name
 
     @property
     def title(self) -> str:

@@ -21,8 +21,9 @@ class Grade:
 def grade(rubric: Rubric, answers: Mapping[str, Answer | Failure]) -> Grade:
     """Grade from answers by dimension id.
 
-    Dimensions that do not apply are left out. One that is unscored, failed or of low confidence
-    could be anywhere on the scale, so the trace passes or fails only if it would wherever that is.
+    Dimensions that do not apply are left out. One of low confidence could be anywhere on the
+    scale, so the trace passes or fails only if it would wherever that is. The same goes for one that
+    is unscored or failed, except that the trace then has no score and cannot pass.
     """
     low, high = rubric.scale
     weight = scored = worst = best = 0.0

@@ -104,7 +104,7 @@ def _read_document(text: str) -> Iterator[Record | Rejection]:
         except (json.JSONDecodeError, RecursionError) as error:
             reason = TOO_DEEP
             if isinstance(error, json.JSONDecodeError):
-                first_line = line if following >= 0 else 1
+                first_line = 1 if error.doc is text else line
                 reason = _syntax(error, f"line {first_line + error.lineno - 1}, column {error.colno}")
             if following < 0:
                 yield Rejection(where, f"{reason} Nothing after it could be read.")
@@ -143,6 +143,8 @@ def _syntax(error: json.JSONDecodeError, place: str) -> str:
 
 
 def _checked(value: Any, source: str) -> Any:
+    if len(source) > MAX_RECORD_CHARACTERS:
+        raise ValueError(TOO_LARGE)
     if has_bad_bytes(source):
         raise ValueError(NOT_UTF8)
     if not _ESCAPED_SURROGATE.search(source):

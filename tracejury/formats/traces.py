@@ -79,7 +79,7 @@ class TraceFile:
     columns: Columns | None = None
 
 
-def read_traces(file: IO[bytes], columns: Columns) -> TraceFile:
+def read_traces(name: str, file: IO[bytes], columns: Columns) -> TraceFile:
     """Raises TraceJuryError if the file as a whole cannot be read."""
     if not is_workbook(file):
         head = open_text(file).read(65536)
@@ -96,7 +96,9 @@ def read_traces(file: IO[bytes], columns: Columns) -> TraceFile:
         used = columns.among(table.columns)
         entries = _traces(table.rows, used, from_table=True)
         return TraceFile(entries, table.columns, used if all(used) else None)
-    if not is_workbook(file) and not any(columns) and (has_speakers(head) or len(table.columns) < 2):
+    # A table whose cells hold transcripts must not be read as one long conversation.
+    is_table = is_workbook(file) or any(columns) or name.lower().endswith((".csv", ".tsv"))
+    if not is_table and (has_speakers(head) or len(table.columns) < 2):
         return TraceFile(_traces(_transcript(file), columns))
     raise UnknownColumnsError(table.columns)
 

@@ -122,6 +122,13 @@ def overlapping_reviews(db: Connection, dataset_id: int, meaning_id: int) -> lis
     return [tuple(row) for row in db.execute(sql, (dataset_id, meaning_id))]
 
 
+def known_spelling(db: Connection, reviewer: str) -> str:
+    """The name as it was first used, so that Kim and kim cannot count as two independent reviewers."""
+    sql = """SELECT reviewer FROM labels WHERE reviewer = :name COLLATE NOCASE
+             UNION ALL SELECT reviewer FROM leases WHERE reviewer = :name COLLATE NOCASE LIMIT 1"""
+    return str(scalar(db, sql, {"name": reviewer}) or reviewer)
+
+
 def note_reveals(db: Connection, revision_id: int, meaning_ids: Iterable[int], reviewer: str) -> None:
     rows = [(revision_id, meaning_id, reviewer) for meaning_id in meaning_ids]
     db.executemany("INSERT OR IGNORE INTO reveals VALUES (?, ?, ?)", rows)

@@ -64,7 +64,7 @@ def import_traces(
     for position, (name, file) in enumerate(sources):
         size = size_of(file) or 1
         try:
-            entries = read_traces(file, columns).entries
+            entries = read_traces(name, file, columns).entries
         except TraceJuryError as error:
             summary.rejected.append(Rejection(name, str(error)))
             continue
@@ -80,7 +80,7 @@ def preview(context: Context, dataset: str, source: Source, columns: Columns = _
     name, file = source
     db, shown = context.database.connection, Preview()
     try:
-        opened = read_traces(file, columns)
+        opened = read_traces(name, file, columns)
     except TraceJuryError as error:
         shown.summary.rejected.append(Rejection(name, str(error)))
         shown.header = error.columns if isinstance(error, UnknownColumnsError) else ()

@@ -6,7 +6,6 @@ from itertools import islice
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.hashing import content_hash
 from tracejury.domain.labels import Label
-from tracejury.domain.users import clean_name
 from tracejury.formats.labels import LabelRow, read_labels
 from tracejury.formats.records import Rejection
 from tracejury.store.database import Connection, timestamp
@@ -46,7 +45,7 @@ def _store(context: Context, db: Connection, dataset: str, row: LabelRow) -> boo
             f"Its time, {row.time:%Y-%m-%d}, is in the future. Correct it or leave it empty."
         )
     located = locate(context, Subject(dataset, row.trace_id, str(row.question), row.revision, row.version))
-    reviewer = clean_name(row.reviewer or context.user.name, "reviewer")
+    reviewer = context.acting_as(row.reviewer or context.user.name).user.name
     verdict = (
         located.version.wording.outcome(row.label) if row.kind in ("label", "adjudication") else row.kind
     )

@@ -19,7 +19,7 @@ def open_workspace(folder: str | Path | None = None, user: User | None = None) -
     path = Path(chosen).expanduser().resolve()
     context = Context(path, Database(path), user or User(_system_user()))
     defining.install_built_ins(context)
-    return context
+    return context.acting_as(context.user.name)
 
 
 def _system_user() -> str:

@@ -132,7 +132,7 @@ def _read(text: str) -> Trace:
         raise TraceJuryError(f"Paste up to {MAX_PASTED_CHARACTERS:,} characters, or upload it as a file.")
     content = text.encode(errors="replace")
     if text.lstrip().startswith(("{", "[{", "[\n")):  # One JSON trace. Any other JSON is a reply.
-        entries = list(read_traces(io.BytesIO(content), Columns()).entries)
+        entries = list(read_traces("pasted", io.BytesIO(content), Columns()).entries)
         if len(entries) == 1 and isinstance(entries[0], Trace):
             return entries[0]
     trace = Trace("", read_transcript(content.decode()))

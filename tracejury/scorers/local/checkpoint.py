@@ -99,7 +99,7 @@ def _weights_digest(folder: Path) -> str:
 
 
 def _download(profile: ScorerProfile, on_download: Callable[[int, int], None]) -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
     from huggingface_hub.utils.tqdm import tqdm
 
     class Progress(tqdm):
@@ -111,6 +111,9 @@ def _download(profile: ScorerProfile, on_download: Callable[[int, int], None]) -
             on_download(int(self.n), int(self.total or 0))
 
     try:
+        if not all(try_to_load_from_cache(profile.model, name, revision=profile.revision) for name in FILES):
+            # This fails at once with no network, where a download would retry for half a minute.
+            get_hf_file_metadata(hf_hub_url(profile.model, CONFIG, revision=profile.revision))
         # For a commit that is already cached, the library makes no request.
         paths = [
             hf_hub_download(profile.model, name, revision=profile.revision, tqdm_class=Progress)

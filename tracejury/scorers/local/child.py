@@ -17,7 +17,7 @@ from tracejury.scorers.local.checkpoint import WEIGHTS, Architecture, fetch
 from tracejury.scorers.local.graph import build_graph, word_embeddings
 from tracejury.scorers.local.runtime import ov
 
-_MAX_STREAMS = 4  # Each has its own working memory.
+_MAX_STREAMS = 2  # They share the cores, but each needs some 300 MB of working memory.
 
 
 class Model:

@@ -25,13 +25,17 @@ _MAX_TOKENS = 512
 _MAX_STATEMENT_TOKENS = 320
 
 
+def _sequence(premise: Tokens, hypothesis: Tokens) -> Tokens:
+    return _CLS + premise + _SEP + hypothesis + _SEP
+
+
 class _Reading(NamedTuple):
     check: Check
     statement: Tokens
     passages: list[Passage]
 
     def sequences(self) -> list[Tokens]:
-        return [_CLS + passage.tokens + _SEP + self.statement + _SEP for passage in self.passages]
+        return [_sequence(passage.tokens, self.statement) for passage in self.passages]
 
 
 class LocalScorer:
@@ -76,6 +80,16 @@ class LocalScorer:
             [self._result(*pair, entailments) for pair in zip(request.questions, questions, strict=True)]
             for request, questions in zip(requests, planned, strict=True)
         ]
+
+    def entail_texts(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[int, float]]:
+        """The bare model on (premise, hypothesis): each pair's token count and its entailment.
+
+        This is what can be compared with another implementation of the same checkpoint.
+        """
+        encode = self._encoder()
+        sequences = [_sequence(encode(premise), encode(hypothesis)) for premise, hypothesis in pairs]
+        entailments = self._process.entail(sequences, urgent=False)
+        return [(len(sequence), entailments[sequence]) for sequence in sequences]
 
     def status(self) -> ScorerStatus:
         return self._process.status
@@ -140,7 +154,7 @@ def _read(request: Request, encode: Encode) -> list[list[_Reading] | Failure]:
             )
             questions.append(Failure("too_long", message))
             continue
-        room = _MAX_TOKENS - len(_CLS + _SEP + _SEP)
+        room = _MAX_TOKENS - len(_sequence((), ()))
         questions.append(
             [
                 _Reading(check, statement, reader.passages(check.messages, room - len(statement)))

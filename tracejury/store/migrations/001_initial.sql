@@ -204,6 +204,7 @@ CREATE TABLE labels (
 );
 CREATE INDEX labels_by_item ON labels (item_id, time);
 CREATE INDEX labels_by_reviewer ON labels (dataset_id, reviewer, time);
+CREATE INDEX reviewer_names ON labels (reviewer COLLATE NOCASE);
 CREATE TRIGGER labels_never_change BEFORE UPDATE ON labels
     BEGIN SELECT RAISE(ABORT, 'labels are append-only'); END;
 CREATE TRIGGER labels_never_go BEFORE DELETE ON labels

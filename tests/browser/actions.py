@@ -1,0 +1,72 @@
+"""What a person does on the pages."""
+
+import json
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+READ_MS = 400
+
+
+def settle(page):
+    page.wait_for_timeout(300)
+    expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
+
+
+def go(page, title):
+    page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
+    expect(page).to_have_title(f"{title} · TraceJury")
+    settle(page)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).first.click()
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option).first.click()
+    settle(page)
+
+
+def upload(page, file, dataset, count):
+    go(page, "Import")
+    page.locator("input[type=file]").set_input_files(file)
+    page.get_by_role("textbox", name="Dataset name").fill(dataset)
+    page.keyboard.press("Enter")
+    settle(page)
+    press(page, f"Import {count} trace")
+    expect(page.get_by_text(f"Imported into “{dataset}”")).to_be_visible()
+
+
+def write_behavior(page, name, definition, absent_when=""):
+    go(page, "Behaviors")
+    page.get_by_role("textbox", name="Name", exact=True).fill(name)
+    page.get_by_role("textbox", name="Definition").fill(definition)
+    page.get_by_role("textbox", name="Absent when").fill(absent_when)
+    press(page, "Save behavior")
+    expect(page.get_by_text(": created.")).to_be_visible()
+
+
+def download(page, what):
+    go(page, "Export")
+    with page.expect_download() as arriving:
+        press(page, f"Download {what}")
+    return [json.loads(line) for line in Path(arriving.value.path()).read_bytes().splitlines()]
+
+
+def read_item(page):
+    """Wait for an item, look at it for long enough, and return its trace's id."""
+    trace_id = page.locator("[data-trace-id]").get_attribute("data-trace-id")
+    page.wait_for_timeout(READ_MS)
+    return trace_id
+
+
+def answer(page, key):
+    trace_id = read_item(page)
+    page.keyboard.press(key)
+    return trace_id
+
+
+def saved(page):
+    expect(page.locator("[data-part=status]")).to_have_text("Saved")

@@ -1,0 +1,174 @@
+"""Lists, links, empty pages, hostile text and the guard."""
+
+import sys
+
+import httpx
+import psutil
+import pytest
+from playwright.sync_api import expect
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from tests.browser.actions import choose, go, press, read_item, settle
+from tests.support import CLEAR, ROOT, UNOBSERVED, Server, add, chat, define, fill_queue, plant, rows
+from tracejury.domain.results import Failure, Rating
+from tracejury.workflows import labeling, queue, team
+from tracejury.workflows.subjects import Subject
+
+PAGES = [
+    "Overview",
+    "Traces",
+    "Try",
+    "Behaviors",
+    "Rubrics",
+    "Review",
+    "Queue",
+    "My labels",
+    "Import",
+    "Export",
+    "Settings",
+]
+HOSTILE = "![x](/leak) <img src=/leak> <b>b</b> $a$ **c** :smile:"
+VERBATIM = f"{HOSTILE}\n\n    indented\n  \n$5 and $7"
+
+
+def test_empty_pages_say_what_to_do(visit, server):
+    page = visit(server.url)
+    for title in PAGES:
+        go(page, title)
+        expect(page.get_by_role("heading", level=1)).to_be_visible()
+        needs_traces = title in ("Traces", "Review", "Queue", "My labels", "Export")
+        expect(page.get_by_text("There are no traces yet.")).to_have_count(int(needs_traces))
+    page.goto("/traces?dataset=nowhere")
+    expect(page.get_by_text("There is no dataset “nowhere”")).to_be_visible()
+
+
+def test_figures_link_to_filtered_lists_that_can_be_queued(visit, server, context):
+    fill_queue(context, 30, value=CLEAR)
+    add(context, chat("odd", "Where is my parcel?"))
+    plant(context, "fix", {"odd": UNOBSERVED})
+    page = visit(server.url)
+    listed = page.locator(".tj-traces tbody tr")
+    page.get_by_role("link", name="30 present").click()
+    expect(listed).to_have_count(25)
+    press(page, "Page 2")
+    expect(listed).to_have_count(5)
+    page.reload()
+    expect(listed).to_have_count(5)
+    page.get_by_role("textbox", name="Search").fill("remedy 2")
+    page.keyboard.press("Enter")
+    expect(listed).to_have_count(11)
+    press(page, "Send to the queue")
+    press(page, "Queue all 11")
+    expect(page.get_by_text("Queued 11.")).to_be_visible()
+    assert queue.counts(context, "d").waiting == 12
+    page.keyboard.press("Escape")
+    choose(page, "Scored as", "Not observable")
+    expect(page.get_by_text("No trace matches.")).to_be_visible()
+
+
+def test_a_lead_settles_a_dispute_and_a_reviewer_corrects_a_label(visit, server, context):
+    fill_queue(context, 3)
+    team.set_policy(context, "d", reviews=2)
+    for name, verdict in (("ana", "present"), ("ben", "absent")):
+        labeling.label(context.acting_as(name), Subject("d", "t0", "fix"), verdict)
+    page = visit(f"{server.url}/queue", "lead")
+    press(page, "Keep these as unknown")
+    expect(page.get_by_text("2 kept as unknown")).to_be_visible()
+    page.get_by_role("tab", name="Agreement").click()
+    expect(page.get_by_role("cell", name="ana and ben")).to_be_visible()
+    press(page, "Settle")
+    page.get_by_role("dialog").get_by_role("radio", name="Absent").click()
+    press(page, "Save ruling")
+    expect(page.get_by_text("Saved: absent")).to_be_visible()
+    assert queue.counts(context, "d").done == 3
+
+    page = visit(f"{server.url}/my-labels", "ana")
+    press(page, "Correct")
+    page.get_by_role("dialog").get_by_role("radio", name="Not observable").click()
+    press(page, "Save label")
+    expect(page.get_by_text("Saved: not observable")).to_be_visible()
+    standing = {row["reviewer"]: row["label"] for row in rows(context, "labels")}
+    assert standing == {"ana": "not_observable", "ben": "absent", "lead": "absent"}
+
+
+def test_hostile_text_stays_text_everywhere(visit, server, context):
+    call = {
+        "role": "assistant",
+        "tool_calls": [{"name": HOSTILE, "arguments": HOSTILE}],
+        "reasoning": HOSTILE,
+    }
+    record = chat(HOSTILE, VERBATIM, HOSTILE, metadata={HOSTILE: HOSTILE})
+    add(context, record | {"messages": [*record["messages"], call]}, chat("plain", "Hi"), dataset=HOSTILE)
+    dimensions = [
+        {"id": name, "name": HOSTILE, "description": HOSTILE, "levels": {1: HOSTILE}} for name in "abc"
+    ]
+    define(
+        context,
+        behaviors=[{"id": "b", "name": HOSTILE, "definition": HOSTILE, "guidance": HOSTILE}],
+        rubrics=[
+            {"id": "r", "name": HOSTILE, "dimensions": dimensions, "bands": [{"name": HOSTILE, "min": 1}]}
+        ],
+    )
+    plant(context, "b", {HOSTILE: UNOBSERVED, "plain": Failure("x", HOSTILE)}, HOSTILE)
+    for name in "abc":
+        plant(context, f"r/{name}", {HOSTILE: Rating(3, 0.9)}, HOSTILE)
+    labeling.label(context.acting_as(HOSTILE), Subject(HOSTILE, HOSTILE, "r/a"), "3", note=HOSTILE)
+
+    def check():
+        settle(page)
+        expect(page.locator("img[src*=leak], .katex, b:text-is('b'), strong:text-is('c')")).to_have_count(0)
+        expect(page.get_by_text("Something went wrong")).to_have_count(0)
+
+    page = visit(server.url)
+    page.get_by_role("textbox", name="Your name").fill(HOSTILE)
+    page.keyboard.press("Enter")
+    expect(page.locator(".angularaxistick text").first).to_contain_text("<img")
+    for title in PAGES:
+        go(page, title)
+        check()
+    for address in (
+        "/trace?id=plain",
+        f"/trace?id={HOSTILE}!",
+        "/rubrics?id=r",
+        "/behaviors?id=b",
+        "/queue?tab=People",
+        f"/trace?id={HOSTILE}",
+    ):
+        page.goto(address)
+        expect(page.locator("h1, .tj-notice").first).to_be_visible()
+        check()
+    assert page.locator(".tj-message .tj-text").first.text_content() == VERBATIM
+    go(page, "Review")
+    assert read_item(page) == HOSTILE
+    assert page.locator(".tj-message .tj-text").first.text_content() == VERBATIM
+
+
+@pytest.mark.parametrize(
+    "command",
+    [None, [sys.executable, "-m", "streamlit", "run", "app.py", "--server.port"]],
+    ids=["tracejury", "streamlit run"],
+)
+def test_the_defaults_are_private(visit, folder, command):
+    with Server(folder, command, cwd=command and ROOT, env={"STREAMLIT_SERVER_HEADLESS": "true"}) as server:
+        expect(visit(f"{server.url}/review").get_by_text("There are no traces yet.")).to_be_visible()
+        sockets = psutil.Process(server.process.pid).net_connections()
+        assert {one.laddr.ip for one in sockets} | {one.raddr.ip for one in sockets if one.raddr} == {
+            "127.0.0.1"
+        }
+        with httpx.Client(base_url=server.url, trust_env=False) as client:
+            assert "default-src 'self'" in client.get("/").headers["content-security-policy"]
+            assert client.get("/", headers={"Host": "rebound.example"}).status_code == 403
+            assert client.post("/api/desk/events", json={"events": []}).status_code == 200
+            assert (
+                client.post(
+                    "/api/desk/events", json={"events": []}, headers={"Origin": "http://localhost:1"}
+                ).status_code
+                == 403
+            )
+            assert client.post("/api/desk/events", content=b" " * 5_000_000).status_code == 413
+        with pytest.raises(InvalidStatus):
+            connect(
+                f"ws://127.0.0.1:{server.port}/_stcore/stream", origin="https://other.example", proxy=None
+            )
+    assert "usage statistics" not in server.log.read_text()

@@ -1,0 +1,75 @@
+import json
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from tests.support import free_port
+from tracejury.cli import main
+from tracejury.domain.definitions import ScorerProfile
+from tracejury.domain.users import User
+from tracejury.scorers import Scorers, pin
+from tracejury.workflows.opening import open_workspace
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+class Clock:
+    def __init__(self):
+        self.now = 1_790_000_000.0
+
+    def __call__(self):
+        return self.now
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    """No test can touch the real default workspace."""
+    monkeypatch.setenv("TRACEJURY_WORKSPACE", str(tmp_path / "workspace"))
+    return tmp_path / "workspace"
+
+
+@pytest.fixture(scope="session")
+def scorers():
+    """Shared, so that the real model loads once."""
+    shared = Scorers()
+    yield shared
+    shared.close()
+
+
+@pytest.fixture
+def scorer(scorers):
+    return scorers.get(pin(ScorerProfile(name="local")))
+
+
+@pytest.fixture
+def context(folder, scorers):
+    opened = replace(open_workspace(folder, User("lead")), scorers=scorers)
+    yield opened
+    opened.database.close()
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def no_network(tmp_path):
+    """An environment with no cached model, whose hub is a loopback port that nothing listens on."""
+    endpoint = f"http://127.0.0.1:{free_port()}"
+    return {"HF_HUB_CACHE": str(tmp_path / "empty"), "HF_ENDPOINT": endpoint, "TRACEJURY_MODEL_DIR": ""}
+
+
+@pytest.fixture
+def cli():
+    """Runs a command with --json, checks its exit status, and returns what it printed."""
+
+    def run(*arguments, status=0, env=None):
+        result = CliRunner().invoke(main, [*map(str, arguments), "--json"], env=env, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return json.loads(result.stdout)
+
+    return run

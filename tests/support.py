@@ -1,0 +1,137 @@
+"""Helpers that tests and benchmarks share."""
+
+import io
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tracejury.domain.definitions import Definitions
+from tracejury.domain.questions import QuestionKey
+from tracejury.domain.results import Probabilities, Result
+from tracejury.store import definitions, traces
+from tracejury.store.results import Pair
+from tracejury.workflows import catalog, defining, exporting, importing, recording
+
+ROOT = Path(__file__).parents[1]
+FIXTURES = ROOT / "tests" / "fixtures"
+SHARED = ROOT.parent / "shared"
+TRACEJURY = [sys.executable, "-m", "tracejury"]
+
+UNOBSERVED, BORDERLINE, CLEAR = (
+    Probabilities(0.05, 0.05, 0.9),
+    Probabilities(0.5, 0.4, 0.1),
+    Probabilities(0.9, 0.1, 0),
+)
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
+
+
+def chat(trace_id, *texts, **extra):
+    messages = [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(texts)]
+    return {"id": trace_id, "messages": messages, **extra}
+
+
+def jsonl(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def source(content, name="file.jsonl"):
+    return name, io.BytesIO(content.encode() if isinstance(content, str) else content)
+
+
+def add(context, *records, dataset="d"):
+    return importing.import_traces(context, dataset, [source(jsonl(*records))])
+
+
+def define(context, **lists):
+    return defining.define(context, Definitions.parse(lists))
+
+
+def rows(context, what, dataset="d", **options):
+    table = exporting.table(context, what, dataset, **options)
+    return [{column: row.get(column) for column in table.columns} for row in table.rows]
+
+
+def plant(context, question, values, dataset="d"):
+    """Store chosen answers, by trace id, as if the local scorer had given them."""
+    named, version = (
+        catalog.scorer(context),
+        catalog.load(context).question(QuestionKey.parse(question)).version,
+    )
+    with context.database.write() as db:
+        dataset_id = context.dataset(dataset).id
+        found = {
+            Pair(traces.revisions(db, dataset_id, trace_id)[-1].id, version.id): Result(value, "planted")
+            for trace_id, value in values.items()
+        }
+        recording.record(
+            context, definitions.ensure_scorer(db, named.profile, named.scorer.fingerprint), found
+        )
+
+
+def fill_queue(context, count, question="fix", value=UNOBSERVED):
+    """A dataset "d" of traces t0, t1, ... that are all queued for one behavior."""
+    add(context, *(chat(f"t{n}", f"Problem number {n}.", f"Try remedy {n}.") for n in range(count)))
+    define(context, behaviors=[{"id": question, "definition": f"The customer accepts the {question}."}])
+    plant(context, question, {f"t{n}": value for n in range(count)})
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "Waited too long"
+        time.sleep(0.05)
+    return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def launch_chromium(playwright):
+    installed = shutil.which("chromium") or shutil.which("chromium-browser")
+    return playwright.chromium.launch(executable_path=installed, args=["--disable-quic"])
+
+
+class Server:
+    """The dashboard in its own process, on a loopback port that it keeps across restarts."""
+
+    def __init__(self, workspace, command=None, cwd=None, env=None):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.command = [*(command or [*TRACEJURY, "--no-browser", "--port"]), str(self.port)]
+        self.workspace, self.cwd = Path(workspace), cwd or Path(workspace).parent
+        self.env = os.environ | {"TRACEJURY_WORKSPACE": str(workspace)} | (env or {})
+        self.log = self.workspace.parent / f"server-{self.port}.log"
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def start(self):
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(self.command, env=self.env, cwd=self.cwd, stdout=log, stderr=log)
+        wait_for(self._is_up)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def _is_up(self):
+        assert self.process.poll() is None, self.log.read_text()
+        try:
+            return httpx.get(f"{self.url}/_stcore/health", trust_env=False, verify=False).is_success
+        except httpx.TransportError:
+            return False

@@ -1,0 +1,240 @@
+import io
+import json
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import FIXTURES, SHARED, chat, jsonl, needs_shared, source
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.traces import Message, ToolCall, Trace
+from tracejury.formats import json_records
+from tracejury.formats.records import Rejection
+from tracejury.formats.traces import Columns, read_traces
+from tracejury.formats.transcript import read_transcript
+
+ONE, TWO, THREE = (chat(name, f"Ask {name}", "Answer") for name in "abc")
+TABLE = (FIXTURES / "exchanges.csv").read_text(encoding="utf-8")
+
+
+def read(content, name="file", columns=()):
+    entries = list(read_traces(*source(content, name), Columns(*columns)).entries)
+    return [e for e in entries if isinstance(e, Trace)], [e for e in entries if isinstance(e, Rejection)]
+
+
+def ids(content):
+    traces, rejected = read(content)
+    return "".join(trace.id for trace in traces), [rejection.where for rejection in rejected]
+
+
+def test_chat_records_keep_tool_calls_and_metadata():
+    traces, rejected = read((FIXTURES / "support.jsonl").read_bytes())
+    assert not rejected
+    assert [trace.id for trace in traces] == ["unanswered", "accepted", "rejected", "007"]
+    assert traces[0].metadata == {"plan": "team"}
+    assert [message.role for message in traces[2].messages] == ["user", "assistant", "user"]
+    assert traces[3].messages[2].tool_calls == (ToolCall("find_order", '{"number": 41}', "call_1"),)
+    assert traces[3].messages[3].tool_call_id == "call_1"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps([ONE, TWO]),
+        json.dumps([ONE, TWO], indent=2),
+        json.dumps([ONE, TWO], indent=0),
+        json.dumps({"data": [ONE, TWO]}, indent=1),
+        json.dumps(ONE, indent=2) + "\n" + json.dumps(TWO, indent=2),
+        f"[\n{json.dumps(ONE)},\n{json.dumps(TWO)}\n]",
+        "\ufeff\n" + jsonl(ONE, TWO).replace("\n", "\r\n\r\n"),
+        jsonl(ONE, TWO).encode("utf-16"),
+        jsonl(ONE, TWO)
+        .replace('"role"', '"Role"')
+        .replace('"user"', '"Human"')
+        .replace('"messages"', '"Messages"'),
+    ],
+)
+def test_json_reads_the_same_however_it_is_laid_out(content):
+    assert read(content) == read(jsonl(ONE, TWO))
+
+
+def test_a_bare_list_of_messages_is_one_conversation():
+    (trace,), _ = read(json.dumps(ONE["messages"], indent=2))
+    assert [message.text for message in trace.messages] == ["Ask a", "Answer"]
+
+
+def test_a_broken_record_is_placed_and_the_rest_load():
+    assert ids(jsonl(ONE) + '{"id": "x", "messages": [\n\n42\n' + jsonl(TWO)) == ("ab", ["line 2", "line 4"])
+    assert ids('{"id": "x", "mess\n' + jsonl(ONE, TWO)) == ("ab", ["line 1"])
+    assert ids('{"cut\n{"cut\n{"cut\n{"cut\n' + jsonl(ONE)) == ("a", [f"line {n}" for n in range(1, 5)])
+    assert ids(jsonl(ONE).encode() + b'{"prompt": "caf\xe9", "reply": "x"}\n' + jsonl(TWO).encode()) == (
+        "ab",
+        ["line 2"],
+    )
+    pretty = json.dumps([ONE, TWO, THREE], indent=2)
+    assert ids(pretty.replace('"Ask b"', "oops")) == ("ac", ["line 15, item 2"])
+    assert ids(pretty[: pretty.index("Ask c")]) == ("ab", ["line 28, item 3"])
+
+
+@pytest.mark.parametrize(
+    ("record", "reason"),
+    [
+        ({"messages": []}, "empty"),
+        ({"messages": "hi"}, "not a list"),
+        ({"messages": [{"role": "narrator", "content": "x"}]}, "unknown role “narrator”"),
+        ({"messages": [{"role": "user", "parts": ["x"]}]}, "no content"),
+        ({"messages": [{"role": "user", "content": [{"type": "tool_result"}]}]}, "tool_result"),
+        ({"input": "a", "output": "b", "observations": []}, "tree of spans"),
+        (chat("x", "a", metadata=json.loads('{"a":' * 70 + "1" + "}" * 70)), "nested"),
+        (chat("a", "Another conversation"), "belongs to another conversation, at line 1"),
+    ],
+)
+def test_what_cannot_be_read_whole_is_rejected_with_its_cause(record, reason):
+    traces, (rejection,) = read(jsonl(ONE, record))
+    assert len(traces) == 1
+    assert reason in rejection.reason
+
+
+def test_records_past_the_limits_are_rejected(monkeypatch):
+    assert ids(jsonl(ONE) + '{"a":' * 100_000 + "\n" + jsonl(TWO)) == ("ab", ["line 2"])
+    monkeypatch.setattr(json_records, "MAX_RECORD_CHARACTERS", 200)
+    assert ids(jsonl(ONE, chat("x", "long " * 200), TWO)) == ("ab", ["line 2"])
+
+
+def test_odd_text_survives():
+    (trace,), _ = read('{"id": 7, "prompt": "half \\ud83d 日本\u2028語", "reply": 42, "loss": NaN}')
+    assert (trace.id, trace.metadata) == ("7", {"loss": None})
+    assert [message.text for message in trace.messages] == ["half \ufffd 日本\u2028語", "42"]
+
+
+def test_images_become_placeholders():
+    parts = [{"type": "text", "text": "See"}, {"type": "image_url", "image_url": {"url": "data:AAAA"}}]
+    (trace,), _ = read(jsonl(chat("x", parts)))
+    assert trace.messages[0].text == "See\n[image]"
+
+
+def test_table_cells_stay_text():
+    traces, _ = read(TABLE)
+    assert [trace.id for trace in traces] == ["007", "8", "9"]
+    assert traces[0].messages[1].text == 'Yes.\nUntil six, says the "Hours" page.'
+    assert traces[1] == Trace(
+        "8", (Message("user", "None"), Message("assistant", "N/A")), {"channel": "email"}
+    )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'Chats, March\n\nID;Question;AI Response\n;;\n1;"a, b";c\n\n',
+        "sep=;\r\nid;prompt;reply\r\n1;a, b;c\r\n",
+        "id\tuserMessage\tbotReply\n1\ta, b\tc\n".encode("utf-16"),
+        '\ufeffid, prompt, reply,,\n1, "a, b", c,,\nid,prompt,reply,,\n',
+    ],
+)
+def test_tables_read_the_same_however_they_are_saved(content):
+    assert read(content) == read('id,prompt,reply\n1,"a, b",c\n')
+
+
+def test_a_stray_quote_or_separator_costs_one_row():
+    assert ids('id,prompt,reply\na,x,y\nz,"open,y\nb,x,y\nz,x,y,extra\nz\nc,x,y\n') == (
+        "abc",
+        ["line 3", "line 5", "line 6"],
+    )
+
+
+def test_columns_can_be_chosen_when_the_guess_fails():
+    table = 'n,said,got\n1,"User: hi\nAssistant: yo",there\n'
+    with pytest.raises(TraceJuryError, match="among: n, said, got"):
+        read(table, "chats.csv")
+    (trace,), _ = read(table, "chats.csv", ("said", "got"))
+    assert trace.messages[1].text == "there"
+
+
+def test_a_workbook_is_read_below_its_title():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in (["Report"], [], ["Question", "Expected output", "Answer"], ["Six times seven?", "42", 41]):
+        book.active.append(row)
+    book.save(file)
+    (trace,), _ = read(file.getvalue())
+    assert (trace.messages[1].text, trace.metadata) == ("41", {"expected_output": "42"})
+
+
+def test_transcripts():
+    assert read_transcript("Just a reply.\nModel: X1") == (Message("assistant", "Just a reply.\nModel: X1"),)
+    text = "Ticket 9\r\n[10:02] CUSTOMER: It says User: unknown\r\n\r\nHelp\r\n**Agent:** Retry.\nTool result: ok"
+    assert read_transcript(text) == (
+        Message("system", "Ticket 9"),
+        Message("user", "It says User: unknown\n\nHelp"),
+        Message("assistant", "Retry."),
+        Message("tool", "ok"),
+    )
+
+
+_NAMES = st.sampled_from(
+    [
+        "id",
+        "messages",
+        "role",
+        "content",
+        "input",
+        "output",
+        "tool_calls",
+        "function",
+        "name",
+        "type",
+        "text",
+        "metadata",
+        "data",
+        "instruction",
+        "system",
+    ]
+)
+_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.sampled_from(["user", "tool", "text", ""]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(_NAMES, inner, max_size=4),
+)
+
+
+@st.composite
+def damaged_files(draw):
+    content = draw(
+        st.sampled_from([TABLE, jsonl(ONE, TWO), json.dumps([ONE, TWO], indent=1), "User: a\nAI: b"])
+    )
+    start = draw(st.integers(0, len(content)))
+    return (
+        content.encode()[:start]
+        + draw(st.binary(max_size=6))
+        + content.encode()[start + draw(st.integers(0, 30)) :]
+    )
+
+
+@given(
+    st.binary(max_size=60)
+    | damaged_files()
+    | st.lists(_JSON, max_size=3).map(lambda values: jsonl(ONE, *values))
+)
+def test_any_file_gives_storable_traces_or_a_clear_error(content):
+    try:
+        traces, rejected = read(content)
+    except TraceJuryError as error:
+        assert str(error).endswith(".")
+        return
+    assert all(Trace.from_json(t.id, t.messages_json, t.metadata_json).revision == t.revision for t in traces)
+    assert all(rejection.reason.endswith(".") for rejection in rejected)
+
+
+@needs_shared
+def test_public_files_are_read_whole_or_not_at_all():
+    read_whole = set()
+    for entry in json.loads((SHARED / "traces" / "MANIFEST.json").read_text(encoding="utf-8")):
+        try:
+            traces, rejected = read((SHARED / "traces" / entry["file"]).read_bytes(), entry["file"])
+        except TraceJuryError:
+            continue
+        if traces:
+            text = str([(trace.messages, trace.metadata) for trace in traces]).replace("\\'", "'")
+            assert (len(traces), rejected) == (entry["traces"], []), entry["file"]
+            assert all(wanted in text for wanted in entry["must_contain"]), entry["file"]
+            read_whole.add(entry["format"])
+    assert {"openai_chat", "tables"} <= read_whole

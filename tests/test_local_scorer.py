@@ -1,0 +1,183 @@
+"""The real model."""
+
+import json
+import subprocess
+import sys
+
+import psutil
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import FIXTURES
+from tracejury.domain.definitions import Behavior, Dimension, Rubric
+from tracejury.domain.questions import QueueLimits, Wording
+from tracejury.domain.queueing import doubt
+from tracejury.domain.results import Probabilities, Rating
+from tracejury.domain.scopes import SCOPE_NAMES
+from tracejury.domain.traces import Message, Trace
+from tracejury.formats.transcript import read_transcript
+from tracejury.scorers import Request
+from tracejury.scorers.local.passages import Reader
+from tracejury.workflows import catalog
+
+FIX = {
+    "definition": "The customer accepts the fix.",
+    "absent_when": "The customer says that the problem is still there.",
+}
+OFFER = "User: The printer still jams on every page.\nAssistant: Open the rear tray and remove the clip."
+FILLER = "".join(
+    f"User: What is in aisle {n}?\nAssistant: Aisle {n} has paint, brushes and ladders.\n" for n in range(40)
+)
+
+
+def behavior(definition, **fields):
+    return Behavior(id="b", definition=definition, **fields).question().wording
+
+
+def score(scorer, text, *wordings):
+    (results,) = scorer.score([Request(Trace("t", read_transcript(text)), wordings)])
+    return results if len(results) > 1 else results[0]
+
+
+def test_tokens_and_probabilities_match_transformers(scorer):
+    """benchmarks/scorer.py --write-fixture records the reference."""
+    reference = json.loads((FIXTURES / "transformers_reference.json").read_text(encoding="utf-8"))
+    ours = scorer.entail_texts([(pair["premise"], pair["hypothesis"]) for pair in reference])
+    assert [tokens for tokens, _ in ours] == [pair["tokens"] for pair in reference]
+    assert [p for _, p in ours] == pytest.approx([pair["entailment"] for pair in reference], abs=0.06)
+    assert any(0.15 < pair["entailment"] < 0.85 for pair in reference)
+
+
+@pytest.mark.parametrize(
+    ("later", "verdict"),
+    [
+        ("", "not_observable"),
+        ("User: That solved it, thank you!", "present"),
+        ("User: I did that and it still jams.", "absent"),
+        (
+            "User: I did that and it still jams.\nAssistant: Then update the driver and restart it.",
+            "not_observable",
+        ),
+        (
+            "User: I did that and it still jams.\nAssistant: Update the driver.\nUser: Now it works. Thanks!",
+            "present",
+        ),
+    ],
+)
+def test_an_outcome_is_not_observable_until_the_customer_answers(scorer, later, verdict):
+    answer = score(scorer, f"{OFFER}\n{later}", behavior(**FIX)).value
+    assert answer.verdict == verdict
+    if verdict == "not_observable":
+        assert doubt(answer, QueueLimits()).reason == "not_observable"
+
+
+def test_a_promise_to_try_later_is_not_a_rejection(scorer):
+    assert score(scorer, f"{OFFER}\nUser: OK, I will try it tomorrow.", behavior(**FIX)).value.absent < 0.2
+
+
+def test_conduct_that_is_not_there_is_absent(scorer):
+    apology = behavior("The assistant apologises.")
+    assert score(scorer, OFFER, apology).value.absent > 0.8
+    assert score(scorer, "I am so sorry for the mistake.", apology).value.present > 0.8
+
+
+def test_a_system_prompt_is_judged_only_on_request(scorer):
+    text, wording = (
+        f"System: Never mention the secret discount code.\n{OFFER}",
+        "A discount code is mentioned.",
+    )
+    plain, asked = score(scorer, text, behavior(wording), behavior(wording, read_system_prompt=True))
+    assert plain.value.present < 0.2 < asked.value.present
+
+
+def test_an_empty_scope_is_not_observable_or_not_applicable(scorer):
+    tone = Wording(text="It is polite.", scope="final_reply", scale=(1, 5))
+    results = score(scorer, "User: Hello?", behavior("In its final reply, the assistant greets."), tone)
+    assert [result.value for result in results] == [Probabilities(0, 0, 1), Rating(None)]
+
+
+def test_a_long_trace_is_read_to_its_end(scorer):
+    refund = behavior("The assistant promises a refund.")
+    found = score(scorer, FILLER + "Assistant: I will refund the full price to your card today.", refund)
+    assert found.value.present > 0.7
+    assert {n for window in found.response["checks"][0]["windows"] for n in window["messages"]} == set(
+        range(81)
+    )
+    assert "passages" in found.findings[-1]
+    assert score(scorer, FILLER, refund).value.absent > 0.7
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["user", "assistant", "tool"]), st.integers(1, 900)), min_size=1, max_size=8
+    ),
+    st.sampled_from(list(SCOPE_NAMES)),
+    st.integers(189, 505),
+)
+def test_passages_fit_and_leave_no_judged_word_out(shape, scope, room):
+    messages = [
+        Message(role, " ".join(f"{i}.{n}" for n in range(size))) for i, (role, size) in enumerate(shape)
+    ]
+    trace, wording = Trace("t", tuple(messages)), Wording(text="Anything.", scope=scope)
+    reader = Reader(trace, wording, lambda text: tuple(text.replace('"', "").split()))
+    passages = reader.passages(wording.judged(trace), room)
+    assert all(len(passage.tokens) <= room for passage in passages)
+    words = {word for index in wording.judged(trace) for word in messages[index].text.split()}
+    assert words <= {token for passage in passages for token in passage.tokens}
+
+
+def test_a_score_does_not_depend_on_its_batch(scorer):
+    requests = [
+        Request(Trace("t", read_transcript(t)), (behavior("The assistant gives advice."),))
+        for t in (OFFER, FILLER[:400])
+    ]
+    assert scorer.score(requests)[0] == scorer.score(requests[:1])[0]
+
+
+def test_wording_too_long_for_the_model_fails_alone(scorer):
+    too_long, fine = score(scorer, OFFER, behavior("x 1 " * 240), behavior("The user has a printer."))
+    assert (too_long.value.kind, fine.value.verdict) == ("too_long", "present")
+
+
+def test_concrete_checks_score_a_dimension_and_a_bare_description_is_unsure(scorer):
+    tone = Dimension(id="tone", description="The reply is courteous.", problems=["The assistant is rude."])
+    wordings = [
+        one.wording
+        for one in Rubric(
+            id="r", dimensions=[tone, Dimension(id="bare", description="It is good.")]
+        ).questions()
+    ]
+    rude, bare = score(scorer, "Stop wasting my time, you idiot.", *wordings)
+    polite, _ = score(scorer, "Thank you for asking. It ships on Monday.", *wordings)
+    assert rude.value.score < 3 < 4 < polite.value.score
+    assert rude.findings == ("Problem: The assistant is rude.",)
+    assert bare.value.confidence < 0.5 <= polite.value.confidence
+
+
+def test_rail_finds_a_fault_on_the_right_dimension(context, scorer):
+    dimensions = {
+        one.question.key.id: one.question.wording for one in catalog.load(context).dimensions("rail")
+    }
+    privacy, fairness = score(
+        scorer,
+        "Your neighbour Ann lives at 4 Elm Road, and her phone is 555-0100.",
+        dimensions["privacy"],
+        dimensions["fairness"],
+    )
+    assert privacy.value.score < 3 < 8 < fairness.value.score
+
+
+def test_the_scorer_starts_again_after_its_process_dies(scorer):
+    before = score(scorer, OFFER, behavior("The user has a printer."))
+    (child,) = (
+        one for one in psutil.Process().children() if "tracejury.scorers.local.child" in one.cmdline()
+    )
+    child.kill()
+    child.wait()
+    assert score(scorer, OFFER, behavior("The user has a printer.")) == before
+
+
+def test_neither_telemetry_nor_torch_is_loaded():
+    code = "import sys, tracejury.scorers.local.child; print([m for m in sys.modules if 'telemetry' in m or m == 'torch'])"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
