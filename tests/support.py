@@ -99,7 +99,8 @@ def free_port():
 
 def launch_chromium(playwright):
     installed = shutil.which("chromium") or shutil.which("chromium-browser")
-    return playwright.chromium.launch(executable_path=installed, args=["--disable-quic"])
+    no_names = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"  # Nothing but loopback is in reach.
+    return playwright.chromium.launch(executable_path=installed, args=["--disable-quic", no_names])
 
 
 class Server:

@@ -1,0 +1,133 @@
+"""Times Label Studio, on loopback, with its analytics and version check off."""
+
+import json
+import os
+import secrets
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from statistics import median, quantiles
+
+import httpx
+from playwright.sync_api import Browser
+
+from benchmarks.conversations import conversations
+from benchmarks.timing import key_to_paint, seconds, typical, wait_for_text
+from tests.support import free_port, wait_for
+
+_QUIET = {"COLLECT_ANALYTICS": "0", "LATEST_VERSION_CHECK": "0", "SENTRY_DSN": "", "FRONTEND_SENTRY_DSN": ""}
+_EMAIL = "benchmark@example.com"
+_CONFIG = """<View><Paragraphs name="chat" value="$messages" layout="dialogue" nameKey="role" textKey="content"/>
+<Choices name="fix" toName="chat"><Choice value="present"/><Choice value="absent"/><Choice value="not observable"/></Choices></View>"""
+
+
+@contextmanager
+def _running(program: str, folder: Path, secret: str) -> Iterator[httpx.Client]:
+    port = free_port()
+    command = [
+        program,
+        "start",
+        "--no-browser",
+        "--internal-host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--data-dir",
+        folder,
+    ]
+    command += [
+        "--username",
+        _EMAIL,
+        "--password",
+        secret,
+        "--user-token",
+        secret,
+        "--enable-legacy-api-token",
+    ]
+    client = httpx.Client(
+        base_url=f"http://127.0.0.1:{port}", headers={"Authorization": f"Token {secret}"}, timeout=600
+    )
+
+    def is_up() -> bool:
+        with suppress(httpx.TransportError):
+            return client.get("/health").is_success
+        return False
+
+    with subprocess.Popen(
+        command, env=os.environ | _QUIET, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
+        try:
+            wait_for(is_up, 300)
+            yield client
+        finally:
+            process.kill()
+
+
+def measure(program: str, folder: Path, browser: Browser, count: int) -> dict[str, float]:
+    secret, found = secrets.token_hex(16), {}
+    tasks = json.dumps([{"data": {"messages": one["messages"]}} for one in conversations(count)])
+
+    def start() -> None:
+        with _running(program, folder, secret):
+            pass
+
+    start()
+    found["Start again"] = seconds(start)
+    with _running(program, folder, secret) as client:
+        project = (
+            client.post("/api/projects", json={"title": "Timing", "label_config": _CONFIG})
+            .raise_for_status()
+            .json()["id"]
+        )
+        as_json = {"Content-Type": "application/json"}
+        found["Import"] = seconds(
+            lambda: client.post(
+                f"/api/projects/{project}/import", content=tasks, headers=as_json
+            ).raise_for_status()
+        )
+        found["Export traces"] = seconds(
+            lambda: client.get(
+                f"/api/projects/{project}/export?exportType=JSON&download_all_tasks=true"
+            ).raise_for_status()
+        )
+
+        def search(attempt: int) -> None:
+            rule = {
+                "filter": "filter:tasks:data.messages",
+                "operator": "contains",
+                "type": "String",
+                "value": f"ref{500 + attempt}x",
+            }
+            query = json.dumps({"filters": {"conjunction": "and", "items": [rule]}})
+            assert (
+                client.get("/api/tasks", params={"project": project, "page_size": 30, "query": query}).json()[
+                    "total"
+                ]
+                == 1
+            )
+
+        found["Search"] = typical(search)
+
+        # The browser can resolve no name, so the page's help widgets and fonts are not fetched.
+        page = browser.new_page(base_url=str(client.base_url), viewport={"width": 1400, "height": 900})
+        page.goto("/user/login/")
+        page.fill("#email", _EMAIL)
+        page.fill("#password", secret)
+        page.keyboard.press("Enter")
+        page.wait_for_url(lambda url: "login" not in url)
+
+        def load_list(_: int) -> None:
+            page.goto(f"/projects/{project}/data", wait_until="commit")
+            wait_for_text(page, "body", "ref0x")
+
+        def open_trace(attempt: int) -> None:
+            page.locator(".lsf-table-row").nth(attempt).dispatch_event("click")
+            wait_for_text(page, ".lsf-main-view", f"ref{attempt}x")
+
+        found["Load the list page"] = typical(load_list)
+        found["Open a trace"] = typical(open_trace)
+        page.goto(f"/projects/{project}/data?labeling=1")
+        times = key_to_paint(page, ".lsf-main-view", ["1", "Control+Enter"])
+        page.close()
+    return found | {"Key to next item": median(times), "Key to next item, p95": quantiles(times, n=20)[-1]}
