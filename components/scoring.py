@@ -12,9 +12,9 @@ from tracejury.workflows.runs import Run
 REFRESH_SECONDS = 2
 
 
-def live(draw: Callable[[], None]) -> None:
+def live(draw: Callable[..., None], *arguments: object) -> None:
     """Draw something now, and again every little while if results are arriving."""
-    st.fragment(draw, run_every=REFRESH_SECONDS if session.is_scoring() else None)()
+    st.fragment(draw, run_every=REFRESH_SECONDS if session.is_scoring() else None)(*arguments)
 
 
 def sidebar_progress() -> None:

@@ -64,11 +64,10 @@ def show_progress() -> None:
             scoring.run_panel(run)
 
 
-def show_results() -> None:
-    summary, counts = (
-        overview.summarise(context, view.name, view.scorer_name),
-        queue.counts(context, view.name),
-    )
+def show_results(prepared: list[overview.Overview]) -> None:
+    """The page's own summary serves the first drawing. Refreshes make theirs."""
+    summary = prepared.pop() if prepared else overview.summarise(context, view.name, view.scorer_name)
+    counts = queue.counts(context, view.name)
     with st.container(horizontal=True, vertical_alignment="center"):
         session.link("traces", f"**{summary.traces:,}** traces", ":material/forum:")
         if left := counts.waiting + counts.held:
@@ -77,7 +76,7 @@ def show_results() -> None:
         markup.show(
             "heading",
             "Behaviors",
-            "Each trace is counted under the scorer's likeliest answer. The counts are not checked against labels.",
+            "Traces by the scorer's likeliest answer. These counts are not checked against labels.",
         )
         markup.show_linked("behavior_cards", view, summary, key="behaviors")
     for rubric in summary.rubrics:
@@ -92,12 +91,12 @@ view, context = session.require_dataset(), session.context()
 markup.show("heading", view.name, level=1)
 with st.container():
     scoring.live(show_progress)
+form, scored = st.container(), overview.summarise(context, view.name, view.scorer_name)
+scoring.live(show_results, [scored])
 if not any(run.dataset == view.name and run.state == "active" for run in runs.unfinished(context)):
-    scored = overview.summarise(context, view.name, view.scorer_name)
-    has_results = bool(scored.behaviors or scored.rubrics)
-    is_partial = any(one.counts["unscored"] for one in scored.behaviors + scored.rubrics)
-    with st.expander(
-        "Score more" if has_results else "Score these traces", expanded=is_partial or not has_results
-    ):
-        scoring.score_form(view)
-scoring.live(show_results)
+    label = "Score more" if scored.behaviors or scored.rubrics else "Score these traces"
+    key = f"score{view}{scored.is_complete}"
+    panel = form.expander(label, not scored.is_complete, key=key, on_change="rerun")
+    if panel.open:  # An estimate reads the whole dataset, so it is made only when it will be seen.
+        with panel:
+            scoring.score_form(view)

@@ -27,14 +27,20 @@ class Group(NamedTuple):
 
     meaning_id: int
     reason: str
+    ending: str
     state: str
     reviews: int
     leases: int
     size: int
 
+    @property
+    def is_untouched(self) -> bool:
+        return self.state == "open" and not self.reviews and not self.leases
 
-_INSERT = """INSERT INTO items (dataset_id, revision_id, meaning_id, reason, priority, state)
-    SELECT t.dataset_id, r.id, :meaning_id, :reason, :priority, iif(t.revision_id = r.id, 'open', 'superseded')
+
+_INSERT = """INSERT INTO items (dataset_id, revision_id, meaning_id, ending, reason, priority, state)
+    SELECT t.dataset_id, r.id, :meaning_id, r.ending, :reason, :priority,
+        iif(t.revision_id = r.id, 'open', 'superseded')
     FROM revisions r JOIN traces t ON t.id = r.trace_id WHERE r.id = :revision_id"""
 # No review has been given, and nobody is working on it.
 _UNTOUCHED = """state = 'open' AND reviews = 0
@@ -98,32 +104,21 @@ def reviewed_ids(db: Connection, dataset_id: int) -> list[int]:
 
 def groups(db: Connection, dataset_id: int, meaning_ids: Sequence[int], now: float) -> list[Group]:
     """Every queued item, in exactly one group."""
+    columns = "meaning_id, reason, ending, state, reviews"
     queued = """dataset_id = :dataset_id AND meaning_id IN (SELECT value FROM json_each(:meanings))
                 AND reason IS NOT NULL AND state != 'superseded'"""
     parameters = {"dataset_id": dataset_id, "meanings": json.dumps(meaning_ids), "now": now}
-    everything = f"""SELECT meaning_id, reason, state, reviews, count(*) FROM items WHERE {queued}
-                     GROUP BY meaning_id, state, reviews, reason"""
-    sizes = {tuple(row[:4]): row[4] for row in db.execute(everything, parameters)}
+    counted = db.execute(f"SELECT {columns}, size FROM item_counts WHERE {queued}", parameters)
+    unleased = {row[:-1]: row[-1] for row in counted}
     leased = db.execute(
-        f"""SELECT meaning_id, reason, state, reviews, count(*), 1 FROM leases CROSS JOIN items ON id = item_id
+        f"""SELECT {columns}, count(*) FROM leases CROSS JOIN items NOT INDEXED ON id = item_id
             WHERE expires_at > :now AND {queued} GROUP BY item_id""",
         parameters,
     ).fetchall()
     for row in leased:
-        sizes[tuple(row[:4])] -= 1
-    return [Group(*row) for row in leased] + [Group._make((*key, 0, size)) for key, size in sizes.items()]
-
-
-def unobservable_groups(db: Connection, dataset_id: int, now: float) -> list[tuple[int, str, str, int]]:
-    """(meaning, how the trace ends, state, items) for what is, or could be, kept as unknown."""
-    rows = db.execute(
-        f"""SELECT meaning_id, ending, state, count(*) FROM items JOIN revisions r ON r.id = revision_id
-            WHERE dataset_id = :dataset_id AND reason = 'not_observable'
-                AND (state = 'kept_unknown' OR {_UNTOUCHED})
-            GROUP BY 1, 2, 3 ORDER BY 4 DESC""",
-        {"dataset_id": dataset_id, "now": now},
-    )
-    return [tuple(row) for row in rows]
+        unleased[row[:-1]] -= 1
+    rest = [Group._make((*key, 0, size)) for key, size in unleased.items() if size]
+    return rest + [Group._make((*row, 1)) for row in leased]
 
 
 def keep_unknown(
@@ -135,7 +130,7 @@ def keep_unknown(
     return db.execute(
         f"""UPDATE items SET state = {change}
             WHERE dataset_id = :dataset_id AND meaning_id = :meaning_id AND reason = 'not_observable'
-                AND {group} AND (SELECT ending FROM revisions WHERE id = revision_id) = :ending""",
+                AND {group} AND ending = :ending""",
         {"dataset_id": dataset_id, "meaning_id": meaning_id, "ending": ending, "now": now},
     ).rowcount
 

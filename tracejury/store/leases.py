@@ -38,7 +38,9 @@ _CLAIMABLE = f"""i.dataset_id = :dataset_id AND i.state = 'open' AND i.reason IS
 
 
 def _claimable(db: Connection, claimant: Claimant, condition: str, **parameters: object) -> list[int]:
-    sql = f"SELECT i.id FROM items i WHERE {_CLAIMABLE} AND {condition}"
+    # Given ids, SQLite would still rather walk all of a question's items in priority order.
+    hint = "NOT INDEXED" if condition.startswith("i.id") else ""
+    sql = f"SELECT i.id FROM items i {hint} WHERE {_CLAIMABLE} AND {condition}"
     return [row[0] for row in db.execute(sql, claimant._asdict() | parameters)]
 
 
@@ -47,10 +49,10 @@ def under_way(db: Connection, claimant: Claimant, meaning_id: int, limit: int) -
     found = []
     for condition in (
         "i.reviews > 0",
-        "i.id IN (SELECT item_id FROM leases WHERE expires_at > :now) AND +i.reviews = 0",
+        "i.id IN (SELECT item_id FROM leases WHERE expires_at > :now) AND i.reviews = 0",
         f"i.reviews = 0 AND i.reason = '{REQUESTED.reason}' AND NOT EXISTS (SELECT 1 {_LIVE})",
     ):
-        ordered = f"i.meaning_id = :meaning_id AND {condition} ORDER BY i.priority DESC, i.id LIMIT :limit"
+        ordered = f"{condition} AND i.meaning_id = :meaning_id ORDER BY i.priority DESC, i.id LIMIT :limit"
         found += _claimable(db, claimant, ordered, meaning_id=meaning_id, limit=limit)
     return found[:limit]
 
@@ -64,7 +66,7 @@ def fresh(db: Connection, claimant: Claimant, meaning_id: int, reason: str, limi
 
 def on_same_trace(db: Connection, claimant: Claimant, item_id: int, meaning_ids: Sequence[int]) -> list[int]:
     condition = """i.id IN (SELECT id FROM items WHERE revision_id = (SELECT revision_id FROM items WHERE id = :id))
-                   AND +i.meaning_id IN (SELECT value FROM json_each(:meanings)) ORDER BY +i.meaning_id"""
+                   AND i.meaning_id IN (SELECT value FROM json_each(:meanings)) ORDER BY i.meaning_id"""
     return _claimable(db, claimant, condition, id=item_id, meanings=json.dumps(meaning_ids))
 
 

@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from tracejury.domain.definitions import DEFAULT_SCORER, Rubric
-from tracejury.domain.questions import Question
+from tracejury.domain.questions import Question, QuestionKey
 from tracejury.store import labels, results, summaries, traces
+from tracejury.store.database import Connection, Row
 from tracejury.store.summaries import MeanRating, Target
 from tracejury.workflows import catalog
 from tracejury.workflows.context import Context
@@ -23,7 +24,10 @@ class BehaviorSummary:
 
 @dataclass(frozen=True)
 class RubricSummary:
-    """`counts` has passed, not_passed, undecided and unscored."""
+    """`counts` has passed, not_passed, undecided and unscored.
+
+    `failed` counts dimension results, and `answered` the traces of the least scored dimension.
+    """
 
     rubric: Rubric
     counts: Counter[str]
@@ -31,15 +35,20 @@ class RubricSummary:
     mean_score: float | None
     means: dict[str, MeanRating]
     failed: int
+    answered: int
 
 
 @dataclass(frozen=True)
 class Overview:
-    """Holds only the behaviors and rubrics that have results here."""
+    """Holds only the behaviors and rubrics that have results here.
+
+    `is_complete` means that they, and all else that users have defined, cover every trace.
+    """
 
     traces: int
     behaviors: list[BehaviorSummary]
     rubrics: list[RubricSummary]
+    is_complete: bool
 
 
 def summarise(context: Context, dataset: str, scorer: str = DEFAULT_SCORER) -> Overview:
@@ -47,29 +56,48 @@ def summarise(context: Context, dataset: str, scorer: str = DEFAULT_SCORER) -> O
         dataset_id, scorer_id = context.dataset(dataset).id, catalog.scorer(context, scorer).id
         current, total = catalog.load(context), traces.count(db, dataset_id)
         labelled = labels.labelled_counts(db, dataset_id)
+        targets = {
+            key: Target(dataset_id, scorer_id, version.id) for key, version in current.versions.items()
+        }
         behaviors = []
         for question, version in current.select(current.behaviors, ()):
-            target = Target(dataset_id, scorer_id, version.id)
-            if counts := summaries.verdict_counts(db, target):
+            if counts := summaries.verdict_counts(db, targets[question.key]):
                 counts["unscored"] = total - counts.total()
-                histogram = summaries.presence_histogram(db, target)
+                histogram = summaries.presence_histogram(db, targets[question.key])
                 behaviors.append(
                     BehaviorSummary(question, counts, histogram, labelled.get(version.meaning_id, 0))
                 )
-        rubrics = []
-        for rubric in current.rubrics.values():
-            if grades := summaries.grade_counts(db, dataset_id, scorer_id, rubric.id):
-                targets = {
-                    saved.question.key.id: Target(dataset_id, scorer_id, saved.version.id)
-                    for saved in current.dimensions(rubric.id)
-                }
-                counts, bands, scored = Counter[str](), Counter[str](), sum(row["scored"] for row in grades)
-                for row in grades:
-                    counts[results.grade_of(row).verdict] += row["traces"]
-                    bands[row["band"]] += row["traces"]
-                counts["unscored"] = total - counts.total()
-                mean = sum(row["score"] or 0 for row in grades) / scored if scored else None
-                means = {name: summaries.mean_rating(db, target) for name, target in targets.items()}
-                failed = sum(summaries.verdict_counts(db, target)["failed"] for target in targets.values())
-                rubrics.append(RubricSummary(rubric, counts, bands, mean, means, failed))
-    return Overview(total, behaviors, rubrics)
+        rubrics = [
+            _rubric_summary(db, rubric, grades, targets, total)
+            for rubric in current.rubrics.values()
+            if (grades := summaries.grade_counts(db, dataset_id, scorer_id, rubric.id))
+        ]
+    usual_behaviors, usual_rubrics = current.usual_choice()
+    gaps = [one.counts["unscored"] + one.counts["failed"] for one in behaviors]
+    gaps += [total - one.answered for one in rubrics]
+    all_begun = len(behaviors) == len(usual_behaviors) and set(usual_rubrics) <= {
+        one.rubric.id for one in rubrics
+    }
+    return Overview(total, behaviors, rubrics, is_complete=bool(gaps) and all_begun and not any(gaps))
+
+
+def _rubric_summary(
+    db: Connection, rubric: Rubric, grades: list[Row], targets: dict[QuestionKey, Target], total: int
+) -> RubricSummary:
+    counts, bands = Counter[str](), Counter[str]()
+    for row in grades:
+        counts[results.grade_of(row).verdict] += row["traces"]
+        bands[row["band"]] += row["traces"]
+    counts["unscored"] = total - counts.total()
+    scored = sum(row["scored"] for row in grades)
+    own = {key.id: target for key, target in targets.items() if key.rubric == rubric.id}
+    verdicts = [summaries.verdict_counts(db, target) for target in own.values()]
+    return RubricSummary(
+        rubric,
+        counts,
+        bands,
+        mean_score=sum(row["score"] or 0 for row in grades) / scored if scored else None,
+        means={name: summaries.mean_rating(db, target) for name, target in own.items()},
+        failed=sum(one["failed"] for one in verdicts),
+        answered=min(one.total() - one["failed"] for one in verdicts),
+    )

@@ -56,11 +56,11 @@ def tally(context: Context, dataset: Dataset) -> Tally:
     with context.database.snapshot() as db:
         meaning_ids = meanings(context)
         groups = items.groups(db, dataset.id, meaning_ids, context.clock())
-    for meaning, reason, state, reviews, holders, size in groups:
-        begun = state in ("done", "disputed") or (state == "open" and reviews + holders > 0)
-        if reason in _DOUBTS and begun:
+    for group in groups:
+        meaning, reason, _, state, reviews, holders, size = group
+        if reason in _DOUBTS and state in ("open", "disputed", "done") and not group.is_untouched:
             spent[meaning] += size
-        if reason in _DOUBTS and state == "open" and not begun:
+        if reason in _DOUBTS and group.is_untouched:
             untouched[meaning, reason] += size
         elif state == "disputed":
             counts[meaning][reason] += Counts(waiting=size, disputed=size)

@@ -123,7 +123,7 @@ def _measure(context: Context, named: NamedScorer, span: Span, questions: Sequen
     with context.database.snapshot() as db:
         trace_count, pairs = runs.count_pending(db, span)
         sizes, characters = [], 0
-        for pending in runs.pending(db, span, _MEASURED_TRACES):
+        for pending in runs.pending(db, span, min(trace_count, _MEASURED_TRACES)):
             request = request_for(context, pending, wordings)
             sizes.append(named.scorer.work(request))
             if (characters := characters + len(request.trace.messages_json)) > _MEASURED_CHARACTERS:

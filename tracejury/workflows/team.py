@@ -1,5 +1,6 @@
 """What the lead of a review sees and sets: progress, who holds what, disputes and agreement."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -83,10 +84,13 @@ def status(context: Context, dataset: str) -> QueueStatus:
             holders.append(
                 Holder(holding.reviewer, item.trace_id, questions[item.meaning_id], _utc(holding.expires_at))
             )
+        unknowns = Counter[tuple[int, str, bool]]()
+        for group in items.groups(db, settings.id, list(questions), now):
+            if group.reason == "not_observable" and (group.is_untouched or group.state == "kept_unknown"):
+                unknowns[group.meaning_id, group.ending, not group.is_untouched] += group.size
         groups = [
-            UnknownGroup(questions[meaning], ending, state == "kept_unknown", size)
-            for meaning, ending, state, size in items.unobservable_groups(db, settings.id, now)
-            if meaning in questions
+            UnknownGroup(questions[meaning], ending, kept, size)
+            for (meaning, ending, kept), size in unknowns.most_common()
         ]
         pace = [Throughput(*row) for row in labels.throughput(db, settings.id, _utc(now - 3600))]
     return QueueStatus(

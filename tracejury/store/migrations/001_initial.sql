@@ -153,6 +153,7 @@ CREATE TABLE items (
     dataset_id INTEGER NOT NULL REFERENCES datasets,
     revision_id INTEGER NOT NULL REFERENCES revisions,
     meaning_id INTEGER NOT NULL REFERENCES question_versions,
+    ending TEXT NOT NULL,
     reason TEXT,
     priority REAL NOT NULL DEFAULT 0,
     reviews INTEGER NOT NULL DEFAULT 0,
@@ -161,6 +162,32 @@ CREATE TABLE items (
     UNIQUE (revision_id, meaning_id)
 );
 CREATE INDEX items_by_state ON items (dataset_id, meaning_id, state, reviews, reason, priority);
+
+-- Derived by the triggers below, so that counting the queue takes no longer as it grows.
+CREATE TABLE item_counts (
+    dataset_id INTEGER NOT NULL,
+    meaning_id INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    ending TEXT NOT NULL,
+    state TEXT NOT NULL,
+    reviews INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    PRIMARY KEY (dataset_id, meaning_id, reason, ending, state, reviews)
+) WITHOUT ROWID;
+CREATE TRIGGER count_new_item AFTER INSERT ON items WHEN new.reason IS NOT NULL BEGIN
+    INSERT INTO item_counts
+        VALUES (new.dataset_id, new.meaning_id, new.reason, new.ending, new.state, new.reviews, 1)
+        ON CONFLICT DO UPDATE SET size = size + 1;
+END;
+CREATE TRIGGER count_changed_item AFTER UPDATE ON items BEGIN
+    UPDATE item_counts SET size = size - 1
+        WHERE (dataset_id, meaning_id, reason, ending, state, reviews)
+            = (old.dataset_id, old.meaning_id, old.reason, old.ending, old.state, old.reviews);
+    INSERT INTO item_counts
+        SELECT new.dataset_id, new.meaning_id, new.reason, new.ending, new.state, new.reviews, 1
+        WHERE new.reason IS NOT NULL
+        ON CONFLICT DO UPDATE SET size = size + 1;
+END;
 
 CREATE TABLE leases (
     item_id INTEGER NOT NULL REFERENCES items,
