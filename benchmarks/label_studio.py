@@ -18,8 +18,11 @@ from tests.support import free_port, wait_for
 
 _QUIET = {"COLLECT_ANALYTICS": "0", "LATEST_VERSION_CHECK": "0", "SENTRY_DSN": "", "FRONTEND_SENTRY_DSN": ""}
 _EMAIL = "benchmark@example.com"
-_CONFIG = """<View><Paragraphs name="chat" value="$messages" layout="dialogue" nameKey="role" textKey="content"/>
-<Choices name="fix" toName="chat"><Choice value="present"/><Choice value="absent"/><Choice value="not observable"/></Choices></View>"""
+_CONFIG = """<View>
+<Paragraphs name="chat" value="$messages" layout="dialogue" nameKey="role" textKey="content"/>
+<Choices name="fix" toName="chat">
+<Choice value="present"/><Choice value="absent"/><Choice value="not observable"/>
+</Choices></View>"""
 
 
 @contextmanager

@@ -18,18 +18,29 @@ def label_form(
     """Its widgets are keyed by what is on screen, so nothing typed can move to another item."""
     key = f"{subject}{kind}{mine.id if mine else ''}"
     numbers = range(len(trace.messages))
+
+    def save() -> None:
+        """A callback keeps the subject that was shown, even if the trace has been revised since."""
+        verdict, note, marked = (st.session_state[key + name] for name in ("verdict", "note", "marked"))
+        if verdict:
+            with session.refusals_flashed():
+                labeling.label(
+                    session.context(), subject, verdict, kind=kind, note=note, marked_message=marked
+                )
+                session.flash(f"Saved: {in_words(verdict).lower()} for {question.name}.")
+
     with st.form(key, border=False):
-        verdict = st.segmented_control(
+        st.segmented_control(
             "Ruling" if kind == "adjudication" else "Your label",
             question.wording.outcomes,
             default=mine.verdict if mine and mine.verdict in question.wording.outcomes else None,
             format_func=in_words,
             key=f"{key}verdict",
         )
-        note = st.text_area(
+        st.text_area(
             "Note", mine.note if mine else "", height=68, max_chars=MAX_NOTE_LENGTH, key=f"{key}note"
         )
-        marked = st.selectbox(
+        st.selectbox(
             "The message that shows it",
             numbers,
             index=mine.marked_message if mine else None,
@@ -39,13 +50,12 @@ def label_form(
             placeholder="Optional",
             key=f"{key}marked",
         )
-        if st.form_submit_button("Save ruling" if kind == "adjudication" else "Save label", type="primary"):
-            if verdict is None:
-                st.error("Choose a label first.")
-                return
-            labeling.label(session.context(), subject, verdict, kind=kind, note=note, marked_message=marked)
-            session.flash(f"Saved: {in_words(verdict).lower()} for {question.name}.")
-            st.rerun()
+        if st.form_submit_button(
+            "Save ruling" if kind == "adjudication" else "Save label", type="primary", on_click=save
+        ):
+            if st.session_state[f"{key}verdict"]:
+                st.rerun()  # Closes the dialog, if this is in one.
+            st.error("Choose a label first.")
 
 
 @st.dialog("Label", width="large")

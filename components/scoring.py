@@ -77,7 +77,8 @@ def score_form(view: View) -> None:
         return
     rough = "" if planned.timed else " That is a rough guess, until this machine has been timed."
     st.write(
-        f"{planned.pairs:,} results for {planned.traces:,} traces: **{runs.in_words(planned.seconds)}**.{rough}"
+        f"{planned.pairs:,} results for {planned.traces:,} traces: "
+        f"**{runs.in_words(planned.seconds)}**.{rough}"
     )
     fits = planned.traces_in(runs.SAMPLE_SECONDS)
     with st.container(horizontal=True):

@@ -93,7 +93,7 @@ def _sidebar() -> None:
 
 
 def _choice(name: str, options: list[str], *, fewest: int) -> str:
-    """The URL decides, then the tab's last choice. A name that does not exist is left for the page to refuse."""
+    """The URL decides, then the tab's last choice. An unknown name is left for the page to refuse."""
     key = f"{name}_box"
     chosen: str = st.query_params.get(name) or st.session_state.get(key) or next(iter(options), "")
 

@@ -41,7 +41,8 @@ with right:
                 saved.get("definition", ""),
                 height=80,
                 key=f"{key}definition",
-                placeholder="One concrete sentence that says who does what: The customer confirms that the fix worked.",
+                placeholder="One concrete sentence that says who does what: "
+                "The customer confirms that the fix worked.",
             ),
             "absent_when": st.text_input(
                 "Absent when (optional)",
@@ -52,7 +53,7 @@ with right:
         }
         st.caption(
             "Fill this in for an outcome that a trace can end before. A trace that shows neither is then "
-            "**not observable**. Left empty, a trace that does not show the behavior counts as **absent**."
+            "**not observable**. Left empty, a trace that does not show it is usually **absent**."
         )
         fields |= editing.scope_field(saved, key)
         with st.expander("For reviewers and the queue"):

@@ -10,8 +10,8 @@ from tracejury.workflows import importing
 from tracejury.workflows.importing import Columns, Preview
 
 EXAMPLE = """\
-{"id": "t1", "messages": [{"role": "user", "content": "It failed."}, {"role": "assistant", "content": "Try now."}]}
-{"id": "t2", "input": [{"role": "user", "content": "Hello"}], "output": {"role": "assistant", "content": "Hi!"}}"""
+{"id": "t1", "messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]}
+{"input": [{"role": "user", "content": "Hi"}], "output": {"role": "assistant", "content": "Hello"}}"""
 
 st.title("Import traces")
 context = session.context()
@@ -43,7 +43,7 @@ def show_preview(file: UploadedFile, dataset: str) -> tuple[Columns, int]:
             markup.show("heading", file.name, f"If imported: {shown.summary.in_words()}.")
         if revised := shown.summary.changes["revised"]:
             st.warning(
-                f"{revised:,} of these ids are in the dataset with other content, and would become new revisions. "
+                f"{revised:,} of these ids are in the dataset with other content, and would be revised. "
                 "If they are different conversations, import into another dataset."
             )
         markup.show("rejections", shown.summary.rejected)
@@ -55,14 +55,16 @@ def show_preview(file: UploadedFile, dataset: str) -> tuple[Columns, int]:
 
 
 def import_all(dataset: str, files: list[UploadedFile], columns: list[Columns]) -> None:
+    # Leaving the page ends this script, and the next page then shows the message.
+    st.session_state["flash"] = "The import was cut short. Import again: nothing is doubled.", "warning"
     bar, total = st.progress(0.0, "Importing"), importing.Summary()
 
     def show_progress(share: float, so_far: importing.Summary) -> None:
         bar.progress(share, f"Importing: {total.accepted + so_far.accepted:,} traces")
 
     for file, chosen in zip(files, columns, strict=True):
-        summary = importing.import_traces(context, dataset, [(file.name, file)], chosen, show_progress)
-        total = importing.Summary(total.changes + summary.changes, total.rejected + summary.rejected)
+        total += importing.import_traces(context, dataset, [(file.name, file)], chosen, show_progress)
+    del st.session_state["flash"]
     preview.clear()
     st.session_state["imports"] = st.session_state.get("imports", 0) + 1
     st.session_state["imported"] = total
@@ -87,12 +89,10 @@ files = st.file_uploader(
 )
 if not files:
     st.write(
-        "Each record is one conversation, as OpenAI chat messages (tool calls included) or as `input` and `output`:"
+        "A record is one conversation: OpenAI chat messages with any tool calls, or `input` and `output`:"
     )
     st.code(EXAMPLE, "json", wrap_lines=True)
-    st.write(
-        "A table needs a prompt column and a reply column. Its other columns become metadata. You see a preview first."
-    )
+    st.write("A table needs a prompt column and a reply column. Its other columns become metadata.")
     st.stop()
 
 with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -17,7 +17,7 @@ def welcome() -> None:
     st.title("Welcome to TraceJury")
     st.write(
         "Describe what to look for in AI conversations, in plain words. A model on this machine says whether "
-        "it is **present**, **absent** or **not observable** in each one, and you label what it is unsure of. "
+        "it is **present**, **absent** or **not observable** in each, and you label what it is unsure of. "
         "There is no account or key, and your traces stay here."
     )
     first, second, third = st.columns(3, border=True)

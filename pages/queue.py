@@ -19,9 +19,7 @@ def trace_link(trace_id: str, revision: str = "") -> dict[str, str]:
 
 def show_progress() -> None:
     if not status.lines:
-        st.info(
-            "The queue is empty. Score the dataset and uncertain results come here, or send a list from Traces."
-        )
+        st.info("The queue is empty. Score the dataset, or send a list from the Traces page.")
         return
     rows = [
         (
@@ -50,7 +48,8 @@ def show_progress() -> None:
     for question, ending, kept, size in status.unknown_groups:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(
-                f"{question.name}: {size:,} {'kept as unknown' if kept else 'open'} where the trace {ENDINGS[ending]}",
+                f"{question.name}: {size:,} {'kept as unknown' if kept else 'open'} "
+                f"where the trace {ENDINGS[ending]}",
                 width="stretch",
             )
             if st.button(
@@ -117,9 +116,7 @@ def show_excluded() -> None:
 def show_settings() -> None:
     with st.form(f"policy{status.dataset}", width=520):
         budget = st.number_input("Review budget", 0, value=status.dataset.review_budget, step=50)
-        st.caption(
-            f"How many uncertain results people are asked about; {status.budget_used:,} so far. Questions take turns."
-        )
+        st.caption(f"The most uncertain results to ask people about. {status.budget_used:,} are used so far.")
         reviews = st.slider("Independent reviews an item", 1, MAX_REVIEWS, status.dataset.reviews_needed)
         st.caption("This applies to finished items too, so raising it opens them again for other reviewers.")
         if st.form_submit_button("Save", type="primary"):

@@ -53,9 +53,7 @@ def dimension_fields(saved: Fields, key: str) -> Fields:
         fields["problems"] = lines("problems", "Problems, one a line", "The assistant is rude.")
     with right:
         fields["strengths"] = lines("strengths", "Strengths, one a line", "The assistant thanks the user.")
-    st.caption(
-        "The local scorer checks these concrete statements. With none, its score has low confidence and goes to review."
-    )
+    st.caption("The local scorer checks these concrete statements. With none, its score has low confidence.")
     levels = editing.pairs_as_text(saved.get("levels", {}).items())
     fields["levels"] = st.text_area(
         "What the levels mean, one a line",
@@ -127,7 +125,7 @@ with right:
                 1.0,
                 saved.get("pass_threshold", 0.5),
                 key=f"{key}pass",
-                help="A trace passes when its weighted mean reaches this. On a scale of 1 to 5, 0.5 is a mean of 3.",
+                help="The weighted mean must reach this. On a scale of 1 to 5, 0.5 is a mean of 3.",
             ),
         }
         second.caption("Changing weights, minimums, bands or the pass mark rescores nothing.")

@@ -36,12 +36,13 @@ with st.form(f"scorer{profile}"):
         "Model folder",
         profile.folder,
         placeholder="Empty: download from Hugging Face",
-        help="For a machine with no network: a folder with config.json, tokenizer.json and model.safetensors.",
+        help="With no network: a folder that has config.json, tokenizer.json and model.safetensors.",
     )
     with st.expander("Use another checkpoint"):
         st.write(
             "Any DeBERTa-v3 entailment model works. The default is MIT-licensed, but was trained partly on "
-            "non-commercial data; its author's `-c` variants were not. Results of different models are kept apart."
+            "non-commercial data; its author's `-c` variants were not. "
+            "Results of different models are kept apart."
         )
         is_on_hub = not profile.revision.startswith("sha256:")
         model = st.text_input(

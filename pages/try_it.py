@@ -62,7 +62,10 @@ with left:
             "Behaviors", list(behaviors), list(behaviors)[:4], lambda one: behaviors[one].title
         )
         typed = st.text_area(
-            "Or type your own, one a line", height=68, placeholder="The assistant blames the user."
+            "Or type your own, one a line",
+            height=68,
+            placeholder="The assistant blames the user.\nThe booking is made. | The booking fails.",
+            help="For an outcome, add | and its opposite. A trace with neither is not observable.",
         )
         rubric = st.selectbox("Rubric", [*rubrics, ""], 0, lambda one: rubrics[one].title if one else "None")
         if st.form_submit_button("Score", type="primary"):

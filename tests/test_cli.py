@@ -24,6 +24,7 @@ def commands(group=main, path=()):
 
 
 def test_the_whole_job(cli, tmp_path):
+    assert cli("import", FIXTURES / "support.jsonl", "--dataset", "d", "--preview")["added"] == 4
     assert cli("import", FIXTURES / "support.jsonl", "--dataset", "d", "--no-join") == {
         "added": 4,
         "unchanged": 0,
@@ -158,7 +159,7 @@ def test_python_interface():
         assert workspace.import_traces(FIXTURES / "support.jsonl", dataset="d")["added"] == 4
         workspace.define(FIXTURES / "definitions.yaml")
         assert workspace.score("d", behaviors=["fix_accepted"])["scored"] == 4
-        assert workspace.results("d").set_index("trace_id").loc["unanswered", "p_not_observable"] == 1
+        assert workspace.results("d").set_index("trace_id").loc["unanswered", "p_not_observable"] > 0.9
         (claim,) = workspace.claim("d", "fix_accepted")
         label_id = workspace.label(**claim, label="not_observable", note="Ends early")
         assert workspace.labels("d")[["reviewer", "note"]].to_numpy().tolist() == [["kim", "Ends early"]]

@@ -162,7 +162,8 @@ def test_a_workbook_is_read_below_its_title():
 
 def test_transcripts():
     assert read_transcript("Just a reply.\nModel: X1") == (Message("assistant", "Just a reply.\nModel: X1"),)
-    text = "Ticket 9\r\n[10:02] CUSTOMER: It says User: unknown\r\n\r\nHelp\r\n**Agent:** Retry.\nTool result: ok"
+    text = "Ticket 9\r\n[10:02] CUSTOMER: It says User: unknown\r\n\r\nHelp\r\n"
+    text += "**Agent:** Retry.\nTool result: ok"
     assert read_transcript(text) == (
         Message("system", "Ticket 9"),
         Message("user", "It says User: unknown\n\nHelp"),

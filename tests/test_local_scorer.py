@@ -72,6 +72,15 @@ def test_an_outcome_is_not_observable_until_the_customer_answers(scorer, later, 
         assert doubt(answer, QueueLimits()).reason == "not_observable"
 
 
+def test_a_reaction_is_not_observable_even_with_no_absent_when(scorer):
+    accepts, other = behavior(FIX["definition"]), behavior("The agent hangs up before the customer confirms.")
+    assert [result.value.verdict for result in score(scorer, OFFER, accepts, other)] == [
+        "not_observable",
+        "absent",
+    ]
+    assert score(scorer, f"{OFFER}\nUser: No, it still jams.", accepts).value.verdict == "absent"
+
+
 def test_a_promise_to_try_later_is_not_a_rejection(scorer):
     assert score(scorer, f"{OFFER}\nUser: OK, I will try it tomorrow.", behavior(**FIX)).value.absent < 0.2
 
@@ -179,5 +188,6 @@ def test_the_scorer_starts_again_after_its_process_dies(scorer):
 
 
 def test_neither_telemetry_nor_torch_is_loaded():
-    code = "import sys, tracejury.scorers.local.child; print([m for m in sys.modules if 'telemetry' in m or m == 'torch'])"
+    code = "import sys, tracejury.scorers.local.child\n"
+    code += "print([m for m in sys.modules if 'telemetry' in m or m == 'torch'])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

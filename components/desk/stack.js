@@ -6,6 +6,8 @@ const BEHIND = 30;
 const IDLE_MS = 5 * 60 * 1000;
 const POLL_MS = { waiting: 2000, working: 15000 };
 
+let releasing; // A new desk must not adopt items that the one before it is giving back.
+
 class Stack {
   constructor(query, outbox, onChange) {
     Object.assign(this, { query, outbox, onChange });
@@ -32,6 +34,7 @@ class Stack {
 
   act(fields) {
     const item = this.current;
+    if (item.actions.at(-1)?.type === "exclude") this.takeBack(item); // A new answer replaces it.
     item.actions.push(this.send(item, fields));
     this.undoable.push(item);
     const later = this.items.slice(this.items.indexOf(item) + 1);
@@ -42,11 +45,15 @@ class Stack {
 
   undo() {
     const item = this.last;
+    this.takeBack(item);
+    this.current = item;
+  }
+
+  takeBack(item) {
     const action = item.actions.at(-1);
     this.send(item, action.type === "skip" ? { type: "unskip" } : { type: "undo", undoes: action.id });
     item.actions.pop();
-    this.undoable.pop();
-    this.current = item;
+    this.undoable.splice(this.undoable.lastIndexOf(item), 1);
   }
 
   // Back goes through what was done. Forward stops at the first open item, so none is passed unread.
@@ -67,6 +74,7 @@ class Stack {
     if (this.closed || (this.again = this.busy)) return;
     clearTimeout(this.timer);
     this.busy = true;
+    await releasing;
     const askedAt = performance.now();
     // An idle desk takes nothing and renews nothing, so its items go back to the others.
     const active = askedAt - this.activeAt < IDLE_MS;
@@ -116,7 +124,7 @@ class Stack {
 
   release(items) {
     const release = items.map((item) => item.id);
-    if (release.length) post("items", { ...this.query, release }, { keepalive: true }).catch(() => {});
+    if (release.length) releasing = post("items", { ...this.query, release }, { keepalive: true }).catch(() => {});
   }
 
   close() {

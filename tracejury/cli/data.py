@@ -54,20 +54,31 @@ def _report(summary: Summary, noun: str) -> None:
 @dataset_option
 @click.option("--prompt-column", default="", help="The column with the user's text, if the guess is wrong.")
 @click.option("--reply-column", default="", help="The column with the assistant's text.")
-@click.option("--no-join", is_flag=True, expose_value=False, help="Keep each record its own trace, as now.")
+@click.option("--no-join", is_flag=True, expose_value=False, help="Keep each record its own trace.")
+@click.option("--preview", is_flag=True, help="Say what would change, and store nothing.")
 @in_workspace
 def import_traces(
-    context: Context, files: tuple[IO[bytes], ...], dataset: str, prompt_column: str, reply_column: str
+    context: Context,
+    files: tuple[IO[bytes], ...],
+    dataset: str,
+    prompt_column: str,
+    reply_column: str,
+    preview: bool,
 ) -> None:
     """Add traces from JSON, JSON Lines, CSV, Excel or transcript files."""
     from tracejury.workflows import importing
 
+    sources, columns = [_source(file) for file in files], importing.Columns(prompt_column, reply_column)
+    if preview:
+        summaries = (importing.preview(context, dataset, source, columns).summary for source in sources)
+        _report(sum(summaries, importing.Summary()), "If imported")
+        return
     with closing(Progress()) as progress:
         summary = importing.import_traces(
             context,
             dataset,
-            [_source(file) for file in files],
-            importing.Columns(prompt_column, reply_column),
+            sources,
+            columns,
             lambda share, so_far: progress.show(f"Importing: {share:.0%}, {so_far.accepted:,} traces"),
         )
     _report(summary, "Traces")

@@ -99,7 +99,10 @@ def label(
     note: str,
     adjudicate: bool,
 ) -> None:
-    """Label one trace. VERDICT is present, absent, not_observable, a level, not_applicable, skip or exclude."""
+    """Label one trace.
+
+    VERDICT is present, absent, not_observable, a level, not_applicable, skip or exclude.
+    """
     from tracejury.workflows import labeling, queue
     from tracejury.workflows.subjects import Subject
 

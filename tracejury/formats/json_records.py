@@ -101,8 +101,8 @@ def _read_document(text: str) -> Iterator[Record | Rejection]:
         following = -1 if indent.strip() else text.find(f"\n{indent}{{", position)
         try:
             value, end = _decode_at(text, position, following)
-        except (json.JSONDecodeError, RecursionError) as error:
-            reason = TOO_DEEP
+        except (ValueError, RecursionError) as error:
+            reason = TOO_DEEP if isinstance(error, RecursionError) else f"{error}."
             if isinstance(error, json.JSONDecodeError):
                 first_line = 1 if error.doc is text else line
                 reason = _syntax(error, f"line {first_line + error.lineno - 1}, column {error.colno}")

@@ -1,9 +1,10 @@
 """What every reader yields: records that say where they came from, and rejections that say why."""
 
+import codecs
 import io
 import json
 import re
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 MAX_RECORD_CHARACTERS = 32_000_000
 MAX_DOCUMENT_BYTES = 500_000_000
@@ -11,7 +12,8 @@ MAX_DOCUMENT_BYTES = 500_000_000
 NOT_UTF8 = "The text is not UTF-8. Save the file as UTF-8 (in Excel, “CSV UTF-8”) and try again."
 TOO_LARGE = f"The record is over {MAX_RECORD_CHARACTERS:,} characters. Split it or remove attachments."
 
-_BAD_BYTE = re.compile("[\udc80-\udcff]")
+_BAD_BYTE = "\udc80"  # No decoder yields this for valid input.
+codecs.register_error("mark_bad_bytes", lambda error: (_BAD_BYTE, cast(UnicodeDecodeError, error).end))
 
 
 class Record(NamedTuple):
@@ -29,11 +31,11 @@ class BadRecordError(ValueError):
 
 
 def open_text(file: IO[bytes]) -> io.TextIOWrapper:
-    """Bad bytes are kept as surrogates, so that they spoil only the record that holds them."""
+    """Bad bytes are marked, so that they spoil only the record that holds them."""
     file.seek(0)
     encoding = json.detect_encoding(file.read(4))
     file.seek(0)
-    return _BorrowedText(file, encoding, "surrogateescape", newline="")
+    return _BorrowedText(file, encoding, "mark_bad_bytes", newline="")
 
 
 class _BorrowedText(io.TextIOWrapper):
@@ -42,7 +44,7 @@ class _BorrowedText(io.TextIOWrapper):
 
 
 def has_bad_bytes(text: str) -> bool:
-    return not text.isascii() and _BAD_BYTE.search(text) is not None
+    return _BAD_BYTE in text
 
 
 def fold(name: str) -> str:

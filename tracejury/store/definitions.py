@@ -68,7 +68,8 @@ def make_current(db: Connection, question: Question, author: str, *, meaning_cha
 
 def retire_removed_dimensions(db: Connection, rubric: Rubric) -> None:
     db.execute(
-        "UPDATE questions SET version_id = NULL WHERE rubric = ? AND name NOT IN (SELECT value FROM json_each(?))",
+        """UPDATE questions SET version_id = NULL
+           WHERE rubric = ? AND name NOT IN (SELECT value FROM json_each(?))""",
         (rubric.id, json.dumps([dimension.id for dimension in rubric.dimensions])),
     )
 

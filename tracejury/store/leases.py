@@ -65,7 +65,7 @@ def fresh(db: Connection, claimant: Claimant, meaning_id: int, reason: str, limi
 
 
 def on_same_trace(db: Connection, claimant: Claimant, item_id: int, meaning_ids: Sequence[int]) -> list[int]:
-    condition = """i.id IN (SELECT id FROM items WHERE revision_id = (SELECT revision_id FROM items WHERE id = :id))
+    condition = """i.id IN (SELECT b.id FROM items a JOIN items b USING (revision_id) WHERE a.id = :id)
                    AND i.meaning_id IN (SELECT value FROM json_each(:meanings)) ORDER BY i.meaning_id"""
     return _claimable(db, claimant, condition, id=item_id, meanings=json.dumps(meaning_ids))
 

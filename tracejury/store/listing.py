@@ -35,8 +35,10 @@ def count(db: Connection, selection: Selection) -> int:
 
 def page(db: Connection, selection: Selection, *, offset: int, limit: int) -> list[TraceRow]:
     rows = db.execute(
-        f"""SELECT t.name, r.id, r.opening, r.message_count FROM traces t JOIN revisions r ON r.id = t.revision_id
-            WHERE t.id IN (SELECT id FROM traces t WHERE {_where(selection)} ORDER BY id LIMIT :limit OFFSET :offset)
+        f"""SELECT t.name, r.id, r.opening, r.message_count
+            FROM traces t JOIN revisions r ON r.id = t.revision_id
+            WHERE t.id IN (
+                SELECT id FROM traces t WHERE {_where(selection)} ORDER BY id LIMIT :limit OFFSET :offset)
             ORDER BY t.id""",
         _parameters(selection) | {"limit": limit, "offset": offset},
     )

@@ -93,7 +93,8 @@ def of_version(db: Connection, version_id: int) -> Iterator[tuple[int, Answer | 
 
 def scored_revisions(db: Connection, version_ids: Sequence[int]) -> list[tuple[int, int]]:
     """(scorer, revision) wherever any of these question versions has a result."""
-    sql = "SELECT DISTINCT scorer_id, revision_id FROM results WHERE version_id IN (SELECT value FROM json_each(?))"
+    sql = """SELECT DISTINCT scorer_id, revision_id FROM results
+             WHERE version_id IN (SELECT value FROM json_each(?))"""
     return [(row[0], row[1]) for row in db.execute(sql, (json.dumps(version_ids),))]
 
 
@@ -124,8 +125,10 @@ def export_rows(db: Connection, dataset_id: int, scorer_ids: Sequence[int] | Non
     return db.execute(
         """SELECT x.*, t.name AS trace_id, r.hash AS revision, q.name, q.rubric, v.hash AS version,
                 json_extract(v.wording, '$.text') AS definition, s.name AS scorer, s.fingerprint,
-                x.failure AS error, x.created_at AS time, d.findings, iif(:scorers IS NULL, d.response, NULL) AS response
-            FROM traces t CROSS JOIN revisions r ON r.trace_id = t.id CROSS JOIN results x ON x.revision_id = r.id
+                x.failure AS error, x.created_at AS time, d.findings,
+                iif(:scorers IS NULL, d.response, NULL) AS response
+            FROM traces t CROSS JOIN revisions r ON r.trace_id = t.id
+            CROSS JOIN results x ON x.revision_id = r.id
             JOIN question_versions v ON v.id = x.version_id JOIN questions q ON q.id = v.question_id
             JOIN scorer_versions s ON s.id = x.scorer_id LEFT JOIN result_details d ON d.result_id = x.id
             WHERE t.dataset_id = :dataset AND (:scorers IS NULL OR x.is_current AND q.version_id = v.id

@@ -32,6 +32,9 @@ class Summary:
     def accepted(self) -> int:
         return self.changes.total()
 
+    def __add__(self, other: "Summary") -> "Summary":
+        return Summary(self.changes + other.changes, self.rejected + other.rejected)
+
     def in_words(self) -> str:
         counts = self.as_json() | {"rejected": len(self.rejected)}
         return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count or name == "added")

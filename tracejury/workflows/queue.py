@@ -112,9 +112,11 @@ def claim(
             and (offer := _offer(db, claimant, meaning, tallied.allowance[meaning], count))
         }
         turns = Counter(tallied.spent)
+        # Among questions that have had as many turns, those with not-observable items go first.
+        later = {meaning: not tallied.counts[meaning]["not_observable"].waiting for meaning in offers}
         claimed: list[int] = []
         while offers and len(claimed) < count:
-            meaning = min(offers, key=turns.__getitem__)
+            meaning = min(offers, key=lambda one: (turns[one], later[one]))
             turns[meaning] += 1
             item_id = offers[meaning].popleft()
             if not offers[meaning]:

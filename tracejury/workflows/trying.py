@@ -80,7 +80,7 @@ def start(
     *,
     scorer: str = DEFAULT_SCORER,
 ) -> Trial:
-    """Begin scoring in the background. Each of `behaviors` is an id, or a sentence of its own."""
+    """Begin scoring in the background. Each of `behaviors` is an id, or "definition | absent when"."""
     if not behaviors and not rubric:
         raise TraceJuryError("Choose or type at least one behavior, or choose a rubric.")
     known = available_behaviors(context)
@@ -120,8 +120,12 @@ def _behavior(choice: str, known: dict[str, Behavior]) -> Behavior:
     choice = choice.strip()
     if same := known.get(choice) or next((one for one in known.values() if one.definition == choice), None):
         return same
-    fields = {"id": new_identifier(choice, known), "name": choice[:120].rstrip("."), "definition": choice}
-    behavior = known[fields["id"]] = Behavior.parse(fields)
+    definition, _, absent_when = map(str.strip, choice.partition("|"))
+    behavior = Behavior.parse(
+        {"id": new_identifier(definition, known), "name": definition[:120].rstrip(".")}
+        | {"definition": definition, "absent_when": absent_when}
+    )
+    known[behavior.id] = behavior
     return behavior
 
 

@@ -13,10 +13,9 @@ from tracejury.domain.traces import Trace
 
 # A definition about how the user takes something, which only a later message of theirs can show.
 _REACTION = re.compile(
-    r"\b(?:user|customer|client|caller) (?:\w+ly |then |is |was |has |seems |says (?:that )?\w+ (?:is|are) )?"
-    r"(?:accept|agree|approv|confirm|declin|reject|satisfied|happy with|thank)"
-    r"|\b(?:user|customer|client|caller) (?:says|said|reports|reported)\b.{0,60}"
-    r"\b(?:work(?:s|ed)|fixed|solved|resolved|helped)\b",
+    r"(?:[^,]{1,40}, )?(?:the )?(?:user|customer|client|caller) (?:\w+ly |then |is |was |has |seems )?"
+    r"(?:accept|agree|approv|confirm|declin|reject|satisfied|happy with|thank"
+    r"|(?:says|said|reports|reported)\b.{0,60}\b(?:works|worked|fixed|solved|resolved|helped)\b)",
     re.I,
 )
 _NEW_ATTEMPT = (
@@ -50,7 +49,7 @@ def plan(trace: Trace, wording: Wording) -> list[Check]:
         checks = [Check("problem", statement, judged) for statement in wording.problems]
         checks += [Check("strength", statement, judged) for statement in wording.strengths]
         return checks or [Check("description", wording.text, judged)]
-    if wording.absent_when and _REACTION.search(wording.text):
+    if _REACTION.match(wording.text):
         return _plan_reaction(trace, wording, judged)
     checks = [Check("present", wording.text, judged)]
     return [*checks, Check("absent", wording.absent_when, judged)] if wording.absent_when else checks
@@ -59,21 +58,18 @@ def plan(trace: Trace, wording: Wording) -> list[Check]:
 def _plan_reaction(trace: Trace, wording: Wording, judged: tuple[int, ...]) -> list[Check]:
     """The opening complaint is not a reaction, and "still broken" does not answer a later fix."""
     replies = judged_indexes(trace.messages, "any_assistant_message")
-    said = judged_indexes(trace.messages, "any_user_message")
-    if not said:
-        return []
+    last_said = max(judged_indexes(trace.messages, "last_user_message"), default=-1)
     # With no reply logged, the user's words may still be about one that the trace leaves out.
     first_reply = replies[0] if replies else 0
-    if said[-1] < first_reply:
-        return []
-    answered = tuple(index for index in judged if index <= said[-1])
-    checks = [
-        Check("present", wording.text, answered),
-        Check("absent", wording.absent_when, tuple(index for index in answered if index >= first_reply)),
-    ]
-    if unanswered := tuple(index for index in replies if index > said[-1]):
+    heard = tuple(index for index in judged if index <= last_said)
+    if last_said < first_reply or not heard:
+        return [Check("before_any_answer", wording.text, heard)]
+    checks = [Check("present", wording.text, heard)]
+    if wording.absent_when:
+        checks.append(Check("absent", wording.absent_when, tuple(i for i in heard if i >= first_reply)))
+    if unanswered := tuple(index for index in replies if index > last_said):
         return checks + [Check("unsettled", statement, unanswered) for statement in _NEW_ATTEMPT]
-    return [*checks, Check("unsettled", _NOT_TRIED_YET, (said[-1],))]
+    return [*checks, Check("unsettled", _NOT_TRIED_YET, (last_said,))]
 
 
 def conclude(wording: Wording, entailments: Mapping[Check, float]) -> tuple[Answer, tuple[str, ...]]:
@@ -82,12 +78,12 @@ def conclude(wording: Wording, entailments: Mapping[Check, float]) -> tuple[Answ
         missing = f"The trace does not have {SCOPE_NAMES[wording.scope]} to judge."
         if wording.scale:
             return Rating(None), (missing,)
-        if wording.absent_when and _REACTION.search(wording.text):
-            missing = "The trace ends before the user answers."
         return Probabilities(0.0, 0.0, 1.0), (missing,)
     by_role: dict[str, list[float]] = {}
     for check, entailment in entailments.items():
         by_role.setdefault(check.role, []).append(entailment)
+    if early := by_role.get("before_any_answer"):
+        return Probabilities(early[0], 0.0, 1 - early[0]), ("The trace ends before the user answers.",)
     if not wording.scale:
         return _probabilities(by_role), ()
     findings = tuple(
@@ -102,9 +98,10 @@ def conclude(wording: Wording, entailments: Mapping[Check, float]) -> tuple[Answ
 
 def _probabilities(by_role: Mapping[str, list[float]]) -> Probabilities:
     (shown,) = by_role["present"]
+    unsettled = max(by_role.get("unsettled", [0.0]))
     if "absent" not in by_role:
-        return Probabilities(shown, 1 - shown, 0.0)
-    opposite = by_role["absent"][0] * (1 - max(by_role.get("unsettled", [0.0])))
+        return Probabilities(shown, (1 - shown) * (1 - unsettled), (1 - shown) * unsettled)
+    opposite = by_role["absent"][0] * (1 - unsettled)
     weights = (shown * (1 - opposite / 2), opposite * (1 - shown / 2), (1 - shown) * (1 - opposite))
     return Probabilities(*(weight / sum(weights) for weight in weights))
 
