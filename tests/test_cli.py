@@ -72,7 +72,7 @@ def test_the_whole_job(cli, tmp_path):
     )
     assert {claim["trace_id"] for claim in claims} == {"unanswered", "007"}
     labels = tmp_path / "labels.jsonl"
-    labels.write_text(jsonl(*(claim | {"reviewer": "kim", "label": "not_observable"} for claim in claims)))
+    labels.write_text(jsonl(*(claim | {"label": "not_observable"} for claim in claims)))
     assert cli("import-labels", labels, "--dataset", "d")["added"] == 2
     assert cli("queue", "status", "--dataset", "d")["done"] == 2
     assert cli("export", "labels", "--dataset", "d", "--output", tmp_path / "out.csv")["rows"] == 2

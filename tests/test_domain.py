@@ -40,6 +40,8 @@ def test_stored_hashes_never_change():
         ("In their last message, the user swears at the assistant.", "last_user_message"),
         ("The customer's final reply is angry.", "last_user_message"),
         ("The user accepts the final answer.", "conversation"),
+        ("The assistant ignores the user's last message.", "conversation"),
+        ("The customer accepts the agent's final answer.", "conversation"),
         ("The assistant apologises.", "conversation"),
     ],
 )

@@ -53,6 +53,11 @@ def test_chat_records_keep_tool_calls_and_metadata():
         .replace('"role"', '"Role"')
         .replace('"user"', '"Human"')
         .replace('"messages"', '"Messages"'),
+        f'{{"data": [\n{json.dumps(ONE)},\n{json.dumps(TWO)}\n]}}',
+        jsonl(
+            *({"id": one["id"], "messages": one["messages"][:1], "output": "Answer"} for one in (ONE, TWO))
+        ),
+        'id,customer,transcript\na,,"User: Ask a\nAgent: Answer"\nb,,"User: Ask b\nAgent: Answer"',
     ],
 )
 def test_json_reads_the_same_however_it_is_laid_out(content):
@@ -106,6 +111,34 @@ def test_odd_text_survives():
     (trace,), _ = read('{"id": 7, "prompt": "half \\ud83d 日本\u2028語", "reply": 42, "loss": NaN}')
     assert (trace.id, trace.metadata) == ("7", {"loss": None})
     assert [message.text for message in trace.messages] == ["half \ufffd 日本\u2028語", "42"]
+
+
+def test_a_tools_own_records_are_kept_whole():
+    result = [{"type": "credit_card", "text": "Visa", "last4": "1234"}]
+    (trace,), _ = read(jsonl({"messages": [{"role": "tool", "content": result}]}))
+    assert json.loads(trace.messages[0].text) == result
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'prompt,reply\nShow it,"Here:\n{""a"": 1}"',
+        'User: Mine is\n{"a": 1}\nAI: Fine',
+        'prompt\treply\n"Hi" he said\t{"a": 1}',
+    ],
+)
+def test_json_in_a_message_is_only_text(content):
+    (trace,), _ = read(content)
+    assert '{"a": 1}' in "".join(message.text for message in trace.messages)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Booked.\nCustomer: Jane Doe\nSee you.", "User: Help\nSystem: Windows 11\n1. Tool: none\nCLİENT: x"],
+)
+def test_ordinary_lines_are_not_speakers(text):
+    (message,) = read_transcript(text)
+    assert text.endswith(message.text)
 
 
 def test_images_become_placeholders():

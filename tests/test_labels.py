@@ -98,9 +98,9 @@ def test_a_label_records_whether_its_reviewer_had_seen_the_answer(context):
 
 
 def test_names_that_differ_in_case_are_one_reviewer(context):
-    labeling.label(context.acting_as("Kim"), T0, "present")
-    labeling.label(context.acting_as(" kim"), T0, "absent")
-    assert [(row["reviewer"], row["label"]) for row in rows(context, "labels")] == [("Kim", "absent")]
+    labeling.label(context.acting_as("Émile"), T0, "present")
+    labeling.label(context.acting_as(" émile"), T0, "absent")
+    assert [(row["reviewer"], row["label"]) for row in rows(context, "labels")] == [("Émile", "absent")]
 
 
 def test_added_turns_make_a_revision_that_is_scored(context):
@@ -162,6 +162,19 @@ def test_excel_refuses_a_cell_that_it_would_cut(context):
         exported(context, "traces", "xlsx")
 
 
+def test_a_correction_that_cannot_be_told_from_a_repeat_is_not_dropped_silently(context):
+    def merge(*given):
+        return import_labels(
+            context,
+            "d",
+            source(jsonl(*({"trace_id": "t0", "behavior": "fix", "label": one} for one in given))),
+        )
+
+    assert merge("present", "absent").changes == {"added": 2}
+    assert merge("present", "absent").rejected == []
+    assert "add a time" in merge("present").rejected[0].reason
+
+
 def test_typed_rows_need_only_ids_and_values(context):
     table = (
         "My labels\n\nTrace ID;Behavior;Label;Time\nt0;fix;Not Observable;25/12/2026 10:00\nt1;fix;PRESENT;\n"
@@ -184,6 +197,7 @@ def test_typed_rows_need_only_ids_and_values(context):
         ({"behavior": "fixx"}, "Did you mean fix"),
         ({"label": "maybe"}, "not a label here"),
         ({"time": "01/02/2026"}, "not one clear date"),
+        ({"time": "2026-12-01 09:00 CST"}, "not one clear date"),
         ({"time": "2999-01-01"}, "in the future"),
         ({"trace_id": "t7"}, "has 2 revisions"),
         ({"version": "h0"}, "has no version"),

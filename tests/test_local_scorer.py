@@ -81,6 +81,11 @@ def test_a_reaction_is_not_observable_even_with_no_absent_when(scorer):
     assert score(scorer, f"{OFFER}\nUser: No, it still jams.", accepts).value.verdict == "absent"
 
 
+def test_a_greeting_does_not_turn_the_opening_complaint_into_a_rejection(scorer):
+    text = "Assistant: Hi! How can I help?\nUser: It is still broken.\nAssistant: Sorry to hear that."
+    assert score(scorer, text, behavior(**FIX)).value.verdict == "not_observable"
+
+
 def test_a_promise_to_try_later_is_not_a_rejection(scorer):
     assert score(scorer, f"{OFFER}\nUser: OK, I will try it tomorrow.", behavior(**FIX)).value.absent < 0.2
 

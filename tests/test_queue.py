@@ -134,6 +134,26 @@ def test_a_group_is_kept_as_unknown_without_a_label(context):
     assert queue.counts(context, "d") == Counts(waiting=4)
 
 
+def test_items_labelled_outside_the_queue_join_it_when_they_need_someone(people):
+    ana, ben, _ = people
+    fill_queue(ana, 2, value=CLEAR)
+    add(ana, chat("early", "Hi"))
+    label_id = labeling.label(ana, Subject("d", "early", "fix"), "absent")
+    plant(ana, "fix", {"early": UNOBSERVED})
+    assert queue.counts(ana, "d") == Counts()
+    labeling.undo(ana, "d", label_id)
+    labeling.label(ana, T0, "present")
+    labeling.label(ben, T0, "absent")
+    assert queue.counts(ana, "d") == Counts(waiting=2, disputed=1)
+
+
+def test_sent_items_go_ahead_of_other_questions(context):
+    fill_queue(context, 2, "offer")
+    fill_queue(context, 2, value=CLEAR)
+    queue.send(context, browsing.Filter("d"), FIX)
+    assert [claim.subject.question for claim in queue.claim(context, "d", count=3)] == ["fix", "fix", "offer"]
+
+
 def test_a_revised_trace_leaves_the_queue(context):
     fill_queue(context, 2)
     add(context, chat("t0", "New content"))

@@ -58,6 +58,12 @@ def test_a_long_run_offers_a_sample_that_fits_ten_minutes(many):
     assert fits * planned.seconds / 550 <= 600 < (fits + 1) * planned.seconds / 550
 
 
+def test_a_sample_does_not_cut_short_a_full_run(many):
+    for sample in (None, 3):
+        runs.start(many, runs.plan(many, "d", sample=sample))
+    assert [run.pairs for run in runs.unfinished(many)] == [150, 3]
+
+
 def test_pause_and_resume(many):
     run = runs.start(many, runs.plan(many, "d"))
     runs.pause(many, run.id)

@@ -105,9 +105,10 @@ class Stack {
     }
     const isNew = (fresh) => !this.items.some((item) => item.key === fresh.key);
     for (const { given, ...fields } of reply.recent.filter(isNew).filter(isSettled).reverse()) {
-      const item = { ...fields, actions: [{ ...given, type: "label" }], note: given.note, marked: given.marked_message };
+      const actions = given.map((label) => ({ ...label, type: "label" }));
+      const item = { ...fields, actions, note: given.at(-1).note, marked: given.at(-1).marked_message };
       this.items.unshift(item);
-      this.undoable.unshift(item);
+      this.undoable.unshift(...actions.map(() => item));
     }
     for (const fresh of reply.items) {
       const known = this.items.find((item) => item.key === fresh.key);

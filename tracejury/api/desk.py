@@ -1,5 +1,6 @@
 """The labeling desk's routes. Plain HTTP, so that a label's fate never hangs on a page rerun."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
@@ -98,6 +99,9 @@ def _store_events(context: Context, body: _Events) -> object:
             refused[str(fields.get("id"))] = (
                 explain(error) if isinstance(error, ValidationError) else str(error)
             )
+        except Exception as error:  # Resending it for ever would hold up every label behind it.
+            logging.getLogger(__name__).exception("A desk event failed")
+            refused[str(fields.get("id"))] = f"It failed unexpectedly ({type(error).__name__}). Try it again."
     return {"refused": refused}
 
 
@@ -146,7 +150,9 @@ def _items(render: Render, context: Context, desk: _Desk) -> object:
     return {
         "held": [_key(claim) for claim in held],
         "items": new,
-        "recent": [_item(render, context, claim) | {"given": asdict(label)} for claim, label in recent],
+        "recent": [
+            _item(render, context, claim) | {"given": list(map(asdict, given))} for claim, given in recent
+        ],
         "counts": asdict(queue.counts(context, dataset, question)),
         "lull": None if held else queue.why_nothing(context, dataset, question)._asdict(),
     }

@@ -54,6 +54,8 @@ def in_workspace(command: Callable[..., None]) -> Callable[..., None]:
                 command(context, **options)
         except TraceJuryError as error:
             refuse(str(error))
+        except UnicodeEncodeError:
+            refuse("An argument or the terminal is not UTF-8. Use a UTF-8 locale.")
         except BrokenPipeError:
             raise  # Click ends quietly, as `| head` expects.
         except OSError as error:

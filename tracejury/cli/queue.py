@@ -72,7 +72,10 @@ def claim(
     claims = queue.claim(context, dataset, question, count=count, scorer=scorer)
     if not claims:
         say(queue.why_nothing(context, dataset, question).message)
-    rows = [asdict(one.subject) | one.saved.question.key.columns() for one in claims]
+    rows = [
+        asdict(one.subject) | one.saved.question.key.columns() | {"reviewer": context.user.name}
+        for one in claims
+    ]
     answer(rows, "\n".join("{trace_id}\t{question}\t{revision}\t{version}".format(**row) for row in rows))
 
 

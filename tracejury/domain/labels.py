@@ -31,17 +31,17 @@ class Label:
     undoes: str | None = None
 
 
+def not_undone(events: Sequence[Label]) -> list[Label]:
+    undone = {event.undoes for event in events}
+    return [event for event in events if event.kind != "undo" and event.id not in undone]
+
+
 def standing(events: Sequence[Label]) -> list[Label]:
     """Of one item's events, oldest first: each reviewer's latest label, and the latest of the rest.
 
     Undoing a correction brings back the label before it.
     """
-    undone = {event.undoes for event in events}
-    latest = {
-        (event.kind, event.reviewer if event.kind == "label" else None): event
-        for event in events
-        if event.kind != "undo" and event.id not in undone
-    }
+    latest = {(one.kind, one.reviewer if one.kind == "label" else None): one for one in not_undone(events)}
     return list(latest.values())
 
 

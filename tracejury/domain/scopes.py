@@ -35,15 +35,19 @@ def scope_from_wording(wording: str) -> Scope:
     last_turn = _LAST_TURN.search(wording)
     if not last_turn:
         return "conversation"
-    owner = last_turn["speaker"] or " ".join(wording[: last_turn.start()].split()[-1:])
-    if owner.lower() == "its":
-        return "final_reply"
-    speaker = _SPEAKER.match(owner) or _SPEAKER.search(wording)
-    if not speaker or not speaker["user"]:
-        return "final_reply"
-    # In "The user accepts the final answer" the turn is not the user's own, and two turns matter.
-    is_own_turn = _SPEAKER.match(owner) or owner.lower() in ("their", "his", "her")
-    return "last_user_message" if is_own_turn or "message" in last_turn[0].lower() else "conversation"
+    owner = (last_turn["speaker"] or " ".join(wording[: last_turn.start()].split()[-1:])).strip().lower()
+    subject, named_owner = _SPEAKER.search(wording), _SPEAKER.match(owner)
+    subject_is_user = bool(subject and subject["user"])
+    if named_owner:
+        owner_is_user = bool(named_owner["user"])
+    elif owner in ("its", "their", "his", "her"):
+        owner_is_user = subject_is_user and owner != "its"
+    else:
+        owner_is_user = subject_is_user and "message" in last_turn[0].lower()
+    # In "The assistant ignores the user's last message", both sides must be read.
+    if subject and subject_is_user != owner_is_user and owner != "its":
+        return "conversation"
+    return "last_user_message" if owner_is_user else "final_reply"
 
 
 def judged_indexes(messages: Sequence[Message], scope: Scope, *, system_prompt: bool = False) -> list[int]:

@@ -43,7 +43,7 @@ def read_definitions(file: IO[bytes]) -> Definitions:
         raise TraceJuryError(NOT_UTF8)
     try:
         fields = _parse(text)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, KeyError, AttributeError) as error:  # A wrong !!tag raises the last two.
         raise TraceJuryError(f"Not valid JSON or YAML: {' '.join(str(error).split())}") from error
     except (ValueError, RecursionError) as error:
         raise TraceJuryError(TOO_DEEP if isinstance(error, RecursionError) else str(error)) from error

@@ -18,10 +18,11 @@ from tracejury.formats.records import (
     open_text,
     size_of,
 )
+from tracejury.formats.transcript import has_speakers
 
 TOO_DEEP = "The record is nested too deeply. Flatten it."
 
-_SNIFFED_LINES = 20
+_SNIFFED_LINES, _SNIFFED_CHARACTERS = 20, 1_000_000
 _SEPARATORS = re.compile(r"[\s,]*")
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 # NaN and Infinity are common in logs but are not JSON, so they would spoil exports.
@@ -29,21 +30,26 @@ _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
 def _head(file: IO[bytes]) -> list[str]:
-    lines = (line.rstrip() for line in open_text(file).read(1_000_000).split("\n"))
+    lines = (line.rstrip() for line in open_text(file).read(_SNIFFED_CHARACTERS).split("\n"))
     return list(islice(filter(None, lines), _SNIFFED_LINES))
 
 
 def is_json(file: IO[bytes]) -> bool:
     head = _head(file)
     starts_as_json = re.match(r"\s*(\{|\[\s*([\[{\]]|$))", "".join(head[:2]))
-    return bool(starts_as_json) or any(line.startswith('{"') for line in head[:3])
+    # JSON Lines under a title, but not JSON quoted in a table's cell or in someone's turn.
+    under_title = any(re.match(r'\{"[^"]', line) for line in head[:3]) and not has_speakers("\n".join(head))
+    return bool(starts_as_json) or under_title
 
 
 def read_json(file: IO[bytes]) -> Iterator[Record | Rejection]:
     """Yield each line of JSON Lines, each item of a top-level list, or each top-level object."""
     head = [line.strip() for line in _head(file)]
+    if len(head) == 1 and size_of(file) <= MAX_DOCUMENT_BYTES and len(head[0]) > _SNIFFED_CHARACTERS / 2:
+        return _read_document(open_text(file).read())  # One huge line may hold many records.
     is_list = head[0].startswith("[") and not (len(head) > 1 and _is_value(head[0]))
-    if not is_list and sum(map(_is_value, head)) * 2 >= len(head) - 1 and head[0] != "{":
+    is_wrapped = head[0].endswith(("[", "{", ":")) and _ends_on_a_closing_line(file)
+    if not is_list and not is_wrapped and sum(map(_is_value, head)) * 2 >= len(head) - 1 and head[0] != "{":
         return _read_lines(file)
     if size_of(file) > MAX_DOCUMENT_BYTES:
         raise TraceJuryError(
@@ -63,8 +69,13 @@ def parse_json(text: str) -> Any:
         raise ValueError(TOO_DEEP) from error
 
 
+def _ends_on_a_closing_line(file: IO[bytes]) -> bool:
+    file.seek(max(0, size_of(file) - 200))
+    return re.search(rb"\n[\s\]}\0]*[\]}][\s\0]*\Z", file.read()) is not None
+
+
 def _is_value(line: str) -> bool:
-    return line[0] + line.rstrip(",")[-1:] in ("{}", "[]") or len(line) > 500_000
+    return line[0] + line.rstrip(",")[-1:] in ("{}", "[]")
 
 
 def _read_lines(file: IO[bytes]) -> Iterator[Record | Rejection]:
@@ -98,7 +109,7 @@ def _read_document(text: str) -> Iterator[Record | Rejection]:
         # A record ends before the next one that starts at its indentation. Parsing no further
         # than that keeps the cost of each error to its own record.
         indent = text[line_start:position] if position - line_start < 40 else "unknown"
-        following = -1 if indent.strip() else text.find(f"\n{indent}{{", position)
+        following = -1 if indent.strip() else text.find(f"\n{indent}{text[position]}", position)
         try:
             value, end = _decode_at(text, position, following)
         except (ValueError, RecursionError) as error:
@@ -143,8 +154,6 @@ def _syntax(error: json.JSONDecodeError, place: str) -> str:
 
 
 def _checked(value: Any, source: str) -> Any:
-    if len(source) > MAX_RECORD_CHARACTERS:
-        raise ValueError(TOO_LARGE)
     if has_bad_bytes(source):
         raise ValueError(NOT_UTF8)
     if not _ESCAPED_SURROGATE.search(source):

@@ -26,15 +26,24 @@ def _read_time(value: Any) -> datetime:
             return datetime.fromtimestamp(float(text) / (1 if float(text) < 1e10 else 1000), UTC)
         # Two defaults that differ expose a missing year, month or day.
         readings: set[datetime] = {
-            parser.parse(text, dayfirst=day_first and not re.match(r"\d{4}", text), default=default)
-            for day_first, default in [(False, datetime(2000, 1, 1)), (True, datetime(2001, 3, 3))]  # noqa: DTZ001
+            parser.parse(text, default=default, dayfirst=day_first and not text[:4].isdigit(), tzinfos=_zone)
+            for day_first, default in [
+                (False, datetime(2000, 1, 1, tzinfo=UTC)),
+                (True, datetime(2001, 3, 3, tzinfo=UTC)),
+            ]
         }
-    except (ValueError, OverflowError):
-        readings = set()
-    if len(readings) != 1:
-        raise ValueError(f"“{text[:40]}” is not one clear date; write it like 2027-01-31 09:30")
-    (moment,) = readings
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        (moment,) = readings
+        return moment.astimezone(UTC)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(
+            f"“{text[:40]}” is not one clear date; write it like 2027-01-31 09:30+01:00"
+        ) from error
+
+
+def _zone(name: str | None, offset: int | None) -> int:
+    if name and offset is None:
+        raise ValueError("Names of zones are ambiguous")
+    return offset or 0
 
 
 Short = Annotated[str, Field(max_length=200)]

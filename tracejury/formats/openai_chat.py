@@ -56,7 +56,7 @@ def _read_message(item: Any) -> Message:
         raise BadRecordError("has tool_calls that are not a list. Correct it.")
     return Message(
         role,
-        _read_content(item.get("content"))
+        _read_content(item.get("content"), role)
         or _text(item.get("refusal"))
         or "[audio]" * bool(item.get("audio")),
         tuple(map(_read_call, calls)),
@@ -66,8 +66,10 @@ def _read_message(item: Any) -> Message:
     )
 
 
-def _read_content(content: Any) -> str:
+def _read_content(content: Any, role: Role) -> str:
     def is_part(part: Any) -> bool:
+        if role == "tool":  # Its own records may well have a field called type or text.
+            return isinstance(part, dict) and part.get("type") == "text" and part.keys() == {"type", "text"}
         return isinstance(part, str) or (isinstance(part, dict) and ("type" in part or "text" in part))
 
     # Anything else, such as a tool's list of records, is data, and is shown as JSON.

@@ -4,10 +4,10 @@ import csv
 import re
 import zipfile
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import islice
+from itertools import chain, islice, repeat
 from typing import IO, Any, NamedTuple
 
 from tracejury.domain.errors import TraceJuryError
@@ -91,7 +91,8 @@ def _records(columns: list[str], rows: _Rows, from_csv: bool) -> Iterator[Record
             reason = f"The row has {len(row.cells)} cells under {len(names)} columns. Put quotes around text"
             yield Rejection(row.where, f"{reason} that holds the separator.")
         elif [cell.strip() for cell in row.cells] != columns:  # Joined files repeat their header.
-            cells = map(_unguarded, row.cells) if is_our_export else row.cells
+            cells: Iterable[str] = map(_unguarded, row.cells) if is_our_export else row.cells
+            cells = cells if from_csv else chain(cells, repeat(""))  # A sheet omits empty last cells.
             yield Record(row.where, dict(zip(names, cells, strict=False)))
 
 
@@ -109,7 +110,9 @@ def _csv_rows(file: IO[bytes], separator: str) -> _Rows:
         return taken[-1]
 
     def new_reader() -> Iterator[list[str]]:
-        return csv.reader(iter(next_line, ""), delimiter=separator, skipinitialspace=True, strict=True)
+        return csv.reader(
+            iter(next_line, ""), delimiter=separator, skipinitialspace=separator != "\t", strict=True
+        )
 
     reader, line = new_reader(), 1
     while True:
@@ -123,6 +126,9 @@ def _csv_rows(file: IO[bytes], separator: str) -> _Rows:
             # A stray quote swallows the lines after it, so they get a second reading.
             read_again.extendleft(reversed([later for later in taken[1:] if later]))
             reader, line = new_reader(), line + 1
+            if separator == "\t" and not has_bad_bytes(taken[0]):  # Many programs quote nothing in TSV.
+                yield _Row(where, taken[0].rstrip("\r\n").split("\t"))
+                continue
             yield Rejection(
                 where, f"Not valid CSV ({error}). Close the quoted cell, and double quotes in it."
             )

@@ -31,13 +31,16 @@ MAX_NESTING = 64
 # In order of preference. Reference answers, such as `expected_output`, are metadata.
 _PROMPT_FIELDS = (
     "prompt", "input", "question", "query", "user_message", "user_input", "user_prompt", "user_query",
-    "customer_message", "instruction", "request", "message", "user", "customer", "human",
+    "customer_message", "instruction", "request", "message",
 )  # fmt: skip
 _REPLY_FIELDS = (
     "reply", "response", "output", "ai_response", "assistant_reply", "assistant_response",
     "assistant_message", "agent_reply", "agent_response", "bot_reply", "bot_response", "model_response",
-    "model_output", "generated_text", "completion", "answer", "assistant", "agent", "bot", "ai",
+    "model_output", "generated_text", "completion", "answer",
 )  # fmt: skip
+_CONVERSATION_FIELDS = ("messages", "conversation", "transcript")
+# Beside a whole conversation, columns called these hold people's names.
+_USER_FIELDS, _ASSISTANT_FIELDS = ("user", "customer", "human"), ("assistant", "agent", "bot", "ai")
 _LIST_FIELDS = ("traces", "conversations", "data", "records", "items", "results", "rows")
 _SPAN_TREE_FIELDS = frozenset({"observations", "spans", "run_type", "child_runs"})
 _SHAPES = "Give it `messages`, or `input` and `output`, in OpenAI chat form."
@@ -58,7 +61,11 @@ class Columns(NamedTuple):
             candidates = [_fold(chosen) or chosen] if chosen else usual
             return next((by_folded[key] for key in candidates if key in by_folded), "")
 
-        return Columns(find(self.prompt, _PROMPT_FIELDS), find(self.reply, _REPLY_FIELDS))
+        by_role = by_folded.keys().isdisjoint(_CONVERSATION_FIELDS)
+        return Columns(
+            find(self.prompt, _PROMPT_FIELDS + _USER_FIELDS * by_role),
+            find(self.reply, _REPLY_FIELDS + _ASSISTANT_FIELDS * by_role),
+        )
 
 
 class UnknownColumnsError(TraceJuryError):
@@ -88,16 +95,18 @@ def read_traces(name: str, file: IO[bytes], columns: Columns) -> TraceFile:
         if is_json(file):
             return TraceFile(_traces(_unwrapped(read_json(file)), columns))
 
+    # A table whose cells hold transcripts must not be read as one long conversation.
+    is_table = is_workbook(file) or any(columns) or name.lower().endswith((".csv", ".tsv"))
+
     def is_header(cells: Sequence[str]) -> bool:
-        return all(columns.among(cells)) or (not any(columns) and "messages" in map(_fold, cells))
+        is_whole = not any(columns) and not set(map(_fold, cells)).isdisjoint(_CONVERSATION_FIELDS)
+        return all(columns.among(cells)) or (is_whole and (is_table or len(cells) > 1))
 
     table = read_table(file, is_header)
     if table.found:
         used = columns.among(table.columns)
         entries = _traces(table.rows, used, from_table=True)
         return TraceFile(entries, table.columns, used if all(used) else None)
-    # A table whose cells hold transcripts must not be read as one long conversation.
-    is_table = is_workbook(file) or any(columns) or name.lower().endswith((".csv", ".tsv"))
     if not is_table and (has_speakers(head) or len(table.columns) < 2):
         return TraceFile(_traces(_transcript(file), columns))
     raise UnknownColumnsError(table.columns)
@@ -121,7 +130,7 @@ def _transcript(file: IO[bytes]) -> Iterator[Record | Rejection]:
         yield Rejection("line 1", NOT_UTF8)
     elif not has_speakers(text):
         reason = "Use JSON, a table with prompt and reply columns, or lines that start User: and Assistant:."
-        raise TraceJuryError(f"No traces were found. {reason}")
+        yield Rejection("line 1", f"No traces were found. {reason}")
     else:
         yield Record("line 1", [write_message(message) for message in read_transcript(text)])
 
@@ -200,17 +209,20 @@ def _read_record(value: Any, columns: Columns, from_table: bool) -> tuple[Trace,
     def take(field: str) -> Any:
         found = rest.pop(names.get(field, ""), None) if field in names else None
         is_encoded = from_table and isinstance(found, str) and found.lstrip().startswith(("[", "{"))
-        return parse_json(str(found)) if is_encoded and field in ("messages", "metadata") else found
+        return (
+            parse_json(str(found))
+            if is_encoded and field in ("messages", "conversation", "metadata")
+            else found
+        )
 
-    if "messages" in names and not (from_table and all(columns)):
-        listed = take("messages")
-        if not isinstance(listed, list):
-            raise BadRecordError(f"`messages` is not a list. {_SHAPES}")
-        messages = read_messages(listed)
-        if _is_message(rest.get(names.get("output", ""))):
-            messages += read_messages([take("output")])
+    prompt, reply = columns if from_table else columns.among(value)
+    whole = next((field for field in _CONVERSATION_FIELDS if field in names), None)
+    if whole and (not (prompt and reply) or (whole == "messages" and not from_table)):
+        messages = _conversation(whole, take(whole))
+        # Beside a conversation that has its reply, such a field is a reference answer.
+        if reply in rest and (_is_message(rest[reply]) or not messages or messages[-1].role != "assistant"):
+            messages += _side(rest.pop(reply), "assistant")
     else:
-        prompt, reply = columns if from_table else columns.among(value)
         if prompt not in rest or reply not in rest:
             short = "The row is missing cells. Check its separators and quotes."
             raise BadRecordError(short if from_table else f"No conversation is in the record. {_SHAPES}")
@@ -237,7 +249,20 @@ def _read_record(value: Any, columns: Columns, from_table: bool) -> tuple[Trace,
             key = (_fold(name) or name) if from_table else name
             metadata[key if metadata.get(key, extra) == extra else f"record.{key}"] = extra
     _check_nesting(metadata)
-    return Trace(trace_id, messages, metadata), is_export
+    trace = Trace(trace_id, messages, metadata)
+    if len(trace.messages_json) + len(trace.metadata_json) > MAX_RECORD_CHARACTERS:
+        raise BadRecordError(TOO_LARGE)
+    return trace, is_export
+
+
+def _conversation(field: str, value: Any) -> tuple[Message, ...]:
+    if isinstance(value, str) and has_speakers(value):
+        return read_transcript(value)
+    if not isinstance(value, list):
+        raise BadRecordError(
+            f"`{field}` is not a list of messages, or lines that start User: and Assistant:."
+        )
+    return read_messages(value)
 
 
 def _side(value: Any, role: Role) -> tuple[Message, ...]:

@@ -7,10 +7,10 @@ from tracejury.formats.openai_chat import ROLES
 
 # "Model:" and "Function:" start ordinary lines too often to count as speakers.
 _SPEAKERS = "|".join(sorted(set(ROLES) - {"model", "function", "developer"}))
-_TIME = r"(?:[\[(]?\d[\d:./T ,-]{2,24}(?:[AP]M)?[\])]?[ \t-]{0,3})?"
+_TIME = r"(?:[\[(]?\d{1,4}[:/-]\d[\d:./T ,-]{1,24}(?:[AP]M)?[\])]?[ \t-]{0,3})?"
 _LABEL = re.compile(
     rf"^[ \t]{{0,8}}{_TIME}(\*\*)?({_SPEAKERS}|tool result)(?:\*\*)?[ \t]?[:：](?(1)(?:\*\*)?)[ \t]*",
-    re.I | re.M,
+    re.IGNORECASE | re.MULTILINE | re.ASCII,
 )
 
 
@@ -21,11 +21,20 @@ def has_speakers(text: str) -> bool:
 def read_transcript(text: str, *, due: Role | None = None) -> tuple[Message, ...]:
     """Text before any label is from the speaker who is `due`, when continuing a conversation.
 
-    Otherwise it is the reply if there are no labels, or else a title, kept as a system note.
+    Otherwise it is a title, kept as a system note; or, with under two turns below it, it starts a reply.
     """
-    before, *turns = _LABEL.split(text.replace("\r\n", "\n").replace("\r", "\n"))
-    opener: Role = due or ("system" if turns else "assistant")
-    messages = [Message(opener, before.strip())] if before.strip() else []
-    for speaker, said in zip(turns[1::3], turns[2::3], strict=True):
-        messages.append(Message(ROLES[speaker.casefold().split()[0]], said.strip()))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    turns: list[tuple[Role, re.Match[str]]] = []
+    for label in _LABEL.finditer(text):
+        role = ROLES[label[2].lower().split()[0]]
+        # Further down, "System: Windows 11" is someone's words, which must not be hidden from scorers.
+        if role != "system" or not (turns or due):
+            turns.append((role, label))
+    starts = [*(label.start() for _, label in turns), len(text)]
+    before = text[: starts[0]].strip()
+    if before and not due and len(turns) < 2:
+        return (Message("assistant", text.strip()),)
+    messages = [Message(due or "system", before)] if before else []
+    for (role, label), end in zip(turns, starts[1:], strict=True):
+        messages.append(Message(role, text[label.end() : end].strip()))
     return tuple(messages)

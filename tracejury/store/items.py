@@ -93,7 +93,12 @@ def dequeue_untouched(db: Connection, meaning_id: int, now: float) -> None:
 
 
 def set_state(db: Connection, item_id: int, state: str, reviews: int) -> None:
-    db.execute("UPDATE items SET state = ?, reviews = ? WHERE id = ?", (state, reviews, item_id))
+    """A dispute joins the queue, even if its labels were given outside it."""
+    db.execute(
+        """UPDATE items SET state = :state, reviews = :reviews,
+               reason = iif(:state = 'disputed', coalesce(reason, :reason), reason) WHERE id = :id""",
+        {"state": state, "reviews": reviews, "reason": REQUESTED.reason, "id": item_id},
+    )
 
 
 def reviewed_ids(db: Connection, dataset_id: int) -> list[int]:
@@ -125,8 +130,7 @@ def keep_unknown(
     db: Connection, dataset_id: int, meaning_id: int, ending: str, *, keep: bool, now: float
 ) -> int:
     """Set a group aside, or bring it back. Returns its size."""
-    reopened = "iif(revision_id IN (SELECT revision_id FROM traces), 'open', 'superseded')"
-    change, group = ("'kept_unknown'", _UNTOUCHED) if keep else (reopened, "state = 'kept_unknown'")
+    change, group = ("'kept_unknown'", _UNTOUCHED) if keep else ("'open'", "state = 'kept_unknown'")
     return db.execute(
         f"""UPDATE items SET state = {change}
             WHERE dataset_id = :dataset_id AND meaning_id = :meaning_id AND reason = 'not_observable'

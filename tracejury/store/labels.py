@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from tracejury.domain.labels import Label
 from tracejury.domain.questions import QuestionKey
+from tracejury.store import reviewers
 from tracejury.store.database import Connection, Row, scalar
 from tracejury.store.items import Item
 
@@ -36,6 +37,7 @@ def _label(row: Row) -> Label:
 
 
 def append(db: Connection, item: Item, version_id: int, label: Label) -> None:
+    reviewers.remember(db, label.reviewer)
     columns = vars(label) | {"dataset_id": item.dataset_id, "item_id": item.id, "version_id": version_id}
     db.execute(f"INSERT INTO labels ({', '.join(columns)}) VALUES (:{', :'.join(columns)})", columns)
 
@@ -120,13 +122,6 @@ def overlapping_reviews(db: Connection, dataset_id: int, meaning_id: int) -> lis
     sql = f"""SELECT i.id, reviewer, verdict {_STANDING}
               WHERE i.dataset_id = ? AND meaning_id = ? AND reviews > 1 AND kind = 'label'"""
     return [tuple(row) for row in db.execute(sql, (dataset_id, meaning_id))]
-
-
-def known_spelling(db: Connection, reviewer: str) -> str:
-    """The name as it was first used, so that Kim and kim cannot count as two independent reviewers."""
-    sql = """SELECT reviewer FROM labels WHERE reviewer = :name COLLATE NOCASE
-             UNION ALL SELECT reviewer FROM leases WHERE reviewer = :name COLLATE NOCASE LIMIT 1"""
-    return str(scalar(db, sql, {"name": reviewer}) or reviewer)
 
 
 def note_reveals(db: Connection, revision_id: int, meaning_ids: Iterable[int], reviewer: str) -> None:

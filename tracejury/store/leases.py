@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tracejury.domain.queueing import LEASE_SECONDS, REQUESTED
+from tracejury.store import reviewers
 from tracejury.store.database import Connection, scalar
 from tracejury.store.items import Item
 
@@ -71,6 +72,8 @@ def on_same_trace(db: Connection, claimant: Claimant, item_id: int, meaning_ids:
 
 
 def grant(db: Connection, item_ids: Sequence[int], reviewer: str, now: float) -> None:
+    if item_ids:
+        reviewers.remember(db, reviewer)
     db.executemany(
         "INSERT OR REPLACE INTO leases VALUES (?, ?, ?)",
         [(item_id, reviewer, now + LEASE_SECONDS) for item_id in item_ids],

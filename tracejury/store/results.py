@@ -85,6 +85,13 @@ def detailed(db: Connection, revision_id: int, scorer_id: int) -> dict[int, Resu
     }
 
 
+def of_pair(db: Connection, pair: Pair) -> list[Answer | Failure]:
+    """From every scorer."""
+    return list(
+        map(value_of, db.execute("SELECT * FROM results WHERE revision_id = ? AND version_id = ?", pair))
+    )
+
+
 def of_version(db: Connection, version_id: int) -> Iterator[tuple[int, Answer | Failure]]:
     """Every scorer's results for current revisions, each with its revision's id."""
     rows = db.execute("SELECT * FROM results WHERE version_id = ? AND is_current = 1", (version_id,))

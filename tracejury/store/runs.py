@@ -112,7 +112,8 @@ def start(db: Connection, span: Span, *, pairs: int, seconds: float, urgent: boo
     for run in unfinished(db):
         if urgent or run.urgent or run.span[:2] != span[:2]:
             continue
-        if set(run.span.version_ids) == set(span.version_ids):
+        cuts_short = run.state == "active" and span.last_shuffle < run.span.last_shuffle
+        if set(run.span.version_ids) == set(span.version_ids) and not cuts_short:
             same = run.id
         elif run.state != "active" and set(run.span.version_ids) < set(span.version_ids):
             set_state(db, run.id, "cancelled")

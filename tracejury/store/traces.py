@@ -111,7 +111,7 @@ def _supersede(db: Connection, dataset_id: int, name: str, revision_id: int) -> 
     db.execute("UPDATE traces SET revision_id = ? WHERE id = ?", (revision_id, trace_id))
     db.execute("UPDATE results SET is_current = 0 WHERE revision_id = ?", (old,))
     db.execute(
-        "UPDATE items SET state = 'superseded' WHERE revision_id = ? AND state IN ('open', 'disputed')",
+        "UPDATE items SET state = 'superseded' WHERE revision_id = ? AND state NOT IN ('done', 'excluded')",
         (old,),
     )
     return int(trace_id)

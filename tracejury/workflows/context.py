@@ -10,7 +10,7 @@ from pathlib import Path
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.users import User, clean_name
 from tracejury.scorers import Scorers
-from tracejury.store import labels, traces
+from tracejury.store import reviewers, traces
 from tracejury.store.database import Database, StorageError
 from tracejury.store.traces import Dataset
 
@@ -27,7 +27,7 @@ class Context:
     clock: Callable[[], float] = time.time
 
     def acting_as(self, name: str) -> "Context":
-        name = labels.known_spelling(self.database.connection, clean_name(name, "reviewer"))
+        name = reviewers.known_spelling(self.database.connection, clean_name(name, "reviewer"))
         return replace(self, user=User(name, self.user.role))
 
     def datasets(self) -> list[Dataset]:

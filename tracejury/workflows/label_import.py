@@ -1,17 +1,17 @@
 """Merges labels from a file into a dataset. Merging the same file twice adds nothing."""
 
-from collections import Counter
 from itertools import islice
 
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.hashing import content_hash
-from tracejury.domain.labels import Label
+from tracejury.domain.labels import Label, standing
 from tracejury.formats.labels import LabelRow, read_labels
 from tracejury.formats.records import Rejection
+from tracejury.store import labels
 from tracejury.store.database import Connection, timestamp
 from tracejury.workflows.context import Context, StorageError
 from tracejury.workflows.importing import Source, Summary
-from tracejury.workflows.labeling import store_event
+from tracejury.workflows.labeling import store_event, time_after
 from tracejury.workflows.subjects import Subject, locate
 
 _BATCH_ROWS = 500
@@ -23,23 +23,32 @@ def import_labels(context: Context, dataset: str, source: Source) -> Summary:
     context.user.require_admin("import labels")
     context.dataset(dataset)
     name, file = source
-    entries, summary, changes = read_labels(file), Summary(), Counter[str]()
+    entries, summary = read_labels(file), Summary()
+    outdated: dict[tuple[int, str], str | None] = {}
     while batch := list(islice(entries, _BATCH_ROWS)):
         with context.database.write() as db:
             for entry in batch:
                 try:
                     if isinstance(entry, Rejection):
                         raise TraceJuryError(entry.reason)
-                    changes["added" if _store(context, db, dataset, entry.value) else "unchanged"] += 1
+                    is_new, review, is_lost = _store(context, db, dataset, entry.value)
+                    summary.changes["added" if is_new else "unchanged"] += 1
+                    outdated[review] = entry.where if is_lost else None
                 except StorageError:
                     raise
                 except TraceJuryError as error:
                     summary.rejected.append(Rejection(f"{name}, {entry.where}", str(error)))
-    summary.changes = changes
+    for where in filter(None, outdated.values()):
+        summary.changes["unchanged"] -= 1
+        reason = "This label was imported before, then corrected or undone. To give it again, add a time."
+        summary.rejected.append(Rejection(f"{name}, {where}", reason))
     return summary
 
 
-def _store(context: Context, db: Connection, dataset: str, row: LabelRow) -> bool:
+def _store(
+    context: Context, db: Connection, dataset: str, row: LabelRow
+) -> tuple[bool, tuple[int, str], bool]:
+    """Whether it is new, whose review of which item it is, and whether it reads as a lost correction."""
     if row.time and row.time.timestamp() > context.clock() + _CLOCK_SLACK_SECONDS:
         raise TraceJuryError(
             f"Its time, {row.time:%Y-%m-%d}, is in the future. Correct it or leave it empty."
@@ -60,9 +69,18 @@ def _store(context: Context, db: Connection, dataset: str, row: LabelRow) -> boo
     event = Label(
         id=row.id
         or content_hash(*content, verdict, row.note, row.undoes, timestamp(row.time) if row.time else ""),
-        time=timestamp(row.time),
+        time=timestamp(row.time)
+        if row.time
+        else time_after(labels.events(db, located.item.id), context.clock()),
         reviewer=reviewer,
         verdict=verdict,
         **row.model_dump(include={"kind", "note", "marked_message", "draw", "blind", "extra", "undoes"}),
     )
-    return store_event(db, located, event)
+    is_new = store_event(db, located, event)
+    stands = [one for one in standing(labels.events(db, located.item.id)) if one.reviewer == reviewer]
+    is_lost = (
+        not (is_new or row.id or row.time)
+        and row.kind == "label"
+        and verdict not in {one.verdict for one in stands}
+    )
+    return is_new, (located.item.id, reviewer), is_lost

@@ -10,6 +10,7 @@ from tracejury.domain.labels import EXCLUDED, MAX_NOTE_LENGTH, Label, LabelKind,
 from tracejury.store import items, labels, leases
 from tracejury.store.database import Connection, timestamp
 from tracejury.store.labels import PlacedLabel
+from tracejury.workflows import recording
 from tracejury.workflows.context import Context
 from tracejury.workflows.subjects import Located, Subject, locate
 
@@ -43,7 +44,7 @@ def label(
             from_queue = reviewer in leases.holders(db, item.id, now)
         event = Label(
             id=event_id or uuid.uuid4().hex,
-            time=_time_after(events, now),
+            time=time_after(events, now),
             reviewer=reviewer,
             kind=kind,
             verdict=verdict,
@@ -79,9 +80,10 @@ def undo(
         if any(event.undoes == label_id for event in events):
             return
         event = Label(
-            event_id or uuid.uuid4().hex, _time_after(events, now), reviewer, "undo", undoes=label_id
+            event_id or uuid.uuid4().hex, time_after(events, now), reviewer, "undo", undoes=label_id
         )
         store_event(db, locate(context, subject_of(dataset, placed)), event)
+        recording.requeue(context, [placed.item_id])
         if keep_item:
             leases.take_back(db, items.get(db, placed.item_id), reviewer, now)
 
@@ -153,6 +155,6 @@ def _substance(event: Label) -> tuple[object, ...]:
     return event.kind, event.reviewer, event.verdict, event.undoes, event.note.split()
 
 
-def _time_after(events: list[Label], now: float) -> str:
+def time_after(events: list[Label], now: float) -> str:
     """Now, unless another clock ran ahead: a correction must not sort before what it corrects."""
     return max([timestamp(datetime.fromtimestamp(now, UTC)), *(event.time for event in events)])

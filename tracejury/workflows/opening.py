@@ -16,7 +16,7 @@ WORKSPACE_VARIABLE = "TRACEJURY_WORKSPACE"
 
 def open_workspace(folder: str | Path | None = None, user: User | None = None) -> Context:
     chosen = folder or os.environ.get(WORKSPACE_VARIABLE) or platformdirs.user_data_dir("tracejury", False)
-    path = Path(chosen).expanduser().resolve()
+    path = Path(os.path.expanduser(chosen)).resolve()  # noqa: PTH111  Path's raises for an unknown user.
     context = Context(path, Database(path), user or User(_system_user()))
     defining.install_built_ins(context)
     return context.acting_as(context.user.name)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tracejury.domain.labels import Label
+from tracejury.domain.labels import Label, not_undone
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.queueing import REASONS, REQUESTED, Counts, share_budget
 from tracejury.store import items, labels, leases, listing
@@ -114,9 +114,12 @@ def claim(
         turns = Counter(tallied.spent)
         # Among questions that have had as many turns, those with not-observable items go first.
         later = {meaning: not tallied.counts[meaning]["not_observable"].waiting for meaning in offers}
+        sent = {
+            one for offer in offers.values() for one in offer if items.get(db, one).reason == REQUESTED.reason
+        }
         claimed: list[int] = []
         while offers and len(claimed) < count:
-            meaning = min(offers, key=lambda one: (turns[one], later[one]))
+            meaning = min(offers, key=lambda one: (offers[one][0] not in sent, turns[one], later[one]))
             turns[meaning] += 1
             item_id = offers[meaning].popleft()
             if not offers[meaning]:
@@ -173,8 +176,11 @@ def why_nothing(context: Context, dataset: str, question: QuestionKey | None = N
 
 def last_labelled(
     context: Context, dataset: str, question: QuestionKey | None, count: int
-) -> list[tuple[Claim, Label]]:
-    """The user's latest labels, oldest first, so that back and undo still work after a reload."""
+) -> list[tuple[Claim, list[Label]]]:
+    """The user's latest items, each with their labels that are not undone, all oldest first.
+
+    With these, back and undo still work after a reload.
+    """
     with context.database.snapshot() as db:
         settings, meaning_ids = context.dataset(dataset), meanings(context, question)
         latest = labels.of_reviewer(db, settings.id, context.user.name, offset=0, limit=count)
@@ -182,7 +188,11 @@ def last_labelled(
             one for one in reversed(latest) if one.meaning_id in meaning_ids and one.label.kind == "label"
         ]
         claims = _claims(context, settings, [placed.item_id for placed in mine])
-    return [(claim, placed.label) for claim, placed in zip(claims, mine, strict=True)]
+        given = [not_undone(labels.events(db, placed.item_id)) for placed in mine]
+    return [
+        (claim, [one for one in events if (one.kind, one.reviewer) == ("label", context.user.name)])
+        for claim, events in zip(claims, given, strict=True)
+    ]
 
 
 def release(context: Context, item_ids: Sequence[int]) -> None:

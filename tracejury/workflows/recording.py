@@ -29,6 +29,17 @@ def record(context: Context, scorer_id: int, found: Mapping[Pair, Result]) -> No
             _grade(db, current, rubric, [(scorer_id, revision_id)])
 
 
+def requeue(context: Context, item_ids: Iterable[int]) -> None:
+    """Items that were labelled before they were scored join the queue if they open again."""
+    with context.database.write() as db:
+        by_meaning = catalog.load(context).by_meaning
+        for item in (items.get(db, item_id) for item_id in item_ids):
+            if item.state == "open" and not item.reason and (saved := by_meaning.get(item.meaning_id)):
+                values = results.of_pair(db, Pair(item.revision_id, saved.version.id))
+                doubts = filter(None, (doubt(value, saved.question.limits) for value in values))
+                items.enqueue(db, item.meaning_id, [(item.revision_id, why) for why in doubts])
+
+
 def follow_edits(context: Context, before: Catalog, after: Catalog) -> None:
     """New limits, weights and thresholds apply to existing results, with no rescoring."""
     with context.database.write() as db:

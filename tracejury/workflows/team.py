@@ -12,7 +12,7 @@ from tracejury.domain.queueing import ENDINGS, MAX_REVIEWS, REASONS, Counts
 from tracejury.stats.agreement import Agreement, agreement
 from tracejury.store import items, labels, leases, traces
 from tracejury.store.database import timestamp
-from tracejury.workflows import catalog, queue
+from tracejury.workflows import catalog, queue, recording
 from tracejury.workflows.context import Context, Dataset, unknown
 from tracejury.workflows.labeling import settle
 from tracejury.workflows.subjects import Subject
@@ -116,8 +116,10 @@ def set_policy(
             )
         traces.set_review_policy(db, after)
         if after.reviews_needed != before.reviews_needed:
-            for item_id in items.reviewed_ids(db, after.id):
+            reviewed = items.reviewed_ids(db, after.id)
+            for item_id in reviewed:
                 settle(db, item_id)
+            recording.requeue(context, reviewed)
     return after
 
 

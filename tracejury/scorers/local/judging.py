@@ -58,9 +58,10 @@ def plan(trace: Trace, wording: Wording) -> list[Check]:
 def _plan_reaction(trace: Trace, wording: Wording, judged: tuple[int, ...]) -> list[Check]:
     """The opening complaint is not a reaction, and "still broken" does not answer a later fix."""
     replies = judged_indexes(trace.messages, "any_assistant_message")
-    last_said = max(judged_indexes(trace.messages, "last_user_message"), default=-1)
-    # With no reply logged, the user's words may still be about one that the trace leaves out.
-    first_reply = replies[0] if replies else 0
+    said = judged_indexes(trace.messages, "any_user_message") or [-1]
+    last_said = said[-1]
+    # A greeting is not a reply. With no assistant turn at all, the user may be answering one left out.
+    first_reply = next((index for index in replies if index > said[0]), 0)
     heard = tuple(index for index in judged if index <= last_said)
     if last_said < first_reply or not heard:
         return [Check("before_any_answer", wording.text, heard)]

@@ -189,6 +189,9 @@ CREATE TRIGGER count_changed_item AFTER UPDATE ON items BEGIN
         ON CONFLICT DO UPDATE SET size = size + 1;
 END;
 
+-- Each reviewer's name as it was first spelled, so that Kim and kim cannot count as two people.
+CREATE TABLE reviewers (folded TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
+
 CREATE TABLE leases (
     item_id INTEGER NOT NULL REFERENCES items,
     reviewer TEXT NOT NULL,
@@ -231,7 +234,6 @@ CREATE TABLE labels (
 );
 CREATE INDEX labels_by_item ON labels (item_id, time);
 CREATE INDEX labels_by_reviewer ON labels (dataset_id, reviewer, time);
-CREATE INDEX reviewer_names ON labels (reviewer COLLATE NOCASE);
 CREATE TRIGGER labels_never_change BEFORE UPDATE ON labels
     BEGIN SELECT RAISE(ABORT, 'labels are append-only'); END;
 CREATE TRIGGER labels_never_go BEFORE DELETE ON labels
