@@ -7,6 +7,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from components import markup, session, shell
+from components.host_config import NoErrorDialogs
 from tracejury.api.desk import desk_routes
 from tracejury.api.guard import LocalOnly
 from tracejury.workflows.executor import Executor
@@ -27,6 +28,6 @@ app = st.App(
     main,
     lifespan=lifespan,
     routes=desk_routes(session.workspace, markup.render),
-    middleware=[Middleware(LocalOnly)],
+    middleware=[Middleware(LocalOnly), Middleware(NoErrorDialogs)],
     on_script_error=shell.show_error,
 )

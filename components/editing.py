@@ -65,11 +65,9 @@ def reviewer_fields(saved: Fields, key: str, *, is_dimension: bool) -> Fields:
 
 
 def meaning_field(key: str) -> bool:
-    same = st.checkbox(
-        "My new wording means the same",
-        key=f"{key}same",
-        help="Rewording makes a new version, to be scored again. If it means the same, labels carry over. "
-        "Otherwise they stay with the old version.",
+    same = st.checkbox("My new wording means the same, so labels carry over", key=f"{key}same")
+    st.caption(
+        "New wording makes a version, to be scored again. Unless you tick this, labels stay with the old one."
     )
     return not same
 

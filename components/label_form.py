@@ -58,7 +58,7 @@ def label_form(
             st.error("Choose a label first.")
 
 
-@st.dialog("Label", width="large")
+@st.dialog("Decide this item", width="large")
 def label_dialog(
     subject: Subject, revision_id: int, question: Question, labels: Sequence[Label], kind: LabelKind
 ) -> None:

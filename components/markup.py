@@ -6,7 +6,7 @@ Streamlit's Markdown would format it, and fetch the images that it names.
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import urlencode
 
 import streamlit as st
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -19,20 +19,6 @@ from tracejury.domain.scopes import SCOPE_NAMES
 from tracejury.domain.traces import pair_tool_results
 
 FOLDER = Path(__file__).parent
-
-# A plain link would load the whole app again. This one keeps the tab's connection and state.
-_FOLLOW_LINKS = """
-export default function ({ data, parentElement, setTriggerValue }) {
-  const root = parentElement.querySelector("div");
-  if (root.shown !== data.html) root.innerHTML = root.shown = data.html;
-  root.onclick = (event) => {
-    const link = event.target.closest("a[href]");
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    setTriggerValue("followed", link.getAttribute("href"));
-  };
-}
-"""
 
 
 def url(page: str, **parameters: object) -> str:
@@ -87,24 +73,9 @@ def show(macro: str, *arguments: object, **options: object) -> None:
         st.html(html)
 
 
-def show_linked(macro: str, *arguments: object, key: str, **options: object) -> None:
-    """For a macro with links to other pages."""
-    html = render(macro, *arguments, **options)
-    if followed := _linked()(data={"html": html}, key=key, on_followed_change=lambda: None).followed:
-        target = urlsplit(followed)
-        go_to(target.path.strip("/"), **dict(parse_qsl(target.query)))
-
-
 def go_to(page: str, **parameters: str) -> None:
     st.switch_page(f"pages/{page}.py", query_params=parameters)
 
 
 def notice(text: str, tone: Literal["info", "success", "warning", "error"] = "info") -> None:
     show("notice", text, tone)
-
-
-@cache
-def _linked() -> Any:
-    return st.components.v2.component(
-        "linked_html", html="<div></div>", js=_FOLLOW_LINKS, isolate_styles=False
-    )

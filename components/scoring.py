@@ -27,7 +27,8 @@ def sidebar_progress() -> None:
         if bool(active) != was_scoring:
             st.rerun()
         if active:
-            st.progress(active[0].progress, f"Scoring: {active[0].progress:.0%}")
+            largest = max(active, key=lambda run: run.pairs)
+            st.progress(largest.progress, f"Scoring: {largest.progress:.0%}")
 
     poll()
 
@@ -48,7 +49,7 @@ def run_panel(run: Run) -> None:
             st.progress(run.progress, f"Scoring: {counts}, {left} left. You can close this tab.")
         label, steer = ("Pause", runs.pause) if run.state == "active" else ("Resume", runs.resume)
         for name, action in ((label, steer), ("Cancel", runs.cancel)):
-            if st.button(name, key=f"{name}_{run.id}"):
+            if st.button(name, key=f"{name}_{run.id}", type="primary" if name == "Resume" else "secondary"):
                 action(context, run.id)
                 st.rerun()
     if run.message:
@@ -61,7 +62,11 @@ def score_form(view: View) -> None:
     usual_behaviors, usual_rubrics = current.usual_choice()
     left, right = st.columns([2, 1])
     behaviors = left.multiselect(
-        "Behaviors", list(current.behaviors), list(usual_behaviors), lambda one: current.behaviors[one].title
+        "Behaviors",
+        list(current.behaviors),
+        list(usual_behaviors),
+        lambda one: current.behaviors[one].title,
+        wrap=True,
     )
     rubrics = right.multiselect(
         "Rubrics", list(current.rubrics), list(usual_rubrics), lambda one: current.rubrics[one].title

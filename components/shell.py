@@ -62,10 +62,11 @@ def run() -> None:
     st.html(markup.FOLDER / "style.css")
     with st.sidebar:
         _sidebar()
+        _script((markup.FOLDER / "links.js").read_text(encoding="utf-8"))
     flashed = st.empty()  # Always there, so that a message does not move the page's elements.
     if "flash" in st.session_state:
         with flashed:
-            markup.notice(*st.session_state.pop("flash"))
+            markup.show("flash", *st.session_state.pop("flash"))
     with session.refusals_shown():
         page.run()
 
@@ -99,6 +100,9 @@ def _choice(name: str, options: list[str], *, fewest: int) -> str:
 
     def choose() -> None:
         st.query_params[name] = st.session_state[key]
+        if name == "dataset":  # What was open belongs to the one before.
+            for stale in ("id", "revision", "page"):
+                st.query_params.pop(stale, None)
 
     if len(options) >= fewest:
         st.session_state[key] = chosen if chosen in options else None
@@ -125,4 +129,8 @@ def _reviewer() -> None:
         help="Labels are saved under this name.",
     )
     cookie = f"{_REVIEWER_COOKIE}={quote(name, safe='')}; path=/; max-age=31536000; samesite=strict"
-    st.html(f'<script>document.cookie = "{cookie}"</script>', unsafe_allow_javascript=True)
+    _script(f'document.cookie = "{cookie}"')
+
+
+def _script(code: str) -> None:
+    st.html(f"<script>{code}</script>", unsafe_allow_javascript=True)

@@ -20,7 +20,7 @@ with left:
         ("", "+ New behavior", ""),
         *((one.id, one.title, one.definition) for one in behaviors.values()),
     ]
-    markup.show_linked("chooser", "behaviors", "id", entries, saved.get("id", ""), view.name, key="behaviors")
+    markup.show("chooser", "behaviors", "id", entries, saved.get("id", ""), view.name)
     starters = tuple(one for one in defining.starter_behaviors() if one.id not in behaviors)
     if starters and st.button(
         f"Add {len(starters)} starter behaviors", help="Common ones for support conversations."
@@ -64,6 +64,12 @@ with right:
             with session.refusals_shown():
                 if not fields["definition"].strip():
                     raise TraceJuryError("Write a definition first.")
+                if any(
+                    one.title.casefold() == fields["name"].strip().casefold()
+                    for one in behaviors.values()
+                    if one is not editing_now
+                ):
+                    raise TraceJuryError("Another behavior has this name. Choose a different one.")
                 identifier = saved.get("id") or new_identifier(
                     fields["name"] or fields["definition"], behaviors
                 )

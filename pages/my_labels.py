@@ -1,5 +1,7 @@
 """One reviewer's own labels, to look over and correct."""
 
+import textwrap
+
 import streamlit as st
 
 from components import markup, session
@@ -20,8 +22,9 @@ for placed in labeling.history(context, view.name, page):
     question = catalog.as_worded(context, placed.question, placed.version_id)
     with listing.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
-            markup.show("label_line", placed.label, question.name)
-            markup.show("muted", f"{placed.trace_id}: {placed.opening[:110]}")
+            href = markup.url("trace", **view.parameters, id=placed.trace_id, revision=placed.revision)
+            markup.show("label_line", placed.label, f"{question.name}, on {placed.trace_id}", href)
+            markup.show("muted", textwrap.shorten(placed.opening, 110, placeholder="…"))
         if placed.label.kind != "exclusion" and st.button(
             "Correct", key=f"correct_{placed.label.id}", icon=":material/edit:", type="tertiary"
         ):

@@ -5,7 +5,7 @@ import streamlit as st
 from components import markup, radar, scoring, session
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Rating
-from tracejury.workflows import overview, queue, runs, sample
+from tracejury.workflows import catalog, overview, queue, runs, sample
 
 
 def load_sample() -> None:
@@ -50,12 +50,12 @@ def show_rubric(summary: overview.RubricSummary, total: int) -> None:
         for dimension in rubric.dimensions
     ]
     with st.container(border=True):
-        markup.show_linked("rubric_counts", view, summary, total, key=f"counts_{rubric.id}")
+        markup.show("rubric_counts", view, summary, total)
         chart, table = st.columns(2, gap="medium") if len(points) >= 3 else (st.container(),) * 2
         with chart:
             radar.show(rubric, points, key=f"mean_{rubric.id}")
         with table:
-            markup.show_linked("dimension_table", rubric, points, key=f"means_{rubric.id}")
+            markup.show("dimension_table", rubric, points)
 
 
 def show_progress() -> None:
@@ -78,7 +78,12 @@ def show_results(prepared: list[overview.Overview]) -> None:
             "Behaviors",
             "Traces by the scorer's likeliest answer. These counts are not checked against labels.",
         )
-        markup.show_linked("behavior_cards", view, summary, key="behaviors")
+        markup.show("behavior_cards", view, summary)
+    shown = {one.question.key.id for one in summary.behaviors}
+    if shown and (
+        unscored := [one.title for one in catalog.load(context).behaviors.values() if one.id not in shown]
+    ):
+        markup.show("muted", f"Not scored here in their present wording: {', '.join(unscored)}.")
     for rubric in summary.rubrics:
         show_rubric(rubric, summary.traces)
 
@@ -93,10 +98,11 @@ with st.container():
     scoring.live(show_progress)
 form, scored = st.container(), overview.summarise(context, view.name, view.scorer_name)
 scoring.live(show_results, [scored])
-if not any(run.dataset == view.name and run.state == "active" for run in runs.unfinished(context)):
+states = {run.state for run in runs.unfinished(context) if run.dataset == view.name}
+if "active" not in states:
     label = "Score more" if scored.behaviors or scored.rubrics else "Score these traces"
-    key = f"score{view}{scored.is_complete}"
-    panel = form.expander(label, not scored.is_complete, key=key, on_change="rerun")
+    key = f"score{view}{scored.is_complete}{states}"
+    panel = form.expander(label, not (scored.is_complete or "paused" in states), key=key, on_change="rerun")
     if panel.open:  # An estimate reads the whole dataset, so it is made only when it will be seen.
         with panel:
             scoring.score_form(view)

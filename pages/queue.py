@@ -33,11 +33,8 @@ def show_progress() -> None:
         )
         for question, reason, counts in status.lines
     ]
-    markup.show_linked(
-        "table",
-        ["Question", "Why queued", "Done", "Held", "Waiting", "Total", "Beyond budget"],
-        rows,
-        key="lines",
+    markup.show(
+        "table", ["Question", "Why queued", "Done", "Held", "Waiting", "Total", "Beyond budget"], rows
     )
     if status.unknown_groups:
         markup.show(
@@ -75,31 +72,31 @@ def show_people() -> None:
             for one in status.holders
             if not only_mine or one.reviewer == context.user.name
         ]
-        markup.show_linked("table", ["Reviewer", "Trace", "Question", "Held until"], held, key="holders")
+        markup.show("table", ["Reviewer", "Trace", "Question", "Held until"], held)
 
 
 def show_disputes() -> None:
+    if disputes := team.cases(context, view.name, "disputed"):
+        markup.show("heading", "To settle", "Your ruling decides the item. The reviewers' own labels stay.")
+    for case in disputes:
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            link = trace_link(case.subject.trace_id, case.subject.revision)
+            with st.container():
+                markup.show("case", case, link["href"])
+            if st.button("Settle", key=f"settle{case.subject}"):
+                label_dialog(case.subject, case.revision_id, case.question, case.labels, "adjudication")
     agreements = team.agreements(context, view.name)
     if not agreements:
         st.info(
             "No trace has two people's labels yet. Ask for two or more reviews an item under Settings here."
         )
     for question, found in agreements:
-        markup.show("heading", question.name, f"Reviewers {found}.")
+        markup.show("heading", question.name, str(found))
         rows = [
             (" and ".join(names), items, same, "undefined" if kappa is None else f"{kappa:.2f}")
             for names, items, same, kappa in found.pairs
         ]
         markup.show("table", ["Reviewers", "Both labelled", "Same label", "Cohen's kappa"], rows)
-    if disputes := team.cases(context, view.name, "disputed"):
-        markup.show("heading", "To settle", "Your ruling decides the item. The reviewers' own labels stay.")
-    for position, case in enumerate(disputes):
-        with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            link = trace_link(case.subject.trace_id, case.subject.revision)
-            with st.container():
-                markup.show_linked("case", case, link["href"], key=f"case{position}")
-            if st.button("Settle", key=f"settle{case.subject}"):
-                label_dialog(case.subject, case.revision_id, case.question, case.labels, "adjudication")
 
 
 def show_excluded() -> None:
@@ -129,10 +126,12 @@ figures = {"Done": total.done, "Held": total.held, "Waiting": total.waiting, "To
 with st.container(horizontal=True):
     for name, count in figures.items():
         st.metric(name, f"{count:,}", border=True)
-st.caption(
-    f"{total.disputed:,} of the waiting items need a ruling. "
-    f"{total.over_budget:,} more are unreviewed, beyond the budget of {status.dataset.review_budget:,}."
-)
+notes = ["An item is held when reviewers have taken all the reviews that it still needs."]
+if total.disputed:
+    notes.append(f"Waiting for a ruling: {total.disputed:,}.")
+if total.over_budget:
+    notes.append(f"Unreviewed, beyond the budget of {status.dataset.review_budget:,}: {total.over_budget:,}.")
+st.caption(" ".join(notes))
 sections = {
     "Progress": show_progress,
     "People": show_people,

@@ -92,10 +92,10 @@ def as_written(fields: Fields, dimensions: list[Fields], meaning_changed: bool) 
 left, right = st.columns([1, 2.6], gap="large")
 with left:
     entries = [("", "+ New rubric", "")] + [
-        (one.id, one.title, f"{len(one.dimensions)} dimensions, {one.scale[0]} to {one.scale[1]}")
+        (one.id, one.title, ", ".join(dimension.title for dimension in one.dimensions))
         for one in rubrics.values()
     ]
-    markup.show_linked("chooser", "rubrics", "id", entries, saved.get("id", ""), view.name, key="rubrics")
+    markup.show("chooser", "rubrics", "id", entries, saved.get("id", ""), view.name)
     editing.definitions_upload()
 
 with right:

@@ -39,6 +39,8 @@ def show_results() -> None:
 
 def show_labels() -> None:
     titles = current.titles()
+    if elsewhere := shown.labels_by_revision.total() - len(shown.labels):
+        st.caption(f"Labels on other revisions, which are linked under the transcript: {elsewhere:,}.")
     for placed in shown.labels:
         is_old = placed.meaning_id not in current.by_meaning
         about = titles.get(str(placed.question), str(placed.question)) + " (earlier wording)" * is_old
@@ -95,12 +97,13 @@ with left:
                     "href": markup.url("trace", **view.parameters, id=trace_id, revision=one.hash),
                 },
                 one.message_count,
+                shown.labels_by_revision[one.id],
                 one.source,
                 markup.minute(one.created_at),
             )
             for one in shown.revisions
         ]
-        markup.show_linked("table", ["Revision", "Messages", "From", "Added"], rows, key="revisions")
+        markup.show("table", ["Revision", "Messages", "Labels", "From", "Added"], rows)
 with right:
     results_tab, labels_tab = st.tabs(["Results", "Labels"], key="trace_tab")
     with results_tab:

@@ -82,7 +82,7 @@ def show_list() -> None:
         rubric for rubric in current.rubrics.values() if any(rubric.id in trace.grades for trace in listed)
     ]
     if listed:
-        markup.show_linked("trace_list", view, listed, columns[:MOST_COLUMNS], rubrics, key="list")
+        markup.show("trace_list", view, listed, columns[:MOST_COLUMNS], rubrics)
     else:
         st.info("No trace matches. Clear the search or the filter.")
     if listed and not scored:
@@ -96,6 +96,8 @@ def show_list() -> None:
 with st.container(horizontal=True, vertical_alignment="center"):
     st.markdown(f"**{total:,}** trace{'s' * (total != 1)}", width="content")
     markup.show("legend")
+    if pages > 1:
+        st.pagination(pages, max_visible_pages=5, **from_url("page", page))
     if total and current.questions:
         with st.popover("Send to the queue", icon=":material/playlist_add:"):
             titles = current.titles()
@@ -110,5 +112,3 @@ with st.container(horizontal=True, vertical_alignment="center"):
                 session.flash(f"Queued {sent:,}. Any others were labelled or sent already.")
                 st.rerun()
 scoring.live(show_list)
-if pages > 1:
-    st.pagination(pages, **from_url("page", page))

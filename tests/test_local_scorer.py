@@ -86,6 +86,11 @@ def test_a_greeting_does_not_turn_the_opening_complaint_into_a_rejection(scorer)
     assert score(scorer, text, behavior(**FIX)).value.verdict == "not_observable"
 
 
+def test_an_opening_that_sounds_content_is_not_an_acceptance(scorer):
+    text = "User: Full bars everywhere, all good, except in one room.\nAssistant: Move the router."
+    assert score(scorer, text, behavior(**FIX)).value.not_observable == 1
+
+
 def test_a_promise_to_try_later_is_not_a_rejection(scorer):
     assert score(scorer, f"{OFFER}\nUser: OK, I will try it tomorrow.", behavior(**FIX)).value.absent < 0.2
 

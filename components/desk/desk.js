@@ -32,9 +32,11 @@ class Desk {
     on(document, "pointermove", () => this.wake());
     on(document, "visibilitychange", () => (this.shownAt = performance.now()));
     on(this.parts.note, "input", () => this.keepNote());
+    on(this.parts.note, "blur", ({ relatedTarget }) => this.shown && !relatedTarget?.dataset.outcome && this.run("amend"));
     on(this.outbox, "change", () => this.onSent());
     // The item on screen stays held, so that a reload comes back to it.
     on(window, "pagehide", () => this.stack.release(this.stack.open.filter((item) => item !== this.shown)));
+    document.activeElement?.blur(); // Keys belong to the desk now, not to the box that set it up.
     this.outbox.flush();
     this.stack.refresh();
     this.draw();
@@ -63,7 +65,7 @@ class Desk {
       return event.target.blur();
     }
     const isTyping = event.target.closest("input, textarea, select, [contenteditable]") || event.isComposing;
-    if (isTyping || event.ctrlKey || event.metaKey || event.altKey || this.root.querySelector("dialog[open]")) return;
+    if (isTyping || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open], [role=dialog]")) return;
     if (event.repeat && key === "enter") event.preventDefault(); // It would click the focused button again.
     const digit = /^Digit\d$/.test(event.code) ? event.code.at(-1) : null; // Some layouts need Shift for digits.
     const outcome = this.shown?.outcomes.find((one) => [key, digit].includes(keyFor(one)));
@@ -78,7 +80,7 @@ class Desk {
     const button = event.target.closest("button[data-action], button[data-mark]");
     if (!button) return;
     if (event.detail) button.blur();
-    if (button.dataset.mark) this.mark(Number(button.dataset.mark));
+    if (button.dataset.mark) this.run("mark", Number(button.dataset.mark));
     else this.run(button.dataset.action, event, button.dataset.outcome);
   }
 
@@ -150,20 +152,28 @@ class Desk {
   }
 
   keepNote() {
-    this.shown.note = this.parts.note.value;
+    this.shown.note = this.parts.note.value.toWellFormed();
     this.outbox.draft(this.draftName(this.shown), this.shown.note);
+  }
+
+  amend() {
+    if (!this.shown?.actions.length) return;
+    this.stack.amend(this.shown);
+    if (this.shown.actions.at(-1).type === "label") this.outbox.draft(this.draftName(this.shown), "");
   }
 
   mark(index) {
     this.shown.marked = this.shown.marked === index ? null : index;
+    this.amend();
     this.drawMark();
   }
 
   markNext() {
     if (!this.shown) return;
-    const marks = [...this.root.querySelectorAll("[data-mark]")];
+    const marks = [...this.parts.transcript.querySelectorAll(".judged [data-mark]")];
     const next = marks[marks.findIndex((one) => Number(one.dataset.mark) === this.shown.marked) + 1];
     this.shown.marked = next ? Number(next.dataset.mark) : null;
+    this.amend();
     this.drawMark();
     next?.scrollIntoView({ block: "nearest" });
   }
@@ -225,7 +235,7 @@ class Desk {
     if (!item) return this.drawLull();
     const given = item.actions.at(-1);
     for (const button of this.parts.outcomes.children) button.ariaPressed = button.dataset.outcome === given?.verdict;
-    this.parts.given.textContent = given ? `Your answer: ${describe(given)}. Choose again to change it or its note, or press F to go on.` : "";
+    this.parts.given.textContent = given ? `Your answer: ${describe(given)}. Choose again to change it, or press F to go on.` : "";
     if (this.parts.revealed.html !== item.revealed) this.parts.revealed.innerHTML = (this.parts.revealed.html = item.revealed) ?? "";
     this.parts.revealButton.hidden = Boolean(item.revealed);
     const siblings = this.stack.query.by_trace ? this.stack.items.filter((one) => sameTrace(one, item)) : [];
@@ -234,6 +244,8 @@ class Desk {
 
   showItem(item) {
     const { parts } = this;
+    this.shown = null;
+    parts.note.blur();
     this.shown = item;
     parts.item.hidden = !item;
     parts.lull.hidden = Boolean(item);
@@ -245,7 +257,6 @@ class Desk {
     parts.traceId.textContent = item.subject.trace_id;
     for (const name of ["transcript", "question", "guidance"]) parts[name].innerHTML = item[name];
     parts.note.value = item.note ?? this.outbox.draft(this.draftName(item)) ?? "";
-    parts.note.blur();
     parts.outcomes.className = item.outcomes.includes("present") ? "behavior" : "scale";
     parts.outcomes.replaceChildren(...item.outcomes.map((outcome) => this.outcomeButton(outcome)));
     this.drawMark();
@@ -282,9 +293,8 @@ class Desk {
     const state = failure ? "offline" : unsent ? "saving" : "saved";
     this.parts.status.dataset.state = state;
     this.parts.status.textContent = { offline: `Offline: ${kept}`, saving: `Saving ${unsent}…`, saved: "Saved" }[state];
-    const { done, held, waiting, disputed } = this.stack.counts ?? {};
-    const left = held + waiting - disputed;
-    this.parts.counts.textContent = this.stack.counts ? `${done + disputed} reviewed · ${left} left · as ${this.stack.query.reviewer}` : "";
+    const { progress, query } = this.stack;
+    this.parts.counts.textContent = progress ? `${query.reviewer}: ${progress.labelled} labelled · ${progress.left} left` : "";
 
     const refused = this.outbox.stored("refused").map(({ event }) =>
       `Not saved, for ${event.subject.trace_id}: ${event.reason} ${event.text ?? event.note ?? ""}`);

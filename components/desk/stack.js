@@ -14,7 +14,7 @@ class Stack {
     this.items = []; // Each has `actions`: what the reviewer did to it, latest last.
     this.undoable = []; // Items, once for each action.
     this.current = null;
-    this.counts = this.lull = this.failure = null;
+    this.progress = this.lull = this.failure = null;
     this.activeAt = performance.now();
     this.request = { recent: true };
   }
@@ -41,6 +41,14 @@ class Stack {
     this.current = later.find((one) => !one.actions.length) ?? this.open[0] ?? null;
     this.lull = null;
     this.items.filter((one) => one.actions.length).slice(0, -BEHIND).forEach((old) => this.drop(old));
+  }
+
+  // A note or mark changed after the answer is saved as a correction with the same verdict.
+  amend(item) {
+    const given = item.actions.at(-1);
+    if (given?.type !== "label" || (given.note === item.note && given.marked_message === item.marked)) return;
+    item.actions.push(this.send(item, { type: "label", verdict: given.verdict, note: item.note, marked_message: item.marked }));
+    this.undoable.push(item);
   }
 
   undo() {
@@ -119,7 +127,7 @@ class Stack {
       this.items.splice(sibling ? this.items.indexOf(sibling) + 1 : this.items.length, 0, item);
     }
     this.current ??= this.open[0] ?? null;
-    this.counts = reply.counts;
+    this.progress = reply.progress;
     this.lull = reply.lull;
   }
 

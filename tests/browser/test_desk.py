@@ -152,6 +152,36 @@ def test_nothing_is_lost_or_doubled_through_bursts_a_slow_server_a_reload_and_a_
     assert len({one["id"] for one in taken}) == len(taken)
 
 
+def test_notes_and_the_mouse_work_while_the_server_is_down(desk, server, context):
+    page = desk(3)
+    first = read_item(page)
+    server.kill()
+    page.wait_for_timeout(7000)  # Long enough for Streamlit to give up and want its error dialog.
+    page.keyboard.press("n")
+    page.keyboard.type("says 2 fixes")
+    press(page, "Present")
+    page.keyboard.press("b")
+    page.keyboard.press("n")
+    page.keyboard.press("End")
+    page.keyboard.type(", or 3")
+    page.keyboard.press("Escape")
+    server.start()
+    saved(page)
+    assert labels(context, "trace_id", "label", "note") == [(first, "present", "says 2 fixes, or 3")]
+
+
+def test_keys_reach_the_desk_after_a_name_or_a_question_is_chosen(desk, context):
+    page = desk(4)
+    page.get_by_role("textbox", name="Your name").fill("eve")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("eve: 0 labelled · 4 left")).to_be_visible()
+    answer(page, "1")
+    choose(page, "What to label", "Fix")
+    answer(page, "2")
+    expect(page.get_by_text("eve: 2 labelled · 2 left")).to_be_visible()
+    assert labels(context, "reviewer", "label") == [("eve", "present"), ("eve", "absent")]
+
+
 def test_nothing_that_would_unblind_reaches_the_browser_until_asked(desk, context):
     fill_queue(context, 2, value=Probabilities(0.0137, 0.1163, 0.87))
     team.set_policy(context, "d", reviews=2)

@@ -153,7 +153,7 @@ def _items(render: Render, context: Context, desk: _Desk) -> object:
         "recent": [
             _item(render, context, claim) | {"given": list(map(asdict, given))} for claim, given in recent
         ],
-        "counts": asdict(queue.counts(context, dataset, question)),
+        "progress": queue.own_progress(context, dataset, question),
         "lull": None if held else queue.why_nothing(context, dataset, question)._asdict(),
     }
 

@@ -137,6 +137,8 @@ def export(
     if output and str(output) != "-":
         if output.resolve().parent == context.folder and output.name.startswith(context.database.path.name):
             refuse("That is the workspace's own database. Choose another file.")
+        if not output.resolve().parent.is_dir():
+            refuse(f"There is no folder {output.parent}. Make it, or choose another.")
         with _replacing(output) as file:
             rows = exporting.write(context, table, file, file_format)
         answer({"rows": rows, "output": str(output)}, f"Wrote {rows:,} rows to {output}.")

@@ -235,8 +235,9 @@ def status(context: Context, dataset: str) -> None:
         for one in now.holders
     ]
     lines += [
-        f"{one.reviewer}: {one.labels:,} labels, {one.last_hour:,} in the last hour" for one in now.throughput
+        f"Labels by {one.reviewer}: {one.labels:,}, with {one.last_hour:,} in the last hour"
+        for one in now.throughput
     ]
     lines += [f"Disputed: {case.subject.trace_id}, {case.subject.question}" for case in disputes]
-    lines += [f"Agreement on {question.key}: {found}" for question, found in agreements]
+    lines += [f"{question.key}. {found}" for question, found in agreements]
     answer(value, "\n".join(lines))

@@ -25,7 +25,9 @@ class Agreement(NamedTuple):
 
     def __str__(self) -> str:
         alpha = "undefined" if self.alpha is None else f"{self.alpha:.2f}"
-        return f"all agree on {self.unanimous:,} of {self.items:,} items; Krippendorff's alpha is {alpha}"
+        return (
+            f"Items with full agreement: {self.unanimous:,} of {self.items:,}. Krippendorff's alpha: {alpha}."
+        )
 
 
 def agreement(reviews: Iterable[tuple[Hashable, str, str]], outcomes: Sequence[str]) -> Agreement:

@@ -103,6 +103,17 @@ def count_of_reviewer(db: Connection, dataset_id: int, reviewer: str) -> int:
     )
 
 
+def progress_of(
+    db: Connection, dataset_id: int, reviewer: str, meaning_ids: Sequence[int]
+) -> tuple[int, int]:
+    """How many items a reviewer has labelled, and how many of those still wait for others."""
+    sql = f"""SELECT count(*), count(*) FILTER (WHERE i.state = 'open' AND i.reason NOT NULL) {_STANDING}
+              WHERE l.dataset_id = ? AND reviewer = ? AND kind = 'label'
+                  AND +meaning_id IN (SELECT value FROM json_each(?))"""
+    labelled, waiting = db.execute(sql, (dataset_id, reviewer, json.dumps(meaning_ids))).fetchone()
+    return labelled, waiting
+
+
 def throughput(db: Connection, dataset_id: int, hour_ago: str) -> list[tuple[str, int, int, str]]:
     """(reviewer, standing labels, those of the last hour, time of the latest)."""
     sql = f"""SELECT reviewer, count(*), sum(time > ?), max(time) {_STANDING}

@@ -1,5 +1,6 @@
 """Reads for the list of traces and for one trace's page."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from tracejury.domain.definitions import DEFAULT_SCORER
@@ -49,6 +50,7 @@ class TraceView:
     stale: set[QuestionKey]
     grades: dict[str, Grade]
     labels: list[PlacedLabel]
+    labels_by_revision: Counter[int]
 
 
 def show_options(current: catalog.Catalog, chosen: Filter) -> list[str]:
@@ -125,6 +127,7 @@ def open_trace(
             results.ever_scored(db, shown.id, scorer) - found.keys(),
             {rubric: one[shown.id] for rubric, one in grades.items() if one},
             labels.of_revisions(db, [shown.id]),
+            Counter(one.revision_id for one in labels.of_revisions(db, [one.id for one in revisions])),
         )
         seen = {current.versions[key].meaning_id for key in found}
         seen |= {placed.meaning_id for placed in view.labels if placed.label.reviewer != context.user.name}

@@ -67,7 +67,7 @@ def add_turns(
             raise TraceJuryError(
                 "This trace has a newer revision. Open it, and add what is still missing there."
             )
-        traces.save(db, dataset_id, [longer], f"added by {context.user.name}")
+        traces.save(db, dataset_id, [longer], f"turns that {context.user.name} added")
 
         current = catalog.load(context)
         asked = {name: results.ever_scored(db, base.id, name) for name in catalog.profiles(context)}

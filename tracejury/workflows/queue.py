@@ -86,6 +86,16 @@ def counts(context: Context, dataset: str, question: QuestionKey | None = None) 
         return tally(context, context.dataset(dataset)).total(meanings(context, question))
 
 
+def own_progress(context: Context, dataset: str, question: QuestionKey | None = None) -> dict[str, int]:
+    """How many items the user has labelled, and how many open ones they have not."""
+    with context.database.snapshot() as db:
+        now, dataset_id = counts(context, dataset, question), context.dataset(dataset).id
+        labelled, for_others = labels.progress_of(
+            db, dataset_id, context.user.name, meanings(context, question)
+        )
+    return {"labelled": labelled, "left": now.held + now.waiting - now.disputed - for_others}
+
+
 def claim(
     context: Context,
     dataset: str,

@@ -63,5 +63,11 @@ def _position(kind: str, owner: str, wanted: str, hashes: list[str]) -> int:
         return 0
     if wanted.lower() in hashes:
         return hashes.index(wanted.lower())
-    problem = f"has no {kind} “{wanted}” here" if wanted else f"has {len(hashes)} {kind}s"
-    raise TraceJuryError(f"“{owner}” {problem}. Name the {kind} that is meant: {', '.join(hashes[-5:])}.")
+    if wanted:
+        remedy = (
+            "Import the traces, exported with their history" if kind == "revision" else "Define that wording"
+        )
+        raise TraceJuryError(f"“{owner}” has no {kind} “{wanted}” here. {remedy}, and try again.")
+    raise TraceJuryError(
+        f"“{owner}” has {len(hashes)} {kind}s. Name the {kind} that is meant: {', '.join(hashes[-5:])}."
+    )

@@ -64,7 +64,7 @@ def _plan_reaction(trace: Trace, wording: Wording, judged: tuple[int, ...]) -> l
     first_reply = next((index for index in replies if index > said[0]), 0)
     heard = tuple(index for index in judged if index <= last_said)
     if last_said < first_reply or not heard:
-        return [Check("before_any_answer", wording.text, heard)]
+        return []
     checks = [Check("present", wording.text, heard)]
     if wording.absent_when:
         checks.append(Check("absent", wording.absent_when, tuple(i for i in heard if i >= first_reply)))
@@ -79,12 +79,12 @@ def conclude(wording: Wording, entailments: Mapping[Check, float]) -> tuple[Answ
         missing = f"The trace does not have {SCOPE_NAMES[wording.scope]} to judge."
         if wording.scale:
             return Rating(None), (missing,)
+        if _REACTION.match(wording.text):
+            missing = "The trace ends before the user answers."
         return Probabilities(0.0, 0.0, 1.0), (missing,)
     by_role: dict[str, list[float]] = {}
     for check, entailment in entailments.items():
         by_role.setdefault(check.role, []).append(entailment)
-    if early := by_role.get("before_any_answer"):
-        return Probabilities(early[0], 0.0, 1 - early[0]), ("The trace ends before the user answers.",)
     if not wording.scale:
         return _probabilities(by_role), ()
     findings = tuple(
