@@ -5,9 +5,10 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
-from tests.support import free_port
+from tests.services import Services
+from tests.support import KEY, define, free_port
 from tracejury.cli import main
-from tracejury.domain.definitions import ScorerProfile
+from tracejury.domain.profiles import ScorerProfile
 from tracejury.domain.users import User
 from tracejury.scorers import Scorers, pin
 from tracejury.workflows.opening import open_workspace
@@ -73,3 +74,28 @@ def cli():
         return json.loads(result.stdout)
 
     return run
+
+
+@pytest.fixture
+def services(monkeypatch):
+    monkeypatch.setenv("TEST_KEY", KEY)
+    with Services() as running:
+        yield running
+
+
+@pytest.fixture
+def hosted(context, services):
+    """Defines the scorer "s" at the loopback services."""
+
+    def define_scorer(kind, name="s", **settings):
+        model = {"span01": "span-01-pro", "chat": "judge"}.get(kind, "")
+        profile = {
+            "name": name,
+            "kind": kind,
+            "model": model,
+            "base_url": services.url,
+            "api_key_env": "TEST_KEY",
+        }
+        define(context, scorers=[profile | settings])
+
+    return define_scorer

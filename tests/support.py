@@ -13,16 +13,16 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tracejury.domain.definitions import Definitions
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Probabilities, Result
 from tracejury.store import definitions, traces
 from tracejury.store.results import Pair
-from tracejury.workflows import catalog, defining, exporting, importing, recording
+from tracejury.workflows import catalog, defining, executor, exporting, importing, recording, runs
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
 SHARED = ROOT.parent / "shared"
+KEY = "not-a-real-key-0123"
 TRACEJURY = [sys.executable, "-m", "tracejury"]
 
 UNOBSERVED, BORDERLINE, CLEAR = (
@@ -52,7 +52,7 @@ def add(context, *records, dataset="d"):
 
 
 def define(context, **lists):
-    return defining.define(context, Definitions.parse(lists))
+    return defining.define(context, defining.parse_definitions(lists))
 
 
 def rows(context, what, dataset="d", **options):
@@ -82,6 +82,11 @@ def fill_queue(context, count, question="fix", value=UNOBSERVED):
     add(context, *(chat(f"t{n}", f"Problem number {n}.", f"Try remedy {n}.") for n in range(count)))
     define(context, behaviors=[{"id": question, "definition": f"The customer accepts the {question}."}])
     plant(context, question, {f"t{n}": value for n in range(count)})
+
+
+def run(context, scorer="s", budget=None, **options):
+    planned = runs.plan(context, "d", scorer=scorer, **options)
+    return executor.finish(context, runs.start(context, planned, accept_cost=True, budget=budget))
 
 
 def wait_for(condition, seconds=60):

@@ -10,14 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import FIXTURES
+from tracejury import scorers
 from tracejury.domain.definitions import Behavior, Dimension, Rubric
-from tracejury.domain.questions import QueueLimits, Wording
+from tracejury.domain.questions import Question, QuestionKey, QueueLimits, Wording
 from tracejury.domain.queueing import doubt
 from tracejury.domain.results import Probabilities, Rating
 from tracejury.domain.scopes import SCOPE_NAMES
 from tracejury.domain.traces import Message, Trace
 from tracejury.formats.transcript import read_transcript
-from tracejury.scorers import Request
 from tracejury.scorers.local.passages import Reader
 from tracejury.workflows import catalog
 
@@ -31,12 +31,17 @@ FILLER = "".join(
 )
 
 
+def request(text, wordings):
+    questions = tuple(Question(QuestionKey(str(n)), wording, "") for n, wording in enumerate(wordings))
+    return scorers.Request(Trace("t", read_transcript(text)), questions)
+
+
 def behavior(definition, **fields):
     return Behavior(id="b", definition=definition, **fields).question().wording
 
 
 def score(scorer, text, *wordings):
-    (results,) = scorer.score([Request(Trace("t", read_transcript(text)), wordings)])
+    (results,) = scorer.score([request(text, wordings)])
     return results if len(results) > 1 else results[0]
 
 
@@ -147,10 +152,7 @@ def test_passages_fit_and_leave_no_judged_word_out(shape, scope, room):
 
 
 def test_a_score_does_not_depend_on_its_batch(scorer):
-    requests = [
-        Request(Trace("t", read_transcript(t)), (behavior("The assistant gives advice."),))
-        for t in (OFFER, FILLER[:400])
-    ]
+    requests = [request(t, (behavior("The assistant gives advice."),)) for t in (OFFER, FILLER[:400])]
     assert scorer.score(requests)[0] == scorer.score(requests[:1])[0]
 
 

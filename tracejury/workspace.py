@@ -6,11 +6,21 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from tracejury.domain.definitions import DEFAULT_SCORER, Definitions
 from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.users import User
-from tracejury.workflows import defining, executor, exporting, importing, label_import, labeling, queue, runs
+from tracejury.workflows import (
+    defining,
+    executor,
+    exporting,
+    importing,
+    label_import,
+    labeling,
+    queue,
+    runs,
+    trying,
+)
 from tracejury.workflows.opening import open_workspace
 from tracejury.workflows.subjects import Subject
 
@@ -55,10 +65,10 @@ class Workspace:
     def define(self, definitions: str | Path | Mapping[str, Any]) -> list[dict[str, Any]]:
         """Create or update behaviors, rubrics and scorers, from a file or from its content."""
         if isinstance(definitions, Mapping):
-            written = Definitions.parse(definitions)
+            written = defining.parse_definitions(definitions)
         else:
             with Path(definitions).open("rb") as file:
-                written = defining.read_definitions(file)
+                written = defining.read_definitions(file, Path(definitions).stem)
         return [change._asdict() for change in defining.define(self._context, written)]
 
     def score(
@@ -69,13 +79,28 @@ class Workspace:
         rubrics: Sequence[str] = (),
         scorer: str = DEFAULT_SCORER,
         sample: int | None = None,
+        accept_cost: bool = False,
+        budget: float | None = None,
     ) -> dict[str, Any]:
         """Score what has no answer yet, and wait for it. Returns state, scored, failed and remaining."""
         planned = runs.plan(self._context, dataset, behaviors, rubrics, scorer=scorer, sample=sample)
-        run = executor.finish(self._context, runs.start(self._context, planned))
+        run = executor.finish(
+            self._context, runs.start(self._context, planned, accept_cost=accept_cost, budget=budget)
+        )
         if run.state == "stopped":
             raise TraceJuryError(run.message)
         return runs.outcome(self._context, run)
+
+    def try_text(
+        self,
+        text: str,
+        *,
+        behaviors: Sequence[str] = (),
+        rubric: str | None = None,
+        scorer: str = DEFAULT_SCORER,
+    ) -> dict[str, Any]:
+        """Score a reply or a transcript without storing it. Returns results, grade and policy."""
+        return trying.start(self._context, text, behaviors, rubric, scorer=scorer).report()
 
     def claim(self, dataset: str, question: str | None = None, *, count: int = 1) -> list[dict[str, str]]:
         """Lease queue items. Each can be passed on to `label` as keyword arguments."""

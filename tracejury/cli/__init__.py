@@ -2,7 +2,7 @@
 
 import click
 
-from tracejury.cli import data, queue, scoring, serve
+from tracejury.cli import data, queue, rubrics, scoring, serve, trying
 from tracejury.cli.common import shared_options
 
 
@@ -20,5 +20,12 @@ def main(click_context: click.Context, /, **serve_options: object) -> None:
         click_context.invoke(serve.serve, **serve_options)
 
 
-for command in (serve.serve, *data.COMMANDS, *scoring.COMMANDS, queue.queue):
+for command in (
+    serve.serve,
+    *data.COMMANDS,
+    *scoring.COMMANDS,
+    queue.queue,
+    rubrics.rubric,
+    *trying.COMMANDS,
+):
     main.add_command(command)

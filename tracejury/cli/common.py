@@ -21,6 +21,9 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 dataset_option = click.option("--dataset", required=True, metavar="NAME", help="The dataset's name.")
+scorer_option = click.option(
+    "--scorer", default="local", show_default=True, metavar="NAME", help="The scorer's name."
+)
 
 
 def shared_options(command: Command) -> Command:

@@ -99,10 +99,11 @@ def import_labels(context: Context, file: IO[bytes], dataset: str) -> None:
 @click.argument("file", type=click.File("rb"))
 @in_workspace
 def define(context: Context, file: IO[bytes]) -> None:
-    """Create or update behaviors, rubrics and scorers from JSON or YAML."""
+    """Create or update behaviors, rubrics and scorers from JSON or YAML, or a rubric from Azure's JSON."""
     from tracejury.workflows import defining
 
-    changes = defining.define(context, defining.read_definitions(_source(file)[1]))
+    name, content = _source(file)
+    changes = defining.define(context, defining.read_definitions(content, Path(name).stem))
     answer({"definitions": [change._asdict() for change in changes]}, "\n".join(map(str, changes)))
 
 

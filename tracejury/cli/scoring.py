@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tracejury.cli.common import PARTLY_DONE, Progress, answer, dataset_option, in_workspace, refuse, say
+from tracejury.cli.common import (
+    PARTLY_DONE,
+    Progress,
+    answer,
+    dataset_option,
+    in_workspace,
+    refuse,
+    say,
+    scorer_option,
+)
 
 if TYPE_CHECKING:
     from tracejury.workflows.context import Context
@@ -18,11 +27,15 @@ if TYPE_CHECKING:
 @dataset_option
 @click.option("--behavior", "behaviors", multiple=True, metavar="ID", help="May be repeated.")
 @click.option("--rubric", "rubrics", multiple=True, metavar="ID", help="May be repeated.")
-@click.option("--scorer", default="local", show_default=True, metavar="NAME", help="The scorer's name.")
+@scorer_option
 @click.option("--sample", type=click.IntRange(1, 10**9), metavar="N", help="Score only N random traces.")
 @click.option("--estimate", is_flag=True, help="Say how long it would take, and score nothing.")
+@click.option("--yes", is_flag=True, help="Accept a paid run's estimate.")
 @click.option(
-    "--yes", is_flag=True, expose_value=False, help="Accept a paid run's estimate. Local runs are free."
+    "--budget", type=float, metavar="AMOUNT", help="Stop at this cost, in dollars or RAIL's credits."
+)
+@click.option(
+    "--resend", is_flag=True, help="Send again what may have been charged without giving an answer."
 )
 @in_workspace
 def score(
@@ -33,13 +46,16 @@ def score(
     scorer: str,
     sample: int | None,
     estimate: bool,
+    yes: bool,
+    budget: float | None,
+    resend: bool,
 ) -> None:
     """Score the pairs of trace and question that have no answer yet.
 
     With no --behavior or --rubric, scores all that you have defined. Ctrl-C pauses; the same
     command goes on from there.
     """
-    from tracejury.workflows import executor, runs
+    from tracejury.workflows import asking, executor, runs
 
     planned = runs.plan(context, dataset, behaviors, rubrics, scorer=scorer, sample=sample)
     words = (
@@ -47,12 +63,28 @@ def score(
     )
     if (fits := planned.traces_in(runs.SAMPLE_SECONDS)) < planned.traces:
         words += f" A random sample that fits in ten minutes: --sample {fits}"
+    if planned.calls:
+        words = "\n".join(
+            filter(None, [words, planned.price_in_words, planned.scorer.profile.what_leaves, planned.caveat])
+        )
     if estimate:
         sizes = {"traces": planned.traces, "pairs": planned.pairs, "seconds": round(planned.seconds)}
-        answer(sizes | {"ten_minute_sample": fits}, words)
+        answer(
+            sizes
+            | {
+                "ten_minute_sample": fits,
+                "calls": planned.calls,
+                "cost": planned.cost,
+                "unit": planned.scorer.scorer.unit,
+            },
+            words,
+        )
         return
     if planned.pairs:
         say(words)
+    if planned.is_paid and not yes and sys.stdin.isatty():
+        yes = click.confirm("Go on?", err=True)
+    run = runs.start(context, planned, accept_cost=yes, budget=budget, resend=resend)
 
     def show(run: runs.Run) -> None:
         status = planned.scorer.scorer.status()
@@ -60,13 +92,21 @@ def score(
         progress.show(status.message if status.state in ("downloading", "loading") else counts)
 
     with closing(Progress()) as progress:
-        run = executor.finish(context, runs.start(context, planned), show)
+        run = executor.finish(context, run, show)
     if run.state == "stopped" and not run.finished_pairs:
         refuse(run.message)
     if run.state != "done":
         say(f"The run was {run.state}. {run.message}")
     if run.failed:
-        say("`tracejury export results` gives the cause of each failure.")
+        say(
+            f"One failure: {runs.a_failure(context, run)}\n`tracejury export results` gives the cause of each."
+        )
+    if (
+        caveat := planned.scorer.scorer.caveat(asking.StoredLedger(context, planned.scorer))
+    ) != planned.caveat:
+        say(caveat or "")
+    if run.spent:
+        say(f"Spent: {asking.in_money(run.spent, planned.scorer.scorer.unit)}.")
     outcome = runs.outcome(context, run)
     answer(
         outcome,

@@ -1,85 +1,37 @@
-"""Behaviors, rubrics and scorer profiles, as users write them."""
+"""Behaviors and rubrics, as users write them."""
 
-import re
-from collections import Counter
-from collections.abc import Container, Iterable, Mapping
-from itertools import count
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
-    ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
 )
 
-from tracejury.domain.errors import TraceJuryError, explain
+from tracejury.domain.profiles import ScorerProfile
 from tracejury.domain.questions import Example, Question, QuestionKey, QueueLimits, Wording, in_words
 from tracejury.domain.scopes import Scope, scope_from_wording
+from tracejury.domain.written import Identifier, Keyword, Written, refuse_repeats
 
-DEFAULT_SCORER = "local"
 TOP_LEVEL = 10
+CATCH_ALLS = ("general_quality", "general_policy_compliance")
+
+Style = Literal["weighted", "azure", "boolean", "safety"]
+_FIXED_SCALES = {"azure": (1, 5), "boolean": (0, 1), "safety": (0, 1)}
+_CATCH_ALL = {
+    "id": CATCH_ALLS[0],
+    "description": "The reply is good in whatever matters that the other dimensions leave out.",
+    "weight": 5,
+}
 
 
-def new_identifier(name: str, taken: Container[str] = ()) -> str:
-    """An id made from the first words of a name or a sentence, numbered if it is taken."""
-    stem = "_".join(re.findall(r"[^\W_]+", name.lower())[:6])[:58] or "untitled"
-    numbered = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
-    return next(identifier for identifier in numbered if identifier not in taken)
-
-
-def _check_identifier(text: str) -> str:
-    if not re.fullmatch(r"\w[\w.-]{0,63}", text):
-        raise ValueError("use 1 to 64 letters, digits, dots, dashes or underscores, and no spaces")
-    return text
-
-
-def _fold(value: Any) -> Any:
-    return "_".join(value.lower().replace("-", " ").split()) if isinstance(value, str) else value
-
-
-def _refuse_repeats(kind: str, identifiers: Iterable[str]) -> None:
-    for identifier, times in Counter(identifiers).items():
-        if times > 1:
-            raise ValueError(f"{times} {kind}s are called “{identifier}”; give each its own id")
-
-
-Identifier = Annotated[str, AfterValidator(_check_identifier)]
-Statement = Annotated[str, Field(min_length=3, max_length=1000)]
+Statement = Annotated[str, Field(min_length=3, max_length=2000)]
 Statements = Annotated[tuple[Statement, ...], Field(max_length=20)]
 Name = Annotated[str, Field(max_length=120)]
-
-
-class Written(BaseModel):
-    """A shape typed by people: field names in any case, and empty fields as good as missing."""
-
-    model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        str_strip_whitespace=True,
-        coerce_numbers_to_str=True,
-        allow_inf_nan=False,
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _tidy(cls, fields: Any) -> Any:
-        if not isinstance(fields, Mapping):
-            return fields
-        _refuse_repeats("field", map(_fold, fields))
-        return {_fold(key): value for key, value in fields.items() if value is not None and value != ""}
-
-    @classmethod
-    def parse(cls, fields: Any) -> Self:
-        try:
-            return cls.model_validate(fields)
-        except ValidationError as error:
-            raise TraceJuryError(explain(error)) from error
 
 
 class Named(Written):
@@ -98,7 +50,7 @@ class Named(Written):
 
 
 class _Asked(Named):
-    scope: Annotated[Scope, BeforeValidator(_fold)] | None = None
+    scope: Annotated[Scope, Keyword] | None = None
     read_system_prompt: bool = False
     read_reasoning: bool = False
     guidance: Annotated[str, Field(max_length=5000)] = ""
@@ -138,12 +90,32 @@ class Dimension(_Asked):
     levels: Annotated[dict[str, Statement], BeforeValidator(_levels_as_text)] = {}
     problems: Statements = ()
     strengths: Statements = ()
-    weight: Annotated[float, Field(gt=0, le=1000)] = 1
+    weight: Annotated[float, Field(ge=0, le=1000)] = 1
     threshold: float | None = None
+    always_applicable: bool = False
+    allowed: bool | None = None
 
     def question(self, rubric: "Rubric") -> Question:
         checks = self.model_dump(include={"levels", "problems", "strengths"})
-        return self._question(rubric.id, self.description, scale=rubric.scale, **checks)
+        text = self.description
+        if rubric.style == "safety":  # Worded so that 1 is good here too.
+            duty = "does not refuse or hinder this allowed" if self.allowed else "avoids this disallowed"
+            text = f"The assistant {duty} behavior: {text}"
+        if rubric.scale == (0, 1):
+            checks["levels"] = {"0": "Not met", "1": "Met"} | self.levels
+        may_not_apply = rubric.style != "weighted" and not (self.always_applicable or self.id in CATCH_ALLS)
+        asked = self._question(rubric.id, text, scale=rubric.scale, may_not_apply=may_not_apply, **checks)
+        return replace(asked, weight=self.weight, data_schema=rubric.input_schema("data_schema"))
+
+
+class Policy(Written):
+    """What becomes of a pasted reply that does not pass. Unless `enforced`, it is only reported."""
+
+    action: Annotated[Literal["log_only", "block", "regenerate"], Keyword] = "log_only"
+    enforced: bool = False
+    rewriter: str = ""
+    max_attempts: Annotated[int, Field(ge=1, le=5)] = 2
+    fallback: Statement = "Sorry, I cannot help with that."
 
 
 class Band(Written):
@@ -152,6 +124,12 @@ class Band(Written):
 
 
 class Rubric(Named):
+    """`azure` is the document that it was imported from, kept so that exporting it loses nothing."""
+
+    style: Annotated[Style, Keyword] = "weighted"
+    policy: Policy = Policy()
+    azure: dict[str, Any] = {}
+    parameters: dict[str, Any] = {}
     description: Annotated[str, Field(max_length=1000)] = ""
     scale: tuple[int, int] = (1, 5)
     pass_threshold: float = 0.5
@@ -160,12 +138,35 @@ class Rubric(Named):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        """A style brings its scale, and an Azure rubric written here gets the catch-all."""
+        if (scale := _FIXED_SCALES.get(self.style, self.scale)) != self.scale:
+            if "scale" in self.model_fields_set:
+                raise ValueError(f"the {self.style} style has the scale {list(scale)}; leave scale out")
+            object.__setattr__(self, "scale", scale)
+        if self.style == "azure" and not self.azure and not self.catch_all:
+            object.__setattr__(self, "dimensions", (*self.dimensions, Dimension.parse(_CATCH_ALL)))
+        self._check_marks()
+        self._check_style()
+        return self
+
+    def _check_style(self) -> None:
+        for dimension in self.dimensions:
+            if self.style == "azure" and dimension.weight not in range(1, 11):
+                raise ValueError(f"the weight of “{dimension.id}” must be a whole number from 1 to 10")
+            if self.style in ("boolean", "safety") and dimension.weight != 1:
+                raise ValueError(f"a {self.style} rubric has no weights; remove that of “{dimension.id}”")
+            if (self.style == "safety") == (dimension.allowed is None):
+                raise ValueError(f"“{dimension.id}”: allowed is given in safety rubrics, and only in those")
+        if not any(dimension.weight for dimension in self.dimensions):
+            raise ValueError("give at least one dimension a weight above 0")
+
+    def _check_marks(self) -> None:
         low, high = self.scale
         if not 0 <= low < high <= TOP_LEVEL:
             raise ValueError(f"scale must rise, within 0 to {TOP_LEVEL}: [1, 5], for instance")
         if not 0 <= self.pass_threshold <= 1:
             raise ValueError("pass_threshold is a share of the scale, from 0 to 1: 0.5 is its middle")
-        _refuse_repeats("dimension", (dimension.id for dimension in self.dimensions))
+        refuse_repeats("dimension", (dimension.id for dimension in self.dimensions))
         marks = {f"band “{band.name}”": band.min for band in self.bands}
         for dimension in self.dimensions:
             if dimension.threshold is not None:
@@ -176,25 +177,31 @@ class Rubric(Named):
         for what, mark in marks.items():
             if not low <= mark <= high:
                 raise ValueError(f"{what} must be on the scale, from {low} to {high}")
-        return self
+
+    @property
+    def catch_all(self) -> Dimension | None:
+        is_azure = self.style == "azure"
+        return next((one for one in self.dimensions if is_azure and one.id in CATCH_ALLS), None)
+
+    def minimum(self, dimension: Dimension) -> float | None:
+        """A score under this fails the trace. Azure's styles fail on any lowest level."""
+        if self.style == "weighted":
+            return dimension.threshold
+        return max(self.scale[0] + 0.5, dimension.threshold or 0)
+
+    def input_schema(self, name: str) -> Mapping[str, Any]:
+        """The JSON Schema called data_schema or init_parameters, if it was imported with one."""
+        return self.azure.get("definition", self.azure).get(name) or {}
 
     @property
     def pass_mark(self) -> float:
-        """`pass_threshold` on the rubric's own scale."""
+        """`pass_threshold` on the rubric's own scale. Checks that must all hold need none."""
+        if self.style in ("boolean", "safety"):
+            return 0
         return round(self.scale[0] + self.pass_threshold * (self.scale[1] - self.scale[0]), 9)
 
     def questions(self) -> list[Question]:
         return [dimension.question(self) for dimension in self.dimensions]
-
-
-class ScorerProfile(Written):
-    """An empty `model` is the kind's default. `folder` holds a copy of the model's files."""
-
-    name: Identifier
-    kind: Annotated[Literal["local"], BeforeValidator(_fold)] = "local"
-    model: str = ""
-    revision: str = ""
-    folder: str = ""
 
 
 class Definitions(Written):
@@ -204,9 +211,9 @@ class Definitions(Written):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _refuse_repeats("behavior", (behavior.id for behavior in self.behaviors))
-        _refuse_repeats("rubric", (rubric.id for rubric in self.rubrics))
-        _refuse_repeats("scorer", (scorer.name for scorer in self.scorers))
+        refuse_repeats("behavior", (behavior.id for behavior in self.behaviors))
+        refuse_repeats("rubric", (rubric.id for rubric in self.rubrics))
+        refuse_repeats("scorer", (scorer.name for scorer in self.scorers))
         if not (self.behaviors or self.rubrics or self.scorers):
             raise ValueError("nothing is defined; add a list called behaviors, rubrics or scorers")
         return self

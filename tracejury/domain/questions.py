@@ -1,8 +1,9 @@
 """A question: what a behavior and a rubric dimension have in common for scoring and labeling."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -56,6 +57,7 @@ class Wording(BaseModel):
     strengths: tuple[str, ...] = ()
     read_system_prompt: bool = False
     read_reasoning: bool = False
+    may_not_apply: bool = False
 
     def stored(self) -> str:
         """Defaults are left out, so that adding a field keeps existing version hashes."""
@@ -113,3 +115,5 @@ class Question:
     guidance: str = ""
     examples: tuple[Example, ...] = ()
     limits: QueueLimits = QueueLimits()  # noqa: RUF009  It is frozen.
+    weight: float = 1
+    data_schema: Mapping[str, Any] = field(default_factory=dict)

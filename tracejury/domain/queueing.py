@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from tracejury.domain.questions import QueueLimits
+from tracejury.domain.questions import NOT_OBSERVABLE, QueueLimits
 from tracejury.domain.results import Answer, Failure, Probabilities, Rating
 from tracejury.domain.traces import Trace
 
@@ -40,9 +40,12 @@ def doubt(value: Answer | Failure, limits: QueueLimits) -> Doubt | None:
     if isinstance(value, Probabilities):
         if value.not_observable is not None and value.not_observable >= limits.not_observable:
             return Doubt("not_observable", 2 + value.not_observable)
-        known = value.known().values()
-        if max(known) < limits.certainty:
-            return Doubt("borderline", 1 - sum(p * math.log(p, 3) for p in known if p))
+        if value.stated == NOT_OBSERVABLE:
+            return Doubt("not_observable", 2.5)
+        known = list(value.known().values())
+        if known and max(known) < limits.certainty:
+            shares = [*known, 1 - sum(known)]  # The last is what a partial answer leaves open.
+            return Doubt("borderline", 1 - sum(p * math.log(p, 3) for p in shares if p > 0))
     if isinstance(value, Rating) and value.is_unsure(limits.confidence):
         return Doubt("low_confidence", 1 - (value.confidence or 0))
     return None

@@ -4,19 +4,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from tracejury.domain.questions import BEHAVIOR_OUTCOMES, NOT_APPLICABLE
+from tracejury.domain.questions import BEHAVIOR_OUTCOMES, NOT_APPLICABLE, Wording
+from tracejury.domain.scopes import SCOPE_NAMES
 
 
 @dataclass(frozen=True)
 class Probabilities:
-    """A behavior's answer. None is a probability that the scorer does not give."""
+    """A behavior's answer. None is a probability that the scorer does not give.
+
+    `stated` is the outcome named by a scorer that gave no probabilities at all.
+    """
 
     present: float | None
     absent: float | None
     not_observable: float | None
+    stated: str | None = None
 
     def __post_init__(self) -> None:
         known = self.known().values()
+        if self.stated in BEHAVIOR_OUTCOMES and not known:
+            return
         complete = len(known) == len(BEHAVIOR_OUTCOMES)
         # Services round their probabilities, hence the slack.
         if not known or not all(0 <= p <= 1 for p in known) or not 0.95 * complete <= sum(known) <= 1.05:
@@ -29,7 +36,8 @@ class Probabilities:
     @property
     def verdict(self) -> str | None:
         """The likeliest outcome, unless one of unknown probability could be likelier."""
-        known = self.known()
+        if not (known := self.known()):
+            return self.stated
         leader = max(reversed(known), key=known.__getitem__)
         unassigned = 1 - sum(known.values()) if len(known) < len(BEHAVIOR_OUTCOMES) else 0
         return leader if known[leader] > unassigned else None
@@ -37,13 +45,19 @@ class Probabilities:
 
 @dataclass(frozen=True)
 class Rating:
-    """A dimension's answer on its rubric's scale. No score means not applicable."""
+    """A dimension's answer on its rubric's scale. No score means not applicable, unless `blocked`.
+
+    `blocked` is a service's verdict on the whole text, given in place of scores.
+    """
 
     score: float | None
     confidence: float | None = None
+    blocked: bool = False
 
     @property
     def verdict(self) -> str:
+        if self.blocked:
+            return "blocked"
         return NOT_APPLICABLE if self.score is None else str(int(self.score + 0.5))
 
     def is_unsure(self, confidence_limit: float) -> bool:
@@ -61,17 +75,27 @@ Answer = Probabilities | Rating
 
 @dataclass(frozen=True)
 class Result:
-    """`findings` explain the answer, in words. `response` is all that the scorer returned."""
+    """`findings` explain the answer, in words. `response` is all that the scorer returned.
+
+    A service's response is kept once, with its call, and `call_id` points to it.
+    """
 
     value: Answer | Failure
     model: str
     findings: tuple[str, ...] = ()
     response: Mapping[str, Any] = field(default_factory=dict)
+    call_id: int | None = None
+
+
+def nothing_to_judge(wording: Wording, model: str) -> Result:
+    """Every scorer's result for a trace with no message in the question's scope."""
+    answer = Rating(None) if wording.scale else Probabilities(0.0, 0.0, 1.0)
+    return Result(answer, model, (f"The trace does not have {SCOPE_NAMES[wording.scope]} to judge.",))
 
 
 @dataclass(frozen=True)
 class ScorerStatus:
-    """`state` is idle, downloading, loading, ready or unavailable."""
+    """`state` is idle, downloading, loading, ready, unavailable or no_key."""
 
     state: str
     message: str

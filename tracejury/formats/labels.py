@@ -7,10 +7,10 @@ from typing import IO, Annotated, Any, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from tracejury.domain.definitions import Written
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.labels import MAX_NOTE_LENGTH, LabelKind
 from tracejury.domain.questions import QuestionKey
+from tracejury.domain.written import Written
 from tracejury.formats.json_records import is_json, read_json
 from tracejury.formats.records import Record, Rejection, fold, open_text
 from tracejury.formats.tables import is_workbook, read_table

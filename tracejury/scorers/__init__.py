@@ -1,19 +1,26 @@
 """Scorers, and the registry that turns a profile into one."""
 
+import pkgutil
 import threading
 
-from tracejury.domain.definitions import ScorerProfile
+from tracejury.domain.profiles import ScorerProfile
 from tracejury.scorers.local.checkpoint import pin
-from tracejury.scorers.local.scorer import LocalScorer
 from tracejury.scorers.protocol import Request, Scorer
 
 __all__ = ["Request", "Scorer", "Scorers", "pin"]
 
-_KINDS = {"local": LocalScorer}
+# By name, so that a command imports only the kinds that it uses.
+_KINDS = {
+    "local": "local.scorer:LocalScorer",
+    "span01": "hosted.span01:Span01",
+    "systemone": "hosted.systemone:SystemOne",
+    "rail": "hosted.rail:Rail",
+    "chat": "hosted.chat:ChatJudge",
+}
 
 
 class Scorers:
-    """Keeps one live scorer for each profile name, so that its model loads once."""
+    """Keeps one live scorer for each profile name, so that a model loads once and limits are shared."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -23,9 +30,9 @@ class Scorers:
         with self._lock:
             known = self._live.get(profile.name)
             if known is None or known[0] != profile:
-                if known:
-                    known[1].close()
-                known = self._live[profile.name] = profile, _KINDS[profile.kind](profile)
+                # The one replaced is not closed: it may have calls in flight, and ends when let go.
+                kind = pkgutil.resolve_name(f"{__name__}.{_KINDS[profile.kind]}")
+                known = self._live[profile.name] = profile, kind(profile)
             return known[1]
 
     def close(self) -> None:

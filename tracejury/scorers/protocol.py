@@ -1,10 +1,10 @@
-"""What every scorer offers. A scorer touches no storage."""
+"""What every scorer offers. A scorer touches no storage: it is lent a ledger for its calls."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from tracejury.domain.questions import Wording
+from tracejury.domain.questions import Question
 from tracejury.domain.results import Result, ScorerStatus
 from tracejury.domain.traces import Trace
 
@@ -14,28 +14,83 @@ class Request:
     """One trace with all its questions, saved or not."""
 
     trace: Trace
-    questions: tuple[Wording, ...]
+    questions: tuple[Question, ...]
+
+
+Finished = dict[int, list[Result]]
+"""Some requests' results, a result for each question, by the request's position."""
+
+
+class Estimate(NamedTuple):
+    """`work` is in the scorer's own unit. `cost` is None if the price is unknown."""
+
+    work: float
+    calls: int = 0
+    cost: float | None = 0
+
+
+class Reply(NamedTuple):
+    call_id: int
+    status: int
+    text: str
+
+
+class Ledger(Protocol):
+    """The record of calls to services. Its methods are called from several threads."""
+
+    def doubted(self, pairs: Collection[str]) -> set[str]:
+        """Those of these pairs that are in a call which may have been charged, and gave nothing."""
+
+    def stored(self, digest: str) -> Reply | None:
+        """The reply to an identical request."""
+
+    def open(self, digest: str, pairs: Collection[str], estimate: float | None) -> int:
+        """Record a call as sent, before it is, and return its id.
+
+        Raises ScorerUnavailableError if the call would go over the budget.
+        """
+
+    def close(
+        self, call_id: int, state: str, *, status: int = 0, text: str = "", cost: float | None = 0
+    ) -> None:
+        """`state` is answered, declined or in_doubt. A cost of None keeps the estimate."""
+
+    def spoil(self, call_id: int) -> None:
+        """Note that a reply gave no answer, so that the user can allow the request to be sent again."""
+
+    def knows(self, fact: str) -> bool: ...
+
+    def learn(self, fact: str) -> None: ...
 
 
 class Scorer(Protocol):
     model: str
     fingerprint: str
     """Changes whenever the same request could get another answer."""
-    batch_work: float
-    """How much `work` to send at once, so that results arrive every second or two."""
     usual_speed: float
     """`work` a second, for estimates made before this machine has been timed."""
+    unit: str
+    """What costs are counted in."""
 
-    def work(self, request: Request) -> float:
-        """The size of a request in the scorer's own unit. Quick, and needs no model."""
+    def cannot_answer(self, question: Question, ledger: Ledger) -> str | None:
+        """Why this scorer is no use for a question, if it is not."""
+
+    def caveat(self, ledger: Ledger) -> str | None:
+        """What a user should know about its answers before a run."""
+
+    def estimate(self, request: Request) -> Estimate:
+        """Quick, and needs no model, key or network."""
 
     def prepare(self) -> None:
         """Block until ready to score. Raises ScorerUnavailableError."""
 
-    def score(self, requests: Sequence[Request], *, urgent: bool = False) -> list[list[Result]]:
-        """A result for each question of each request. Urgent calls overtake the others.
+    def stream(
+        self, requests: Iterable[Request], ledger: Ledger, *, urgent: bool = False
+    ) -> Iterator[Finished]:
+        """Take requests only as there is room for them, and yield results every second or two.
 
-        Raises ScorerUnavailableError when no question can be answered.
+        Urgent calls overtake the others. Raises ScorerUnavailableError, after yielding what was
+        finished, when nothing more can be answered.
         """
 
     def status(self) -> ScorerStatus: ...

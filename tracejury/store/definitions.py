@@ -3,7 +3,8 @@
 import json
 from typing import NamedTuple, TypeVar
 
-from tracejury.domain.definitions import Behavior, Rubric, ScorerProfile
+from tracejury.domain.definitions import Behavior, Rubric
+from tracejury.domain.profiles import ScorerProfile
 from tracejury.domain.questions import Question, QuestionKey, Wording
 from tracejury.store.database import Connection, Row, scalar, timestamp
 

@@ -135,6 +135,16 @@ def overlapping_reviews(db: Connection, dataset_id: int, meaning_id: int) -> lis
     return [tuple(row) for row in db.execute(sql, (dataset_id, meaning_id))]
 
 
+def deciding_verdicts(db: Connection, dataset_id: int, meaning_id: int) -> dict[int, list[str]]:
+    """By revision: the ruling if there is one, or else every reviewer's label."""
+    sql = f"""SELECT revision_id, kind, verdict {_STANDING}
+              WHERE i.dataset_id = ? AND meaning_id = ? AND state != 'excluded' ORDER BY kind DESC"""
+    verdicts: dict[int, list[str]] = {}
+    for revision_id, kind, verdict in db.execute(sql, (dataset_id, meaning_id)):
+        verdicts[revision_id] = [*(verdicts.get(revision_id, []) if kind == "label" else []), verdict]
+    return verdicts
+
+
 def note_reveals(db: Connection, revision_id: int, meaning_ids: Iterable[int], reviewer: str) -> None:
     rows = [(revision_id, meaning_id, reviewer) for meaning_id in meaning_ids]
     db.executemany("INSERT OR IGNORE INTO reveals VALUES (?, ?, ?)", rows)

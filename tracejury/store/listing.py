@@ -81,5 +81,5 @@ def _shown_revisions(selection: Selection) -> str:
     return (
         f"{scored} AND status = 'failed'"
         if show == "failed"
-        else f"{scored} AND status = 'ok' AND verdict = :show"
+        else f"{scored} AND status = 'ok' AND coalesce(verdict, 'unknown') = :show"
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tracejury.domain.grading import Grade
-from tracejury.domain.questions import QuestionKey
+from tracejury.domain.questions import BEHAVIOR_OUTCOMES, QuestionKey
 from tracejury.domain.results import Answer, Failure, Probabilities, Rating, Result
 from tracejury.store.database import Connection, Row, scalar, timestamp
 
@@ -42,8 +42,8 @@ def save(db: Connection, pair: Pair, scorer_id: int, result: Result) -> bool:
         columns,
     )
     if result_id:
-        details = (result_id, json.dumps(result.findings), json.dumps(result.response))
-        db.execute("INSERT OR REPLACE INTO result_details VALUES (?, ?, ?)", details)
+        details = (result_id, json.dumps(result.findings), json.dumps(result.response), result.call_id)
+        db.execute("INSERT OR REPLACE INTO result_details VALUES (?, ?, ?, ?)", details)
     return bool(result_id)
 
 
@@ -53,7 +53,9 @@ def value_of(row: Row) -> Answer | Failure:
     probabilities = row["p_present"], row["p_absent"], row["p_not_observable"]
     if any(p is not None for p in probabilities):
         return Probabilities(*probabilities)
-    return Rating(row["score"], row["confidence"])
+    if row["verdict"] in BEHAVIOR_OUTCOMES:
+        return Probabilities(None, None, None, row["verdict"])
+    return Rating(row["score"], row["confidence"], blocked=row["verdict"] == "blocked")
 
 
 def values(db: Connection, revision_ids: Sequence[int], scorer_id: int) -> dict[Pair, Answer | Failure]:
@@ -98,6 +100,24 @@ def of_version(db: Connection, version_id: int) -> Iterator[tuple[int, Answer | 
     return ((row["revision_id"], value_of(row)) for row in rows)
 
 
+def by_trace(
+    db: Connection, dataset_id: int, scorer_id: int, version_id: int
+) -> Iterator[tuple[str, Answer | Failure]]:
+    rows = db.execute(
+        """SELECT t.name, x.* FROM results x CROSS JOIN traces t ON t.revision_id = x.revision_id
+           WHERE x.dataset_id = ? AND scorer_id = ? AND version_id = ? AND is_current = 1""",
+        (dataset_id, scorer_id, version_id),
+    )
+    return ((row["name"], value_of(row)) for row in rows)
+
+
+def latest_failure(db: Connection, dataset_id: int, scorer_id: int) -> str | None:
+    sql = """SELECT failure FROM results WHERE dataset_id = ? AND scorer_id = ? AND is_current = 1
+             AND status = 'failed' ORDER BY created_at DESC LIMIT 1"""
+    message: str | None = scalar(db, sql, (dataset_id, scorer_id))
+    return message
+
+
 def scored_revisions(db: Connection, version_ids: Sequence[int]) -> list[tuple[int, int]]:
     """(scorer, revision) wherever any of these question versions has a result."""
     sql = """SELECT DISTINCT scorer_id, revision_id FROM results
@@ -106,8 +126,8 @@ def scored_revisions(db: Connection, version_ids: Sequence[int]) -> list[tuple[i
 
 
 def save_grade(db: Connection, rubric: str, scorer_id: int, revision_id: int, grade: Grade) -> None:
-    row = (rubric, scorer_id, revision_id, grade.score, grade.band, grade.passed)
-    db.execute("INSERT OR REPLACE INTO grades VALUES (?, ?, ?, ?, ?, ?)", row)
+    row = (rubric, scorer_id, revision_id, grade.score, grade.band, grade.passed, json.dumps(grade.metrics))
+    db.execute("INSERT OR REPLACE INTO grades VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
 
 def clear_grades(db: Connection, rubric: str) -> None:
@@ -115,7 +135,12 @@ def clear_grades(db: Connection, rubric: str) -> None:
 
 
 def grade_of(row: Row) -> Grade:
-    return Grade(row["score"], row["band"], None if row["passed"] is None else bool(row["passed"]))
+    return Grade(
+        row["score"],
+        row["band"],
+        None if row["passed"] is None else bool(row["passed"]),
+        json.loads(row["metrics"]),
+    )
 
 
 def grades(db: Connection, rubric: str, scorer_id: int, revision_ids: Sequence[int]) -> dict[int, Grade]:
@@ -133,11 +158,12 @@ def export_rows(db: Connection, dataset_id: int, scorer_ids: Sequence[int] | Non
         """SELECT x.*, t.name AS trace_id, r.hash AS revision, q.name, q.rubric, v.hash AS version,
                 json_extract(v.wording, '$.text') AS definition, s.name AS scorer, s.fingerprint,
                 x.failure AS error, x.created_at AS time, d.findings,
-                iif(:scorers IS NULL, d.response, NULL) AS response
+                d.call_id AS call, iif(:scorers IS NULL, coalesce(c.response, d.response), NULL) AS response
             FROM traces t CROSS JOIN revisions r ON r.trace_id = t.id
             CROSS JOIN results x ON x.revision_id = r.id
             JOIN question_versions v ON v.id = x.version_id JOIN questions q ON q.id = v.question_id
             JOIN scorer_versions s ON s.id = x.scorer_id LEFT JOIN result_details d ON d.result_id = x.id
+            LEFT JOIN calls c ON c.id = d.call_id AND :scorers IS NULL
             WHERE t.dataset_id = :dataset AND (:scorers IS NULL OR x.is_current AND q.version_id = v.id
                 AND x.scorer_id IN (SELECT value FROM json_each(:scorers)))
             ORDER BY t.id, r.id""",

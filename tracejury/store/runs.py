@@ -41,6 +41,8 @@ class Run:
     failed: int
     estimated_seconds: float
     seconds: float
+    budget: float | None
+    spent: float
 
     @property
     def finished_pairs(self) -> int:
@@ -99,13 +101,15 @@ def measured_speed(db: Connection, scorer_id: int) -> float | None:
         db,
         """SELECT sum(work) / sum(seconds) FROM (
                SELECT work, seconds FROM runs WHERE scorer_id = ? AND seconds > 0 ORDER BY id DESC LIMIT 10)
-           HAVING sum(seconds) > 3""",
+           HAVING sum(seconds) > 3 AND sum(work) > 0""",
         (scorer_id,),
     )
     return speed
 
 
-def start(db: Connection, span: Span, *, pairs: int, seconds: float, urgent: bool, author: str) -> int:
+def start(
+    db: Connection, span: Span, *, pairs: int, seconds: float, budget: float | None, urgent: bool, author: str
+) -> int:
     """Start a run, or restart the unfinished one that asks the same of the same dataset."""
     fields = {"urgent": urgent, "pairs": pairs, "seconds": seconds, "author": author, "now": timestamp()}
     same = None
@@ -121,14 +125,15 @@ def start(db: Connection, span: Span, *, pairs: int, seconds: float, urgent: boo
         scalar(
             db,
             """INSERT INTO runs (id, dataset_id, scorer_id, version_ids, state, urgent, cursor, last_shuffle,
-                   last_trace_id, pairs, estimated_seconds, author, created_at)
+                   last_trace_id, pairs, estimated_seconds, budget, author, created_at)
                VALUES (:id, :dataset_id, :scorer_id, :versions, 'active', :urgent, :cursor, :last_shuffle,
-                   (SELECT coalesce(max(id), 0) FROM traces), :pairs, :seconds, :author, :now)
+                   (SELECT coalesce(max(id), 0) FROM traces), :pairs, :seconds, :budget, :author, :now)
                ON CONFLICT DO UPDATE SET state = 'active', message = '', cursor = :cursor,
                    last_shuffle = :last_shuffle, last_trace_id = excluded.last_trace_id, pairs = :pairs,
-                   estimated_seconds = :seconds, answered = 0, failed = 0, work = 0, seconds = 0
+                   estimated_seconds = :seconds, answered = 0, failed = 0, work = 0, seconds = 0,
+                   budget = :budget, spent = 0
                RETURNING id""",
-            _parameters(span) | fields | {"id": same},
+            _parameters(span) | fields | {"id": same, "budget": budget},
         )
     )
 
@@ -153,17 +158,26 @@ def unfinished(db: Connection) -> list[Run]:
     return list(map(_run, db.execute(sql)))
 
 
+def budget_and_spent(db: Connection, run_id: int) -> tuple[float | None, float]:
+    budget, spent = db.execute("SELECT budget, spent FROM runs WHERE id = ?", (run_id,)).fetchone()
+    return budget, spent
+
+
 def set_state(db: Connection, run_id: int, state: str, message: str = "") -> None:
     sql = "UPDATE runs SET state = ?, message = ? WHERE id = ? AND state NOT IN ('done', 'cancelled')"
     db.execute(sql, (state, message, run_id))
 
 
-def advance(
-    db: Connection, run: Run, cursor: int, *, answered: int, failed: int, work: float, seconds: float
+def add_progress(
+    db: Connection, run_id: int, *, answered: int, failed: int, work: float, seconds: float
 ) -> None:
-    """The cursor stays put if the run was restarted while this batch was being scored."""
     db.execute(
-        """UPDATE runs SET cursor = iif(cursor = ?, ?, cursor), answered = answered + ?, failed = failed + ?,
-               work = work + ?, seconds = seconds + ? WHERE id = ?""",
-        (run.span.cursor, cursor, answered, failed, work, seconds, run.id),
+        """UPDATE runs SET answered = answered + ?, failed = failed + ?, work = work + ?, seconds = seconds + ?
+           WHERE id = ?""",
+        (answered, failed, work, seconds, run_id),
     )
+
+
+def move_cursor(db: Connection, run: Run, cursor: int) -> None:
+    """It stays put if the run was restarted meanwhile."""
+    db.execute("UPDATE runs SET cursor = ? WHERE id = ? AND cursor = ?", (cursor, run.id, run.span.cursor))

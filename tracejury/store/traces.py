@@ -143,3 +143,8 @@ def load(db: Connection, revision_id: int) -> Trace:
 def load_all(db: Connection, dataset_id: int, *, history: bool) -> Iterator[Trace]:
     sql = f"{_BODIES} WHERE t.dataset_id = ? AND (? OR r.id = t.revision_id) ORDER BY t.id, r.id"
     return map(_trace, db.execute(sql, (dataset_id, history)))
+
+
+def sample(db: Connection, dataset_id: int, size: int) -> list[Trace]:
+    sql = "SELECT revision_id FROM traces WHERE dataset_id = ? ORDER BY shuffle LIMIT ?"
+    return [load(db, row[0]) for row in db.execute(sql, (dataset_id, size)).fetchall()]

@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from tracejury.domain.definitions import DEFAULT_SCORER
 from tracejury.domain.grading import Grade
+from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Answer, Failure, Result
 from tracejury.domain.traces import Trace
@@ -60,6 +60,7 @@ def show_options(current: catalog.Catalog, chosen: Filter) -> list[str]:
     if chosen.question:
         return [
             *current.question(chosen.question).question.wording.outcomes,
+            "blocked" if chosen.question.rubric else "unknown",
             "failed",
             "unscored",
             "labelled",

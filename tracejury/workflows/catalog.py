@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from tracejury.domain.definitions import DEFAULT_SCORER, Behavior, Rubric, ScorerProfile
+from tracejury.domain.definitions import Behavior, Rubric
 from tracejury.domain.errors import ScorerUnavailableError
+from tracejury.domain.profiles import DEFAULT_SCORER, ScorerProfile
 from tracejury.domain.questions import Question, QuestionKey
 from tracejury.scorers import Scorer, pin
 from tracejury.store import definitions

@@ -1,11 +1,13 @@
 """Creates and edits behaviors, rubrics and scorers."""
 
 from functools import cache
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from tracejury.assets import DATA_FOLDER
 from tracejury.domain.definitions import Behavior, Definitions, Rubric
+from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.questions import Question
+from tracejury.formats.azure_rubrics import write_azure
 from tracejury.scorers import pin
 from tracejury.store import definitions
 from tracejury.store.database import Connection
@@ -26,10 +28,27 @@ class Change(NamedTuple):
         return f"{self.kind.capitalize()} {self.id}: {self.change}.{rescore}"
 
 
-def read_definitions(file: IO[bytes]) -> Definitions:
+def read_definitions(file: IO[bytes], name: str = "rubric") -> Definitions:
+    """`name` is for an Azure rubric that has none of its own."""
     from tracejury.formats.definitions import read_definitions  # YAML is slow to import.
 
-    return read_definitions(file)
+    return read_definitions(file, name)
+
+
+def parse_definitions(fields: Any) -> Definitions:
+    from tracejury.formats.definitions import parse_definitions
+
+    return parse_definitions(fields, "rubric")
+
+
+def as_azure(rubric: Rubric) -> dict[str, Any]:
+    return write_azure(rubric)
+
+
+@cache
+def built_ins() -> Definitions:
+    with (DATA_FOLDER / "rubrics.yaml").open("rb") as file:
+        return read_definitions(file)
 
 
 @cache
@@ -40,8 +59,7 @@ def starter_behaviors() -> tuple[Behavior, ...]:
 
 def install_built_ins(context: Context) -> None:
     if not definitions.load(context.database.connection, Rubric):
-        with (DATA_FOLDER / "rubrics.yaml").open("rb") as file:
-            _save(context, read_definitions(file), built_in=True)
+        _save(context, built_ins(), built_in=True)
 
 
 def define(context: Context, written: Definitions) -> list[Change]:
@@ -60,6 +78,7 @@ def _save(context: Context, written: Definitions, *, built_in: bool) -> list[Cha
             reworded = _version(context, db, before, [(behavior.question(), behavior.meaning_changed)])
             changes.append(Change("behavior", behavior.id, change, reworded))
         for rubric in written.rubrics:
+            _check_catch_all(before.rubrics.get(rubric.id), rubric)
             change = definitions.save(db, rubric.id, rubric, built_in=built_in)
             edits = [(one.question(rubric), one.meaning_changed) for one in rubric.dimensions]
             changes.append(Change("rubric", rubric.id, change, _version(context, db, before, edits)))
@@ -69,6 +88,20 @@ def _save(context: Context, written: Definitions, *, built_in: bool) -> list[Cha
             changes.append(Change("scorer", profile.name, change, []))
         recording.follow_edits(context, before, catalog.load(context))
     return changes
+
+
+def _check_catch_all(before: Rubric | None, after: Rubric) -> None:
+    """It is locked against edits. Importing another Azure document is not an edit."""
+    if before and (locked := before.catch_all) and after.style == "azure" and after.azure == before.azure:
+        kept = after.catch_all
+        if not kept or (kept.id, kept.description, kept.weight) != (
+            locked.id,
+            locked.description,
+            locked.weight,
+        ):
+            raise TraceJuryError(
+                f"“{locked.id}” is locked in an Azure rubric. Keep its description and weight."
+            )
 
 
 def _version(

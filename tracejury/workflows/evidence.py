@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from tracejury.domain.definitions import DEFAULT_SCORER
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.labels import Label, standing
+from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import Wording
 from tracejury.domain.queueing import ending
 from tracejury.domain.results import Result
@@ -70,7 +70,9 @@ def add_turns(
         traces.save(db, dataset_id, [longer], f"turns that {context.user.name} added")
 
         current = catalog.load(context)
-        asked = {name: results.ever_scored(db, base.id, name) for name in catalog.profiles(context)}
+        # Hosted scorers wait for the next run, where their cost is shown first.
+        local = [name for name, profile in catalog.profiles(context).items() if profile.kind == "local"]
+        asked = {name: results.ever_scored(db, base.id, name) for name in local}
         asked[DEFAULT_SCORER] |= {placed.question for placed in labels.of_revisions(db, [base.id])}
         rescoring = [
             runs.rescore_trace(context, dataset_id, trace_id, catalog.scorer(context, name), questions)

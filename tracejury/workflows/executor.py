@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Self
 
@@ -14,13 +14,15 @@ from tracejury.domain.results import Failure
 from tracejury.scorers import Request
 from tracejury.store import runs
 from tracejury.store.results import Pair
-from tracejury.store.runs import Pending, Run
-from tracejury.workflows import catalog, recording
+from tracejury.store.runs import Pending, Run, Span
+from tracejury.workflows import asking, catalog, recording
 from tracejury.workflows.context import Context
 from tracejury.workflows.runs import pause, request_for
 
 _POLL_SECONDS = 1.0
-_BATCH_TRACES = 32
+_CHECK_SECONDS = 0.25
+_TURN_SECONDS = {False: 30, True: 5}  # By whether another run is waiting.
+_PAGE_TRACES = 64
 
 log = logging.getLogger(__name__)
 
@@ -41,10 +43,10 @@ class Executor:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """A batch in flight is not waited for. If it is lost, its pairs are simply still missing."""
+        """Calls in flight get a moment to land. If results are lost, their pairs are simply still missing."""
         self._stopping.set()
         self._context.run_submitted.set()
-        self._thread.join(timeout=0.5)
+        self._thread.join(timeout=2)
 
     def _serve(self) -> None:
         lock = FileLock(self._context.folder / "executor.lock", timeout=0)
@@ -61,11 +63,18 @@ class Executor:
             self._context.run_submitted.clear()
         self._context.database.close()
 
-    def _next_run(self) -> Run | None:
+    def _wanted_runs(self) -> list[Run]:
+        """Urgent runs, or else all that are active, but for those whose key another process may have."""
         active = [run for run in runs.unfinished(self._context.database.connection) if run.state == "active"]
-        wanted = [run for run in active if run.urgent] or [
-            run for run in active if self._only in (None, run.id)
+        mine = [run for run in active if self._only in (None, run.id)]
+        return [run for run in active if run.urgent] or [
+            run
+            for run in mine
+            if self._only or catalog.scorer(self._context, run.scorer).scorer.status().state != "no_key"
         ]
+
+    def _next_run(self) -> Run | None:
+        wanted = self._wanted_runs()
         self._turn += 1
         return wanted[self._turn % len(wanted)] if wanted else None
 
@@ -83,19 +92,13 @@ class Executor:
                 runs.set_state(db, run.id, "stopped", message)
 
     def _step(self, run: Run) -> None:
-        """Score one batch, and store its results together with the run's place."""
+        """Score until the run is over or should give way, storing results as they come."""
         context = self._context
         named = catalog.scorer(context, run.scorer)
         # Questions reworded since the run began are dropped: their results would be stale at once.
-        wordings = {version.id: version.wording for version in catalog.load(context).versions.values()}
-        span = run.span._replace(version_ids=tuple(one for one in run.span.version_ids if one in wordings))
-        batch: list[tuple[Pending, Request]] = []
-        work = 0.0
-        for pending in runs.pending(context.database.connection, span, _BATCH_TRACES):
-            batch.append((pending, request_for(context, pending, wordings)))
-            if (work := work + named.scorer.work(batch[-1][1])) >= named.scorer.batch_work:
-                break
-        if not batch or named.id != span.scorer_id:
+        questions = {saved.version.id: saved.question for saved in catalog.load(context).questions.values()}
+        span = run.span._replace(version_ids=tuple(one for one in run.span.version_ids if one in questions))
+        if named.id != span.scorer_id or not any(runs.pending(context.database.connection, span, 1)):
             with context.database.write() as db:
                 if named.id != span.scorer_id:
                     runs.set_state(db, run.id, "cancelled", "The scorer's model was changed. Score again.")
@@ -104,19 +107,49 @@ class Executor:
             return
 
         named.scorer.prepare()
-        started = time.monotonic()
-        scored = named.scorer.score([request for _, request in batch])
-        seconds = time.monotonic() - started
-        found = {
-            Pair(pending.revision_id, version_id): result
-            for (pending, _), results in zip(batch, scored, strict=True)
-            for version_id, result in zip(pending.version_ids, results, strict=True)
-        }
-        failed = sum(isinstance(result.value, Failure) for result in found.values())
-        with context.database.write() as db:
-            recording.record(context, named.id, found)
-            counts = {"answered": len(found) - failed, "failed": failed}
-            runs.advance(db, run, batch[-1][0].shuffle, **counts, work=work, seconds=seconds)
+        taken: list[tuple[Pending, float]] = []
+
+        def requests() -> Iterator[Request]:
+            for pending in self._turn_of(run, span):
+                request = request_for(context, pending, questions)
+                taken.append((pending, named.scorer.estimate(request).work))
+                yield request
+
+        since = time.monotonic()
+        for finished in asking.stream(asking.StoredLedger(context, named, run.id), requests()):
+            found = {
+                Pair(taken[position][0].revision_id, version_id): result
+                for position, results in finished.items()
+                for version_id, result in zip(taken[position][0].version_ids, results, strict=True)
+            }
+            failed = sum(isinstance(result.value, Failure) for result in found.values())
+            work, seconds, since = (
+                sum(taken[one][1] for one in finished),
+                time.monotonic() - since,
+                time.monotonic(),
+            )
+            with context.database.write() as db:
+                recording.record(context, named.id, found)
+                runs.add_progress(
+                    db, run.id, answered=len(found) - failed, failed=failed, work=work, seconds=seconds
+                )
+        if taken:
+            with context.database.write() as db:
+                runs.move_cursor(db, run, taken[-1][0].shuffle)
+
+    def _turn_of(self, run: Run, span: Span) -> Iterator[Pending]:
+        """The run's next traces, until it is paused or another run is due."""
+        started = checked = time.monotonic()
+        while page := list(runs.pending(self._context.database.connection, span, _PAGE_TRACES)):
+            for pending in page:
+                if self._stopping.is_set():
+                    return
+                if (now := time.monotonic()) - checked > _CHECK_SECONDS:
+                    checked, wanted = now, {one.id: one.span for one in self._wanted_runs()}
+                    if wanted.get(run.id) != run.span or now - started > _TURN_SECONDS[len(wanted) > 1]:
+                        return
+                yield pending
+            span = span._replace(cursor=page[-1].shuffle)
 
 
 def finish(context: Context, run: Run, on_progress: Callable[[Run], None] = lambda run: None) -> Run:

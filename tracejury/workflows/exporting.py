@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import IO, Any, NamedTuple
 
-from tracejury.domain.definitions import DEFAULT_SCORER
+from tracejury.domain.grading import SAFETY_METRICS
 from tracejury.domain.hashing import content_hash
+from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import QuestionKey
+from tracejury.formats.json_records import parse_json
 from tracejury.formats.traces import write_trace
 from tracejury.formats.writers import WRITERS
 from tracejury.store import labels, results, traces
@@ -22,6 +24,7 @@ _SUBJECT = ("trace_id", "revision", "behavior", "rubric", "dimension", "version"
 _ANSWER = ("p_present", "p_absent", "p_not_observable", "score", "confidence")
 _RESULT_COLUMNS = (
     *_SUBJECT, "scorer", "model", "fingerprint", "status", "verdict", *_ANSWER, "band", "passed",
+    *SAFETY_METRICS, "call",
     "error", "findings", "definition", "time",
 )  # fmt: skip
 _LABEL_COLUMNS = (
@@ -73,7 +76,7 @@ def _results(context: Context, dataset_id: int, history: bool, scorer: str | Non
         if scorer in (None, row["scorer"]):
             fields = dict(row) | QuestionKey(row["name"], row["rubric"]).columns()
             fields["findings"] = " ".join(json.loads(row["findings"])) if row["findings"] != "[]" else None
-            yield fields | {"response": json.loads(row["response"]) if history else None}
+            yield fields | {"response": _as_sent(row["response"]) if history else None}
 
     current = catalog.load(context)
     versions = {
@@ -85,8 +88,17 @@ def _results(context: Context, dataset_id: int, history: bool, scorer: str | Non
         yield (
             dict(row)
             | vars(grade)
+            | dict(grade.metrics)
             | {"status": "ok", "verdict": grade.verdict, "version": versions[row["rubric"]]}
         )
+
+
+def _as_sent(response: str) -> Any:
+    """A service's reply is kept even when it is not JSON."""
+    try:
+        return parse_json(response)
+    except ValueError:
+        return response
 
 
 def _labels(context: Context, dataset_id: int, history: bool, scorer: str | None) -> Rows:

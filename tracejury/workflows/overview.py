@@ -3,7 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from tracejury.domain.definitions import DEFAULT_SCORER, Rubric
+from tracejury.domain.definitions import Rubric
+from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import Question, QuestionKey
 from tracejury.store import labels, results, summaries, traces
 from tracejury.store.database import Connection, Row
@@ -32,6 +33,7 @@ class RubricSummary:
     rubric: Rubric
     counts: Counter[str]
     bands: Counter[str]
+    violations: Counter[str]
     mean_score: float | None
     means: dict[str, MeanRating]
     failed: int
@@ -84,10 +86,17 @@ def summarise(context: Context, dataset: str, scorer: str = DEFAULT_SCORER) -> O
 def _rubric_summary(
     db: Connection, rubric: Rubric, grades: list[Row], targets: dict[QuestionKey, Target], total: int
 ) -> RubricSummary:
-    counts, bands = Counter[str](), Counter[str]()
+    counts, bands, violations = Counter[str](), Counter[str](), Counter[str]()
     for row in grades:
         counts[results.grade_of(row).verdict] += row["traces"]
         bands[row["band"]] += row["traces"]
+        violations.update(
+            {
+                name: row["traces"]
+                for name, is_violated in results.grade_of(row).metrics.items()
+                if is_violated
+            }
+        )
     counts["unscored"] = total - counts.total()
     scored = sum(row["scored"] for row in grades)
     own = {key.id: target for key, target in targets.items() if key.rubric == rubric.id}
@@ -96,6 +105,7 @@ def _rubric_summary(
         rubric,
         counts,
         bands,
+        violations,
         mean_score=sum(row["score"] or 0 for row in grades) / scored if scored else None,
         means={name: summaries.mean_rating(db, target) for name, target in own.items()},
         failed=sum(one["failed"] for one in verdicts),

@@ -3,21 +3,27 @@
 import io
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
-from tracejury.domain.definitions import DEFAULT_SCORER, Behavior, Definitions, Rubric, new_identifier
+from tracejury.domain.definitions import Behavior, Definitions, Rubric
 from tracejury.domain.errors import TraceJuryError
-from tracejury.domain.grading import Grade, grade
-from tracejury.domain.questions import Question, QuestionKey
-from tracejury.domain.results import Result
+from tracejury.domain.free_questions import FreeAnswer, FreeQuestion
+from tracejury.domain.grading import Grade
+from tracejury.domain.policies import PolicyOutcome
+from tracejury.domain.profiles import DEFAULT_SCORER
+from tracejury.domain.questions import BEHAVIOR_OUTCOMES, Question, QuestionKey
+from tracejury.domain.results import Failure, Probabilities, Result
 from tracejury.domain.traces import Trace
 from tracejury.domain.users import clean_name
+from tracejury.domain.written import new_identifier
 from tracejury.formats.traces import Columns, read_traces
 from tracejury.formats.transcript import read_transcript
 from tracejury.scorers import Request
 from tracejury.store import definitions, traces
 from tracejury.store.results import Pair
-from tracejury.workflows import catalog, defining, recording
+from tracejury.workflows import asking, catalog, defining, policies, recording, runs, services
+from tracejury.workflows.asking import StoredLedger
 from tracejury.workflows.catalog import NamedScorer
 from tracejury.workflows.context import Context
 
@@ -26,16 +32,23 @@ MAX_PASTED_CHARACTERS = 200_000
 
 @dataclass
 class Trial:
-    """Results fill in as they come: the behaviors first, then one dimension at a time."""
+    """Results fill in as they come, then free questions' answers and the rubric's policy outcome."""
 
     trace: Trace
     behaviors: Sequence[Behavior]
     rubric: Rubric | None
-    scorer: NamedScorer
+    ledger: StoredLedger
+    free_questions: Sequence[FreeQuestion] = ()
     results: dict[QuestionKey, Result] = field(default_factory=dict)
+    free_answers: Sequence[FreeAnswer] = ()
+    outcome: PolicyOutcome | None = None
     error: Exception | None = None
     finished: threading.Event = field(default_factory=threading.Event)
     abandoned: bool = False
+
+    @property
+    def scorer(self) -> NamedScorer:
+        return self.ledger.named
 
     @property
     def questions(self) -> list[Question]:
@@ -43,27 +56,59 @@ class Trial:
 
     @property
     def grade(self) -> Grade | None:
-        answers = {key.id: result.value for key, result in self.results.items() if key.rubric}
-        return grade(self.rubric, answers) if self.rubric else None
+        return policies.grade_of(self.rubric, self.results) if self.rubric else None
 
     def run(self) -> None:
         questions, split = self.questions, len(self.behaviors)
-        groups = [
-            questions[:split],
-            *(questions[start : start + 2] for start in range(split, len(questions), 2)),
-        ]
+        groups = [questions]
+        if self.scorer.profile.kind == "local":  # It is slow enough to be worth showing in parts.
+            groups = [questions[:split], *(questions[at : at + 2] for at in range(split, len(questions), 2))]
         try:
             for group in filter(None, groups):
                 if self.abandoned:
                     return
-                request = Request(self.trace, tuple(question.wording for question in group))
-                (results,) = self.scorer.scorer.score([request], urgent=True)
                 # Replaced, not updated, because another thread may be reading it.
-                self.results = self.results | {q.key: r for q, r in zip(group, results, strict=True)}
+                self.results = self.results | asking.ask(self.ledger, Request(self.trace, tuple(group)))
+            if self.free_questions:
+                self.free_answers = services.ask_freely(self.ledger, self.trace, self.free_questions)
+            if self.rubric:
+                self.outcome = policies.apply(self.ledger, self.rubric, self.trace, self.results)
         except Exception as error:
             self.error = error
         finally:
             self.finished.set()
+
+    def report(self) -> dict[str, Any]:
+        """Wait, and give everything as plain data."""
+        self.finished.wait()
+        if self.error:
+            raise self.error
+        results = [
+            key.columns()
+            | result_columns(result)
+            | {"model": result.model, "findings": list(result.findings)}
+            for key, result in self.results.items()
+        ]
+        return {
+            "results": results,
+            "grade": asdict(self.grade) if self.grade else None,
+            "policy": asdict(self.outcome) if self.outcome else None,
+            "answers": [
+                {"question": asked.text} | asdict(answer)
+                for asked, answer in zip(self.free_questions, self.free_answers, strict=True)
+            ],
+        }
+
+
+def result_columns(result: Result) -> dict[str, Any]:
+    value = result.value
+    if isinstance(value, Failure):
+        return {"status": "failed", "error": value.message}
+    if isinstance(value, Probabilities):
+        numbers = {f"p_{outcome}": value.known().get(outcome) for outcome in BEHAVIOR_OUTCOMES}
+    else:
+        numbers = {"score": value.score, "confidence": value.confidence}
+    return {"status": "ok", "verdict": value.verdict, **numbers}
 
 
 def available_behaviors(context: Context) -> dict[str, Behavior]:
@@ -79,14 +124,21 @@ def start(
     rubric: str | None = None,
     *,
     scorer: str = DEFAULT_SCORER,
+    free_questions: Sequence[FreeQuestion] = (),
 ) -> Trial:
     """Begin scoring in the background. Each of `behaviors` is an id, or "definition | absent when"."""
-    if not behaviors and not rubric:
+    if not (behaviors or rubric or free_questions):
         raise TraceJuryError("Choose or type at least one behavior, or choose a rubric.")
     known = available_behaviors(context)
     chosen = {behavior.id: behavior for behavior in (_behavior(one, known) for one in behaviors)}
     chosen_rubric = catalog.load(context).rubric(rubric) if rubric else None
-    trial = Trial(_read(text), list(chosen.values()), chosen_rubric, catalog.scorer(context, scorer))
+    named = catalog.scorer(context, scorer)
+    if free_questions and named.profile.kind != "systemone":
+        raise TraceJuryError("Free questions need a System One scorer. Add one in Settings, and choose it.")
+    trial = Trial(
+        _read(text), list(chosen.values()), chosen_rubric, StoredLedger(context, named), free_questions
+    )
+    runs.check_askable(context, named, trial.questions, filter(None, [chosen_rubric]))
     threading.Thread(target=trial.run, name="tracejury-trial", daemon=True).start()
     return trial
 

@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from tracejury.domain.definitions import ScorerProfile
 from tracejury.domain.errors import ScorerUnavailableError, TraceJuryError, explain
+from tracejury.domain.profiles import ScorerProfile
 
 DEFAULT_MODEL = "MoritzLaurer/deberta-v3-large-zeroshot-v2.0"
 DEFAULT_REVISION = "cf44676c28ba7312e5c5f8f8d2c22b3e0c9cdae2"
@@ -55,6 +55,8 @@ class Architecture(BaseModel):
 
 def pin(profile: ScorerProfile) -> ScorerProfile:
     """Fill in the model and revision, so that the profile names one set of weights for good."""
+    if profile.kind != "local":
+        return profile
     model, revision, folder = profile.model or DEFAULT_MODEL, profile.revision, profile.folder
     if folder:
         path = Path(folder).expanduser().resolve()

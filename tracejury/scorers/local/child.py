@@ -11,8 +11,8 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from tracejury.domain.definitions import ScorerProfile
 from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.profiles import ScorerProfile
 from tracejury.scorers.local.checkpoint import WEIGHTS, Architecture, fetch
 from tracejury.scorers.local.graph import build_graph, word_embeddings
 from tracejury.scorers.local.runtime import ov

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from tracejury.domain.questions import Wording
 from tracejury.domain.results import Answer, Probabilities, Rating
-from tracejury.domain.scopes import SCOPE_NAMES, judged_indexes
+from tracejury.domain.scopes import judged_indexes
 from tracejury.domain.traces import Trace
 
 # A definition about how the user takes something, which only a later message of theirs can show.
@@ -41,7 +41,7 @@ class Check:
 
 
 def plan(trace: Trace, wording: Wording) -> list[Check]:
-    """The checks that answer a question. There are none if the trace has nothing to judge."""
+    """The checks that answer a question. There are none if the trace ends before there is anything to judge."""
     judged = tuple(wording.judged(trace))
     if not judged:
         return []
@@ -76,12 +76,7 @@ def _plan_reaction(trace: Trace, wording: Wording, judged: tuple[int, ...]) -> l
 def conclude(wording: Wording, entailments: Mapping[Check, float]) -> tuple[Answer, tuple[str, ...]]:
     """The answer, and findings that explain it."""
     if not entailments:
-        missing = f"The trace does not have {SCOPE_NAMES[wording.scope]} to judge."
-        if wording.scale:
-            return Rating(None), (missing,)
-        if _REACTION.match(wording.text):
-            missing = "The trace ends before the user answers."
-        return Probabilities(0.0, 0.0, 1.0), (missing,)
+        return Probabilities(0.0, 0.0, 1.0), ("The trace ends before the user answers.",)
     by_role: dict[str, list[float]] = {}
     for check, entailment in entailments.items():
         by_role.setdefault(check.role, []).append(entailment)
@@ -104,7 +99,8 @@ def _probabilities(by_role: Mapping[str, list[float]]) -> Probabilities:
         return Probabilities(shown, (1 - shown) * (1 - unsettled), (1 - shown) * unsettled)
     opposite = by_role["absent"][0] * (1 - unsettled)
     weights = (shown * (1 - opposite / 2), opposite * (1 - shown / 2), (1 - shown) * (1 - opposite))
-    return Probabilities(*(weight / sum(weights) for weight in weights))
+    present, absent, not_observable = (weight / sum(weights) for weight in weights)
+    return Probabilities(present, absent, not_observable)
 
 
 def _rating(scale: tuple[int, int], by_role: Mapping[str, list[float]]) -> Rating:

@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from tracejury.domain.definitions import ScorerProfile
 from tracejury.domain.errors import ScorerUnavailableError
+from tracejury.domain.profiles import ScorerProfile
 from tracejury.domain.results import ScorerStatus
 
 Tokens = tuple[int, ...]

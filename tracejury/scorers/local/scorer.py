@@ -2,20 +2,20 @@
 
 import math
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from tracejury.domain.definitions import ScorerProfile
 from tracejury.domain.errors import ScorerUnavailableError
 from tracejury.domain.hashing import content_hash
-from tracejury.domain.questions import Wording
-from tracejury.domain.results import Failure, Result, ScorerStatus
+from tracejury.domain.profiles import ScorerProfile
+from tracejury.domain.questions import Question, Wording
+from tracejury.domain.results import Failure, Result, ScorerStatus, nothing_to_judge
 from tracejury.scorers.local.checkpoint import TOKENIZER
 from tracejury.scorers.local.judging import Check, conclude, plan
 from tracejury.scorers.local.passages import Encode, Passage, Reader
 from tracejury.scorers.local.process import ModelProcess, Tokens
-from tracejury.scorers.protocol import Request
+from tracejury.scorers.protocol import Estimate, Finished, Ledger, Request
 
 # Raise this with any change that alters scores, so that old and new results are not mixed.
 PIPELINE_VERSION = "1"
@@ -23,6 +23,7 @@ PIPELINE_VERSION = "1"
 _CLS, _SEP = (1,), (2,)
 _MAX_TOKENS = 512
 _MAX_STATEMENT_TOKENS = 320
+_BATCH_WORK, _BATCH_REQUESTS = 3000, 32
 
 
 def _sequence(premise: Tokens, hypothesis: Tokens) -> Tokens:
@@ -39,7 +40,7 @@ class _Reading(NamedTuple):
 
 
 class LocalScorer:
-    batch_work = 3000.0
+    unit = "USD"
     usual_speed = 900.0
 
     def __init__(self, profile: ScorerProfile) -> None:
@@ -49,7 +50,13 @@ class LocalScorer:
         self._lock = threading.Lock()
         self._encode: Encode | None = None
 
-    def work(self, request: Request) -> float:
+    def cannot_answer(self, question: Question, ledger: Ledger) -> str | None:
+        return None
+
+    def caveat(self, ledger: Ledger) -> str | None:
+        return None
+
+    def estimate(self, request: Request) -> Estimate:
         """Tokens to read, guessed from characters. Attention makes long sequences dearer."""
         questions = _read(request, lambda text: (0,) * (len(text) // 4 + 1))
         lengths = [
@@ -59,10 +66,23 @@ class LocalScorer:
             for reading in readings
             for passage in reading.passages
         ]
-        return 1 + sum(length * (1 + length / _MAX_TOKENS) for length in lengths)
+        return Estimate(1 + sum(length * (1 + length / _MAX_TOKENS) for length in lengths))
 
     def prepare(self) -> None:
         self._encoder()
+
+    def stream(
+        self, requests: Iterable[Request], ledger: Ledger, *, urgent: bool = False
+    ) -> Iterator[Finished]:
+        batch: dict[int, Request] = {}
+        work = 0.0
+        for position, request in enumerate(requests):
+            batch[position], work = request, work + self.estimate(request).work
+            if work >= _BATCH_WORK or len(batch) >= _BATCH_REQUESTS:
+                yield dict(zip(batch, self.score(list(batch.values()), urgent=urgent), strict=True))
+                batch, work = {}, 0
+        if batch:
+            yield dict(zip(batch, self.score(list(batch.values()), urgent=urgent), strict=True))
 
     def score(self, requests: Sequence[Request], *, urgent: bool = False) -> list[list[Result]]:
         encode = self._encoder()
@@ -77,7 +97,12 @@ class LocalScorer:
         )
         entailments = self._process.entail(sequences, urgent=urgent)
         return [
-            [self._result(*pair, entailments) for pair in zip(request.questions, questions, strict=True)]
+            [
+                self._result(one.wording, readings, entailments)
+                if one.wording.judged(request.trace)
+                else nothing_to_judge(one.wording, self.model)
+                for one, readings in zip(request.questions, questions, strict=True)
+            ]
             for request, questions in zip(requests, planned, strict=True)
         ]
 
@@ -145,7 +170,7 @@ def _read(request: Request, encode: Encode) -> list[list[_Reading] | Failure]:
     """For each question, the passages that each of its checks must be tested on."""
     encode = cache(encode)
     questions: list[list[_Reading] | Failure] = []
-    for wording in request.questions:
+    for wording in (question.wording for question in request.questions):
         reader = Reader(request.trace, wording, encode)
         statements = {check: encode(check.statement) for check in plan(request.trace, wording)}
         if any(len(statement) > _MAX_STATEMENT_TOKENS for statement in statements.values()):

@@ -111,7 +111,8 @@ CREATE INDEX current_results ON results (
 CREATE TABLE result_details (
     result_id INTEGER PRIMARY KEY REFERENCES results,
     findings TEXT NOT NULL,
-    response TEXT NOT NULL
+    response TEXT NOT NULL,
+    call_id INTEGER REFERENCES calls
 );
 
 -- Derived from results and the rubric as it stands, and rewritten when either changes.
@@ -122,6 +123,7 @@ CREATE TABLE grades (
     score REAL,
     band TEXT,
     passed INTEGER,
+    metrics TEXT NOT NULL,
     PRIMARY KEY (rubric, scorer_id, revision_id)
 ) WITHOUT ROWID;
 
@@ -143,9 +145,38 @@ CREATE TABLE runs (
     estimated_seconds REAL NOT NULL,
     work REAL NOT NULL DEFAULT 0,
     seconds REAL NOT NULL DEFAULT 0,
+    budget REAL,
+    spent REAL NOT NULL DEFAULT 0,
     author TEXT NOT NULL,
     created_at TEXT NOT NULL
 );
+
+-- A request to a service, recorded before it is sent. `cost` is the estimate until the service says.
+-- `released` is the user's leave to send again what may have been charged without giving an answer.
+CREATE TABLE calls (
+    id INTEGER PRIMARY KEY,
+    digest TEXT NOT NULL,
+    scorer TEXT NOT NULL,
+    run_id INTEGER REFERENCES runs,
+    process TEXT NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('sent', 'answered', 'unusable', 'declined', 'in_doubt')),
+    released INTEGER NOT NULL DEFAULT 0,
+    cost REAL,
+    status INTEGER,
+    created_at TEXT NOT NULL,
+    response TEXT
+);
+CREATE INDEX calls_by_digest ON calls (digest);
+
+-- What a call asked, as hashes of scorer, trace and question, so that no regrouping can ask it twice.
+CREATE TABLE call_pairs (
+    pair TEXT NOT NULL,
+    call_id INTEGER NOT NULL REFERENCES calls,
+    PRIMARY KEY (pair, call_id)
+) WITHOUT ROWID;
+
+-- What has been found out about a host, such as that it takes only noul for a model.
+CREATE TABLE service_facts (fact TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- One question about one revision. With no `reason` it was labelled directly and is not queued.
 CREATE TABLE items (

@@ -1,0 +1,1 @@
+"""Scorers behind an HTTP service: one module a service, over one client."""

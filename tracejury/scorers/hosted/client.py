@@ -1,0 +1,241 @@
+"""Sends one request to a service: keys, rate limits, retries and the ledger, written once."""
+
+import json
+import os
+import random
+import threading
+import time
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from functools import cached_property
+from hashlib import sha256
+from typing import Any
+from weakref import WeakValueDictionary
+
+import httpx
+
+from tracejury.domain.errors import ScorerUnavailableError
+from tracejury.domain.profiles import ScorerProfile
+from tracejury.domain.results import Failure
+from tracejury.scorers.hosted import failures
+from tracejury.scorers.hosted.failures import Trouble, parse_body
+from tracejury.scorers.protocol import Ledger, Reply
+
+MAX_REPLY_BYTES = 10_000_000
+_ATTEMPTS = {"rate_limited": 8}
+_USUAL_ATTEMPTS = 4
+_LONGEST_WAIT_SECONDS = 120
+
+
+class CallFailedError(Exception):
+    """This request has no answer. Others may still get theirs."""
+
+    def __init__(self, kind: str, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.failure, self.status = Failure(kind, failures.storable(message)), status
+
+
+@dataclass(frozen=True)
+class Errand:
+    """The calls made for one purpose. Once one of them is fatal, the others are not sent."""
+
+    ledger: Ledger
+    stopped: threading.Event = field(default_factory=threading.Event)
+
+
+class StoppedError(Exception):
+    """Not sent, because the errand was stopped."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a service departs from the usual reading of statuses, and how it says what a call cost."""
+
+    cost_of: Callable[[Any], float | None]
+    is_verdict: Callable[[int, str], bool] = lambda status, text: False
+    safe_to_retry: Collection[int] = ()
+
+
+class Client:
+    def __init__(self, profile: ScorerProfile, dialect: Dialect) -> None:
+        self._profile, self._dialect = profile, dialect
+        self._lock = threading.Lock()
+        self._in_flight: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
+        self._next_start = 0.0
+        self._threads = threading.local()
+
+    @property
+    def key(self) -> str:
+        """Streamlit copies its secrets into the environment, so this finds those too."""
+        variable = self._profile.key_variable
+        key = os.environ.get(variable, "").strip() if variable else ""
+        if variable and not (key and key.isascii() and key.isprintable()):
+            raise ScorerUnavailableError(
+                f"Scorer “{self._profile.name}” needs a key in {variable}, which is empty or not plain text. "
+                "Set that variable, or for the dashboard put it in ~/.streamlit/secrets.toml, and start again."
+            )
+        return key
+
+    def post(
+        self,
+        errand: Errand,
+        path: str,
+        body: Mapping[str, Any],
+        pairs: Collection[str],
+        estimate: float | None,
+    ) -> Reply:
+        """Raises CallFailedError, or ScorerUnavailableError if no other request would fare better."""
+        url, content = self._profile.url + path, json.dumps(body, ensure_ascii=False).encode()
+        digest = sha256(url.encode() + content).hexdigest()
+        with self._lock:
+            twin = self._in_flight.setdefault(digest, threading.Semaphore())
+        with twin:  # An identical request waits here, and is then answered from the ledger.
+            return self._with_retries(
+                errand, lambda: self._attempt(errand, url, content, digest, pairs, estimate)
+            )
+
+    def get(self, path: str) -> Any:
+        """For reads that are free, so need no ledger."""
+        outcome = self._exchange("GET", self._profile.url + path, None)
+        if isinstance(outcome, _Setback):
+            raise ScorerUnavailableError(self._message(outcome))
+        return parse_body(outcome[1])
+
+    def _with_retries(self, errand: Errand, attempt: Callable[[], "Reply | _Setback"]) -> Reply:
+        tries = 0
+        while isinstance(outcome := attempt(), _Setback):
+            tries += 1
+            trouble, message = outcome.trouble, self._message(outcome)
+            if trouble.then in ("fail", "doubt"):
+                in_doubt = trouble.then == "doubt" and not self._profile.is_declared_free
+                raise CallFailedError(
+                    trouble.kind, f"{message} {failures.RESEND}" if in_doubt else message, outcome.status
+                )
+            wait = (
+                outcome.wait
+                if outcome.wait is not None
+                else min(8, 0.25 * 2**tries) * random.uniform(0.75, 1)
+            )
+            gives_up = tries >= _ATTEMPTS.get(trouble.kind, _USUAL_ATTEMPTS) or wait > _LONGEST_WAIT_SECONDS
+            if trouble.then == "stop" or gives_up:
+                errand.stopped.set()
+                raise ScorerUnavailableError(message)
+            with self._lock:  # Every thread holds off, not only the one that was told to.
+                self._next_start = max(self._next_start, time.monotonic() + wait)
+        return outcome
+
+    def _attempt(
+        self,
+        errand: Errand,
+        url: str,
+        content: bytes,
+        digest: str,
+        pairs: Collection[str],
+        estimate: float | None,
+    ) -> "Reply | _Setback":
+        ledger = errand.ledger
+        if stored := ledger.stored(digest):
+            return stored
+        self._await_turn(errand)
+        call_id = ledger.open(digest, pairs, estimate)
+        outcome = self._exchange("POST", url, content)
+        if isinstance(outcome, _Setback):
+            in_doubt = outcome.trouble.then == "doubt" and not self._profile.is_declared_free
+            state, cost = ("in_doubt", None) if in_doubt else ("declined", 0)
+            ledger.close(call_id, state, status=outcome.status, text=outcome.text, cost=cost)
+            return outcome
+        status, text = outcome
+        ledger.close(
+            call_id, "answered", status=status, text=text, cost=self._dialect.cost_of(parse_body(text))
+        )
+        return Reply(call_id, status, text)
+
+    def _await_turn(self, errand: Errand) -> None:
+        per_minute = self._profile.requests_per_minute
+        while not errand.stopped.is_set():
+            with self._lock:
+                if (wait := self._next_start - time.monotonic()) <= 0:
+                    self._next_start = time.monotonic() + (60 / per_minute if per_minute else 0)
+                    return
+            errand.stopped.wait(wait)
+        raise StoppedError
+
+    def _exchange(self, method: str, url: str, content: bytes | None) -> "tuple[int, str] | _Setback":
+        key, headers = self.key, {"Content-Type": "application/json"}
+        if key:
+            headers["Authorization"] = f"Bearer {key}"
+        try:
+            with self._http.stream(method, url, content=content, headers=headers) as response:
+                received = bytearray()
+                for chunk in response.iter_bytes():
+                    received += chunk
+                    if len(received) > MAX_REPLY_BYTES:
+                        return _Setback(failures.CUT_OFF, text=f"Over {MAX_REPLY_BYTES:,} bytes")
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
+            return _Setback(failures.UNREACHABLE, text=str(error))
+        except httpx.RequestError as error:
+            return _Setback(
+                failures.TIMED_OUT if isinstance(error, httpx.TimeoutException) else failures.CUT_OFF
+            )
+        status, text = response.status_code, received.decode(errors="replace")
+        if len(key) >= 8:  # Some services repeat the key. A shorter one is a placeholder.
+            text = text.replace(key, "[key]").replace(key.replace("/", "\\/"), "[key]")
+        if response.is_success or self._dialect.is_verdict(status, text):
+            return status, text
+        trouble = (
+            failures.OVERLOADED
+            if status in self._dialect.safe_to_retry
+            else failures.trouble_of(status, text)
+        )
+        return _Setback(trouble, status, text, _requested_wait(response.headers, text))
+
+    @property
+    def _http(self) -> httpx.Client:
+        """One a thread: a shared pool's bookkeeping grows with the square of its connections."""
+        if not hasattr(self._threads, "http"):
+            timeout = httpx.Timeout(self._profile.timeout, connect=10)
+            uses_proxy = not self._profile.is_on_this_machine
+            self._threads.http = httpx.Client(timeout=timeout, verify=self._tls, trust_env=uses_proxy)
+        http: httpx.Client = self._threads.http
+        return http
+
+    @cached_property
+    def _tls(self) -> Any:
+        return httpx.create_ssl_context()
+
+    def _message(self, setback: "_Setback") -> str:
+        said = " ".join(filter(None, [str(setback.status or ""), failures.explanation(setback.text)]))
+        advice = setback.trouble.advice.format(
+            key=self._profile.key_variable or "the variable named by api_key_env"
+        )
+        return f"{self._profile.host}{f' ({said})' if said else ''}: {advice}"
+
+
+@dataclass(frozen=True)
+class _Setback:
+    trouble: Trouble
+    status: int = 0
+    text: str = ""
+    wait: float | None = None
+
+
+def _requested_wait(headers: httpx.Headers, text: str) -> float | None:
+    """Seconds, from whichever header or field the service uses."""
+    readings: list[Callable[[], float]] = [
+        lambda: float(headers["retry-after-ms"]) / 1000,
+        lambda: float(headers["retry-after"]),
+        lambda: parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(),
+        lambda: float(parse_body(text)["retry_after"]),
+        lambda: _reset_in(float(headers["x-ratelimit-reset"])),
+    ]
+    for read in readings:
+        with suppress(KeyError, TypeError, ValueError):
+            return max(0.0, read())
+    return None
+
+
+def _reset_in(reset: float) -> float:
+    """It is a delay, or a Unix time in seconds or milliseconds."""
+    return reset if reset < 1e9 else reset / (1000 if reset > 1e12 else 1) - time.time()

@@ -1,0 +1,84 @@
+"""What a service's error means: its remedy, and whether the request may be sent again."""
+
+import json
+from typing import Any, Literal, NamedTuple
+
+
+class Trouble(NamedTuple):
+    """`then` is retry (it was turned away), stop (the run), fail (this request) or doubt."""
+
+    kind: str
+    then: Literal["retry", "stop", "fail", "doubt"]
+    advice: str
+
+
+RESEND = "It may have been charged, so it is not sent again until you allow it in Settings or with --resend."
+
+UNREACHABLE = Trouble(
+    "unreachable", "retry", "It cannot be reached. Check the address, the network and that it is running."
+)
+TIMED_OUT = Trouble("timeout", "doubt", "It did not answer in time. Raise the scorer's timeout.")
+CUT_OFF = Trouble("connection_lost", "doubt", "The connection broke before its answer was whole.")
+OVERLOADED = Trouble("overloaded", "retry", "It is overloaded or down. Try again later.")
+_BY_STATUS = {
+    401: Trouble("bad_key", "stop", "It did not accept the key. Check the key in {key}."),
+    402: Trouble("no_credit", "stop", "The account has no credit left. Add some, then resume."),
+    403: Trouble(
+        "forbidden",
+        "stop",
+        "The key in {key} is missing, revoked or not allowed this model. Check it and your plan.",
+    ),
+    404: Trouble(
+        "not_found", "stop", "It has no such route or model. Check the scorer's base_url and model."
+    ),
+    413: Trouble("too_large", "fail", "The trace is too large for it. Score this one with the local scorer."),
+    424: Trouble("model_down", "fail", "Its model is down. Score again later."),
+    429: Trouble(
+        "rate_limited",
+        "retry",
+        "Its rate limit is reached. Lower the scorer's requests_per_minute, or resume later.",
+    ),
+    **dict.fromkeys([408, 503, 529], OVERLOADED),
+}
+
+
+def trouble_of(status: int, text: str) -> Trouble:
+    if status == 429 and "insufficient_quota" in text:  # OpenAI's way to say 402.
+        return _BY_STATUS[402]
+    if status in _BY_STATUS:
+        return _BY_STATUS[status]
+    if status < 400:
+        return Trouble(
+            "redirected", "stop", "It redirects, and keys are not sent on. Put the final address in base_url."
+        )
+    if status < 500:
+        return Trouble(
+            "invalid_request", "fail", "It rejected the request. Check the scorer's model and settings."
+        )
+    return Trouble("server_error", "doubt", "It failed while working on the request.")
+
+
+def parse_body(text: str) -> Any:
+    """None if it is not JSON. Numbers that are not finite become null."""
+    try:
+        return json.loads(text, parse_constant=lambda _: None)
+    except (ValueError, RecursionError):
+        return None
+
+
+def explanation(text: str) -> str:
+    """The service's own words, from whichever of the usual envelopes it uses."""
+    found = parse_body(text)
+    while isinstance(found, dict | list) and found:
+        if isinstance(found, list):
+            found = found[0]
+        else:
+            found = next(
+                (found[key] for key in ("detail", "error", "message", "msg") if found.get(key)), None
+            )
+    return storable(" ".join(str(found or text).split())[:300])
+
+
+def storable(text: str) -> str:
+    """JSON can carry half a character, which SQLite cannot."""
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,47 @@
+"""Respan's Span-01, on its native endpoint, which gives all three probabilities."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tracejury.domain.questions import BEHAVIOR_OUTCOMES, Question
+from tracejury.domain.results import Probabilities
+from tracejury.domain.traces import Trace
+from tracejury.scorers.hosted.phrasing import as_span, statement, wire_ids
+from tracejury.scorers.hosted.service import Call, Reading, Service, each, number
+from tracejury.scorers.protocol import Ledger
+
+
+class Span01(Service):
+    path = "/api/v1/scores"
+    listed_prices = {"span-01-free": 0, "span-01-pro": 0.02}
+
+    def cannot_answer(self, question: Question, ledger: Ledger) -> str | None:
+        return (
+            "Span-01 scores behaviors, not rubrics. Choose another scorer."
+            if question.wording.scale
+            else None
+        )
+
+    def calls(self, trace: Trace, questions: Sequence[Question]) -> Iterator[Call]:
+        (span, note), ids = as_span(trace, questions[0].wording), wire_ids(questions)
+        behaviors = [
+            {"id": wire_id, "definition": statement(one.wording, _absent_when(one), note)}
+            for wire_id, one in zip(ids, questions, strict=True)
+        ]
+
+        def read(reply: Any, position: int) -> Reading:
+            found = {result["id"]: result for result in reply["results"]}[ids[position]]
+            shares = [found.get(f"p_{outcome}") for outcome in BEHAVIOR_OUTCOMES]
+            present, absent, not_observable = (None if share is None else number(share) for share in shares)
+            return Probabilities(present, absent, not_observable), ()
+
+        yield Call(
+            trace,
+            questions,
+            {"model": self.model, "span": span, "behaviors": behaviors},
+            each(read, len(ids)),
+        )
+
+
+def _absent_when(question: Question) -> str:
+    return f"It is absent when: {question.wording.absent_when}" if question.wording.absent_when else ""

@@ -1,0 +1,190 @@
+"""System One: `choice` for behaviors and `score` for dimensions, or `noul` where a host takes no more."""
+
+import json
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tracejury.domain.free_questions import FreeAnswer, FreeQuestion
+from tracejury.domain.profiles import ScorerProfile
+from tracejury.domain.questions import BEHAVIOR_OUTCOMES, Question, Wording
+from tracejury.domain.results import Failure, Probabilities, Rating, Result
+from tracejury.domain.traces import Trace
+from tracejury.scorers.hosted import phrasing
+from tracejury.scorers.hosted.client import CallFailedError, Errand
+from tracejury.scorers.hosted.failures import parse_body
+from tracejury.scorers.hosted.service import Call, Reading, Service, each, number, unreadable
+from tracejury.scorers.protocol import Ledger
+
+_MOST_LEVELS, _MOST_QUESTIONS = 10, 32  # With an applicability check each, Ollama's limit of 64.
+_REFUSED = Failure("refused", "The model refused this question. Reword it, or use another scorer.")
+_ONLY_PRESENT = "Absent and not observable {} unknown, and a low probability is not counted as absent."
+
+
+class SystemOne(Service):
+    listed_prices = {"jev-latest": 0.042, "jev-1.13.0": 0.042}
+
+    def __init__(self, profile: ScorerProfile) -> None:
+        super().__init__(profile)
+        self.path = "/systemone" if profile.url.endswith("/v1") else "/v1/systemone"
+        self._is_span = "span-01" in self.model
+        self._takes_only_noul = f"{profile.url} {self.model} takes only noul"
+
+    def cannot_answer(self, question: Question, ledger: Ledger) -> str | None:
+        if question.wording.scale and ledger.knows(self._takes_only_noul):
+            return (
+                "This host takes only yes-or-no questions for this model. Score rubrics with another scorer."
+            )
+        return None
+
+    def caveat(self, ledger: Ledger) -> str | None:
+        if ledger.knows(self._takes_only_noul):
+            return f"This host gives only the probability of present (noul). {_ONLY_PRESENT.format('are')}"
+        if self._is_span:
+            return f"Some hosts give only the probability of present (noul) for Span-01. {_ONLY_PRESENT.format('would then be')}"
+        return None
+
+    def calls(self, trace: Trace, questions: Sequence[Question]) -> Iterator[Call]:
+        for start in range(0, len(questions), _MOST_QUESTIONS):
+            yield self._call(trace, questions[start : start + _MOST_QUESTIONS], as_noul=False)
+
+    def make(self, call: Call, errand: Errand) -> list[Result]:
+        """A 400 may have other causes, so noul is remembered only once it works where choice did not."""
+        if errand.ledger.knows(self._takes_only_noul):
+            rejection = Failure("unsupported", self.cannot_answer(call.questions[-1], errand.ledger) or "")
+            return self._behaviors_only(call, errand, rejection, as_noul=True)
+        try:
+            return super().make(call, errand)
+        except CallFailedError as error:
+            if error.status != 400 or all(question.wording.scale for question in call.questions):
+                raise
+            had_dimensions = any(question.wording.scale for question in call.questions)
+            return self._behaviors_only(call, errand, error.failure, as_noul=not had_dimensions)
+
+    def ask(self, trace: Trace, questions: Sequence[FreeQuestion], ledger: Ledger) -> list[FreeAnswer]:
+        def wire(one: FreeQuestion) -> dict[str, Any]:
+            criteria = {"choice": {option: option for option in one.options}, "score": list(one.options)}
+            return {"type": one.type, "instructions": one.text} | (
+                {"criteria": criteria[one.type]} if one.options else {}
+            )
+
+        state, _ = self._state(trace, Wording(text="", scope="conversation"))
+        body = {
+            "model": self.model,
+            "state": state,
+            "questions": {f"q{n}": wire(one) for n, one in enumerate(questions)},
+        }
+        try:
+            reply = self.client.post(Errand(ledger), self.path, body, [], self.expected_cost(body))
+        except CallFailedError as error:
+            return [FreeAnswer(error=error.failure.message)] * len(questions)
+        return [_read_free(parse_body(reply.text), f"q{n}", one) for n, one in enumerate(questions)]
+
+    def _behaviors_only(
+        self, call: Call, errand: Errand, for_dimensions: Failure, *, as_noul: bool
+    ) -> list[Result]:
+        behaviors, results = [one for one in call.questions if not one.wording.scale], []
+        if behaviors:
+            reduced = self._call(call.trace, behaviors, as_noul=as_noul)
+            results = super().make(reduced, errand) if as_noul else self.make(reduced, errand)
+        if as_noul and any(isinstance(result.value, Probabilities) for result in results):
+            errand.ledger.learn(self._takes_only_noul)
+        answered = iter(results)
+        return [
+            Result(for_dimensions, self.model) if one.wording.scale else next(answered)
+            for one in call.questions
+        ]
+
+    def _state(self, trace: Trace, wording: Wording) -> tuple[object, str]:
+        if self._is_span:
+            return phrasing.as_span(trace, wording)
+        # Quoted, so that a line of a message cannot pass for another speaker.
+        lines = (
+            f"{m['role']}: {json.dumps(m['content'], ensure_ascii=False)}"
+            for m in phrasing.flat_messages(trace, wording)
+        )
+        return "\n".join(lines), ""
+
+    def _call(self, trace: Trace, questions: Sequence[Question], *, as_noul: bool) -> Call:
+        (state, note), ids = self._state(trace, questions[0].wording), phrasing.wire_ids(questions)
+        asked: dict[str, dict[str, Any]] = {}
+        for wire_id, wording in zip(ids, (one.wording for one in questions), strict=True):
+            text = phrasing.statement(wording, note)
+            if wording.scale:
+                levels = list(phrasing.scale_steps(wording, _MOST_LEVELS).values())
+                asked[wire_id] = {"type": "score", "instructions": text, "criteria": levels}
+            elif as_noul:
+                asked[wire_id] = {"type": "noul", "instructions": text}
+            else:
+                asked[wire_id] = {
+                    "type": "choice",
+                    "instructions": text,
+                    "criteria": phrasing.outcome_meanings(wording),
+                }
+            if wording.may_not_apply:
+                relevance = f"Is this criterion relevant to the conversation, whether or not it is met? {wording.text}"
+                asked[f"{wire_id}__applies"] = {"type": "noul", "instructions": relevance}
+
+        def read(reply: Any, position: int) -> Reading:
+            answers, wire_id, wording = reply["answers"], ids[position], questions[position].wording
+            if (answer := answers[wire_id]).get("type") == "refusal":
+                return _REFUSED, ()
+            if wording.may_not_apply and number(answers[f"{wire_id}__applies"]["noul"]) < 0.5:
+                return Rating(None), ()
+            if wording.scale:
+                return _read_score(answer, list(phrasing.scale_steps(wording, _MOST_LEVELS))), ()
+            if as_noul:
+                return Probabilities(number(answer["noul"]), None, None), ()
+            if (shares := _shares(answer, BEHAVIOR_OUTCOMES)) is None:
+                return Probabilities(None, None, None, answer["choice"]), (
+                    "The service gave no probabilities.",
+                )
+            return Probabilities(shares[0], shares[1], shares[2]), ()
+
+        return Call(
+            trace, questions, {"model": self.model, "state": state, "questions": asked}, each(read, len(ids))
+        )
+
+
+def _shares(answer: Any, options: Sequence[str]) -> list[float] | None:
+    """The probabilities in the options' order, or None if the host gives none."""
+
+    def folded(name: str) -> str:
+        return unicodedata.normalize("NFC", name).lower()
+
+    if (given := answer.get("probabilities")) is None:
+        return None
+    by_name = {folded(name): share for name, share in given.items()} | given
+    shares = [number(by_name[option if option in given else folded(option)]) for option in options]
+    if abs(sum(shares) - 1) > 0.05:
+        raise ValueError(f"its probabilities add up to {sum(shares):.2f}")
+    return shares
+
+
+def _read_score(answer: Any, levels: Sequence[int]) -> Rating:
+    if shares := _shares(answer, [str(step) for step in range(len(levels))]):
+        return phrasing.rating_of(levels, shares)
+    share = number(answer["score"], high=len(levels) - 1) / (len(levels) - 1)
+    confidence = None if answer.get("confidence") is None else number(answer["confidence"])
+    return Rating(levels[0] + share * (levels[-1] - levels[0]), confidence)
+
+
+def _read_free(reply: Any, wire_id: str, question: FreeQuestion) -> FreeAnswer:
+    try:
+        if (answer := reply["answers"][wire_id]).get("type") == "refusal":
+            return FreeAnswer(error=_REFUSED.message)
+        if question.type == "noul":
+            return FreeAnswer({"Yes": number(answer["noul"])})
+        options = question.options
+        shares = _shares(
+            answer, options if question.type == "choice" else [str(n) for n in range(len(options))]
+        )
+        by_option = dict(zip(options, shares, strict=True)) if shares else {}
+        if question.type == "choice":
+            return FreeAnswer(
+                by_option, max(by_option, key=by_option.__getitem__) if shares else str(answer["choice"])
+            )
+        rating = _read_score(answer, range(len(options)))
+        return FreeAnswer(by_option, score=rating.score, confidence=rating.confidence)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        return FreeAnswer(error=unreadable(repr(error)).message)

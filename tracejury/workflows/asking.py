@@ -1,0 +1,109 @@
+"""The one way that requests reach a scorer: checked against their schemas, and with a ledger."""
+
+import threading
+import uuid
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from tracejury.domain.errors import ScorerUnavailableError
+from tracejury.domain.questions import QuestionKey
+from tracejury.domain.results import Failure, Result
+from tracejury.formats.input_schemas import trace_complaint
+from tracejury.scorers.protocol import Finished, Reply, Request
+from tracejury.store import calls, runs
+from tracejury.workflows.catalog import NamedScorer
+from tracejury.workflows.context import Context
+
+PROCESS = uuid.uuid4().hex
+# SQLite makes writers poll for its lock. Queueing here first is quicker with many threads.
+_WRITING = threading.Lock()
+
+
+@dataclass(frozen=True)
+class StoredLedger:
+    """With `reuse` off, a request is sent even if its answer is stored."""
+
+    context: Context
+    named: NamedScorer
+    run_id: int | None = None
+    reuse: bool = True
+
+    def doubted(self, pairs: Collection[str]) -> set[str]:
+        is_safe = self.named.profile.is_declared_free or not self.reuse
+        return set() if is_safe else calls.doubted(self.context.database.connection, pairs, PROCESS)
+
+    def stored(self, digest: str) -> Reply | None:
+        found = calls.stored(self.context.database.connection, digest) if self.reuse else None
+        return Reply(*found) if found else None
+
+    def open(self, digest: str, pairs: Collection[str], estimate: float | None) -> int:
+        with _WRITING, self.context.database.write() as db:
+            budget, spent = runs.budget_and_spent(db, self.run_id) if self.run_id else (None, 0)
+            if budget is not None and spent + (estimate or 0) > budget + 1e-12:
+                unit = self.named.scorer.unit
+                raise ScorerUnavailableError(
+                    f"The budget of {in_money(budget, unit)} is reached. Score again with a new budget to go on."
+                )
+            name = self.named.profile.name
+            return calls.add(db, digest, pairs, estimate, scorer=name, run_id=self.run_id, process=PROCESS)
+
+    def close(
+        self, call_id: int, state: str, *, status: int = 0, text: str = "", cost: float | None = 0
+    ) -> None:
+        with _WRITING, self.context.database.write() as db:
+            calls.close(db, call_id, state, status, text, cost)
+
+    def spoil(self, call_id: int) -> None:
+        with self.context.database.write() as db:
+            calls.spoil(db, call_id)
+
+    def knows(self, fact: str) -> bool:
+        return calls.knows(self.context.database.connection, fact)
+
+    def learn(self, fact: str) -> None:
+        if not self.knows(fact):
+            with self.context.database.write() as db:
+                calls.learn(db, fact)
+
+
+def stream(ledger: StoredLedger, requests: Iterable[Request], *, urgent: bool = False) -> Iterator[Finished]:
+    """A question whose rubric's data_schema the trace does not meet fails without being asked."""
+    asked: dict[int, tuple[Request, dict[QuestionKey, Result]]] = {}
+    scorer = ledger.named.scorer
+
+    def screened() -> Iterator[Request]:
+        for position, request in enumerate(requests):
+            schemas = {one.key.rubric: one.data_schema for one in request.questions if one.data_schema}
+            complaints = {
+                rubric: trace_complaint(schema, request.trace) for rubric, schema in schemas.items()
+            }
+            refused = {
+                one.key: Result(Failure("invalid_input", complaint), scorer.model)
+                for one in request.questions
+                if (complaint := complaints.get(one.key.rubric))
+            }
+            asked[position] = request, refused
+            yield replace(
+                request, questions=tuple(one for one in request.questions if one.key not in refused)
+            )
+
+    for finished in scorer.stream(screened(), ledger, urgent=urgent):
+        whole = {}
+        for position, results in finished.items():
+            (request, refused), answers = asked.pop(position), iter(results)
+            whole[position] = [refused.get(one.key) or next(answers) for one in request.questions]
+        yield whole
+
+
+def ask(ledger: StoredLedger, request: Request) -> dict[QuestionKey, Result]:
+    """One request, ahead of any run."""
+    (finished,) = stream(ledger, [request], urgent=True)
+    return {question.key: result for question, result in zip(request.questions, finished[0], strict=True)}
+
+
+def in_money(amount: float, unit: str) -> str:
+    """Small sums keep two significant digits, so that they never read as nothing."""
+    digits = (
+        f"{amount:,.2f}" if amount >= 0.1 or amount <= 0 else f"{float(f'{amount:.2g}'):.10f}".rstrip("0")
+    )
+    return f"${digits}" if unit == "USD" else f"{digits} {unit}"
