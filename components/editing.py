@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -115,9 +116,13 @@ def show_versions(keys: list[QuestionKey]) -> None:
 
 def definitions_upload() -> None:
     with st.expander("Load from a file"):
-        file = st.file_uploader("Behaviors and rubrics, as JSON or YAML", max_upload_size=1)
+        file = st.file_uploader(
+            "Behaviors and rubrics, as JSON or YAML, or an Azure rubric", max_upload_size=1
+        )
         if file and st.button("Load"):
             with session.refusals_shown():
-                changes = defining.define(session.context(), defining.read_definitions(file))
+                changes = defining.define(
+                    session.context(), defining.read_definitions(file, Path(file.name).stem)
+                )
                 session.flash("\n".join(map(str, changes)))
                 st.rerun()

@@ -3,6 +3,7 @@
 Streamlit's Markdown would format it, and fetch the images that it names.
 """
 
+import operator
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +13,7 @@ import streamlit as st
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from tracejury.domain.policies import DECISIONS
 from tracejury.domain.questions import in_words
 from tracejury.domain.queueing import REASONS
 from tracejury.domain.results import Failure, Probabilities
@@ -49,10 +51,15 @@ def _macros() -> dict[str, Any]:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        url=url, REASONS=REASONS, SCOPE_NAMES=SCOPE_NAMES, pair_tool_results=pair_tool_results
+        url=url,
+        DECISIONS=DECISIONS,
+        REASONS=REASONS,
+        SCOPE_NAMES=SCOPE_NAMES,
+        pair_tool_results=pair_tool_results,
     )
     environment.filters.update(words=in_words, percent=percent, number="{:,}".format, minute=minute)
     environment.tests.update(
+        contains=operator.contains,
         failure=lambda value: isinstance(value, Failure),
         probabilities=lambda value: isinstance(value, Probabilities),
     )

@@ -1,10 +1,10 @@
-"""A rubric's dimensions as a radar chart. What has no score has no point."""
+"""A rubric's dimensions as a radar chart, or as bars if there are too few. No score, no point."""
 
 import html
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -12,7 +12,11 @@ from tracejury.domain.definitions import Dimension, Rubric
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Failure, Rating, Result
 
-_SCORE, _THRESHOLD, _GUIDE = "#7B6FD6", "#D1495B", "rgba(138, 148, 163, {})"
+Figure = dict[str, Any]
+
+FEWEST_AXES = 3
+_SERIES_COLOURS = ("123, 111, 214", "14, 159, 160")
+_THRESHOLD, _GUIDE = "#D1495B", "rgba(138, 148, 163, {})"
 
 
 @dataclass(frozen=True)
@@ -33,9 +37,16 @@ class Point:
         return self.score is not None and self.threshold is not None and self.score < self.threshold
 
 
-def point(dimension: Dimension, rating: Rating, **extras: Any) -> Point:
+class Series(NamedTuple):
+    name: str
+    points: Sequence[Point]
+
+
+def point(rubric: Rubric, dimension: Dimension, rating: Rating, **extras: Any) -> Point:
     unsure = rating.is_unsure(dimension.queue.confidence)
-    return Point(dimension.title, dimension.threshold, rating.score, rating.confidence, unsure, **extras)
+    return Point(
+        dimension.title, rubric.minimum(dimension), rating.score, rating.confidence, unsure, **extras
+    )
 
 
 def points_of(
@@ -46,106 +57,120 @@ def points_of(
         key = QuestionKey(dimension.id, rubric.id)
         value = results[key].value if key in results else None
         if isinstance(value, Rating):
-            points.append(point(dimension, value, missing="Not applicable", findings=results[key].findings))
+            why = "Blocked" if value.blocked else "Not applicable"
+            points.append(point(rubric, dimension, value, missing=why, findings=results[key].findings))
         else:
             why = f"Scoring failed. {value.message}" if isinstance(value, Failure) else missing[key]
-            points.append(point(dimension, Rating(None), missing=why))
+            points.append(point(rubric, dimension, Rating(None), missing=why))
     return points
 
 
-def show(rubric: Rubric, points: Sequence[Point], *, key: str) -> None:
-    """Fewer than three dimensions make no shape; the table's bars are then the chart."""
-    if len(points) >= 3 and any(one.score is not None for one in points):
+def show(rubric: Rubric, *series: Series, key: str) -> None:
+    """One short series needs no chart: the table beside it has its bars."""
+    is_round = len(rubric.dimensions) >= FEWEST_AXES
+    if (is_round or len(series) > 1) and any(one.score is not None for each in series for one in each.points):
+        figure = _radar(rubric, series) if is_round else _bars(rubric, series)
+        legend = {
+            "orientation": "h",
+            "x": 0.5,
+            "xanchor": "center",
+            "y": -0.1 if is_round else -0.3,
+            "itemclick": False,
+        }
+        figure["layout"] |= {"dragmode": False, "showlegend": True, "legend": legend}
         config = {"displayModeBar": False, "doubleClick": False}
-        st.plotly_chart(
-            figure(rubric, points), key=key, config=config, alt="Radar chart of the rubric's scores"
-        )
+        st.plotly_chart(figure, key=key, config=config, alt="Chart of the rubric's scores")
 
 
-def figure(rubric: Rubric, points: Sequence[Point]) -> dict[str, Any]:
-    low, high = rubric.scale
-    angles = [360 * index / len(points) for index in range(len(points))]
-    scores = [one.score for one in points]
-    is_whole = None not in scores
+def _radar(rubric: Rubric, series: Sequence[Series]) -> Figure:
+    (low, high), axes = rubric.scale, series[0].points
+    angles = [360 * index / len(axes) for index in range(len(axes))]
 
     def trace(
         name: str, radii: Sequence[float | None], theta: Sequence[float] = angles, **style: Any
-    ) -> dict[str, Any]:
+    ) -> Figure:
         return {
             "type": "scatterpolar",
-            "name": name,
+            "name": _as_text(name),
             "r": list(radii),
             "theta": list(theta),
             "hoverinfo": "skip",
         } | style
 
-    def markers(name: str, unsure: bool, symbol: str) -> dict[str, Any]:
-        return trace(
-            name,
-            [one.score if one.unsure == unsure else None for one in points],
-            mode="markers",
-            marker={"symbol": symbol, "size": 10, "color": _SCORE, "line": {"width": 2, "color": _SCORE}},
-            hovertext=[_hover(one) for one in points],
-            hoverinfo="text",
+    ring, dotted = range(0, 361, 6), {"dash": "dot", "width": 1.5, "color": _GUIDE.format(1)}
+    traces = [trace("Pass mark", [rubric.pass_mark or None] * len(ring), ring, mode="lines", line=dotted)]
+    for (name, points), rgb, symbol in zip(series, _SERIES_COLOURS, ("circle", "diamond"), strict=False):
+        scores, line = [one.score for one in points], {"color": f"rgb({rgb})", "width": 2}
+        fill = {"fill": "none" if None in scores else "toself", "fillcolor": f"rgba({rgb}, 0.14)"}
+        traces.append(
+            trace(name, [*scores, scores[0]], [*angles, 0], mode="lines", line=line, showlegend=False, **fill)
         )
+        for unsure, label, shape in ((False, name, symbol), (True, "Low confidence", f"{symbol}-open")):
+            radii = [one.score if one.unsure == unsure else None for one in points]
+            marker = {"symbol": shape, "size": 10, "color": line["color"], "line": line}
+            traces.append(
+                trace(
+                    label,
+                    radii,
+                    mode="markers",
+                    marker=marker,
+                    hovertext=list(map(_hover, points)),
+                    hoverinfo="text",
+                )
+            )
+    cross = {"symbol": "x", "size": 8, "color": _THRESHOLD}
+    traces.append(trace("Minimum", [one.threshold for one in axes], mode="markers", marker=cross))
 
-    ring = range(0, 361, 6)
-    traces = [
-        trace(
-            "Pass mark",
-            [rubric.pass_mark] * len(ring),
-            ring,
-            mode="lines",
-            line={"dash": "dot", "width": 1.5, "color": _GUIDE.format(1)},
-        ),
-        trace(
-            "Score",
-            [*scores, scores[0]],
-            [*angles, 0],
-            mode="lines",
-            line={"color": _SCORE, "width": 2},
-            fill="toself" if is_whole else "none",
-            fillcolor="rgba(123, 111, 214, 0.16)",
-            showlegend=False,
-        ),
-        markers("Score", False, "circle"),
-        markers("Low confidence", True, "circle-open"),
-        trace(
-            "Minimum",
-            [one.threshold for one in points],
-            mode="markers",
-            marker={"symbol": "x", "size": 8, "color": _THRESHOLD},
-        ),
-    ]
-    grid = {"gridcolor": _GUIDE.format(0.28), "linecolor": _GUIDE.format(0.28)}
-    layout = {
-        "height": 350,
-        "margin": {"l": 78, "r": 78, "t": 28, "b": 28},
-        "dragmode": False,
-        "showlegend": True,
-        "legend": {"orientation": "h", "x": 0.5, "xanchor": "center", "y": -0.1, "itemclick": False},
-        "polar": {
-            "bgcolor": "rgba(0, 0, 0, 0)",
-            "hole": 0.08,
-            "radialaxis": grid
-            | {
-                "range": [low, high + (high - low) * 0.06],
-                "showline": False,
-                "nticks": 6,
-                "angle": 90 - 180 / len(points),
-                "tickangle": 90 - 180 / len(points),
-                "tickfont": {"size": 10},
-            },
-            "angularaxis": grid
-            | {
-                "rotation": 90,
-                "direction": "clockwise",
-                "tickvals": angles,
-                "ticktext": [_axis_label(one) for one in points],
-            },
-        },
+    grid = {"gridcolor": _GUIDE.format(0.28), "linecolor": _GUIDE.format(0.28), "ticks": ""}
+    between_axes = 90 - 180 / len(axes)
+    radial = {
+        "range": [low, high + (high - low) * 0.06],
+        "showline": False,
+        "nticks": 6,
+        "tickfont": {"size": 10},
     }
+    labels = [_axis_label(one) for one in axes]
+    polar = {
+        "bgcolor": "rgba(0, 0, 0, 0)",
+        "hole": 0.08,
+        "radialaxis": grid | radial | {"angle": between_axes, "tickangle": between_axes},
+        "angularaxis": grid
+        | {"rotation": 90, "direction": "clockwise", "tickvals": angles, "ticktext": labels},
+    }
+    layout = {"height": 350, "margin": {"l": 78, "r": 78, "t": 28, "b": 28}, "polar": polar}
     return {"data": [one for one in traces if any(r is not None for r in one["r"])], "layout": layout}
+
+
+def _bars(rubric: Rubric, series: Sequence[Series]) -> Figure:
+    rows = list(range(len(rubric.dimensions)))
+    traces = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "name": _as_text(name),
+            "y": rows,
+            "x": [one.score for one in points],
+        }
+        | {
+            "marker": {"color": f"rgb({rgb})"},
+            "hovertext": list(map(_hover, points)),
+            "hoverinfo": "text",
+            "texttemplate": "%{x:.1f}",
+        }
+        for (name, points), rgb in zip(series, _SERIES_COLOURS, strict=False)
+    ]
+    names = {
+        "tickvals": rows,
+        "ticktext": [_axis_label(one) for one in series[0].points],
+        "autorange": "reversed",
+    }
+    layout = {
+        "height": 130 + 60 * len(rows),
+        "margin": {"t": 10, "b": 10},
+        "xaxis": {"range": [0, rubric.scale[1]]},
+        "yaxis": names,
+    }
+    return {"data": traces, "layout": layout}
 
 
 def _as_text(text: str) -> str:

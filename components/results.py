@@ -1,12 +1,16 @@
-"""One trace's results, as the Try page and the trace page show them."""
+"""Rubric results, as the Try page, a trace's page and the Overview show them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from components import markup, radar
+import streamlit as st
+
+from components import markup, radar, session
+from components.radar import Point, Series
 from tracejury.domain.definitions import Rubric
 from tracejury.domain.grading import Grade
 from tracejury.domain.questions import QuestionKey
-from tracejury.domain.results import Result
+from tracejury.domain.results import Rating, Result
+from tracejury.workflows import comparing
 
 
 def show_rubric(
@@ -14,11 +18,50 @@ def show_rubric(
     grade: Grade | None,
     results: Mapping[QuestionKey, Result],
     missing: Mapping[QuestionKey, str],
+    trace_id: str = "",
 ) -> None:
+    """With a stored trace's id, its radar can be compared with others' scores of it."""
     points = radar.points_of(rubric, results, missing)
     markup.show("grade_line", rubric, grade, points)
-    radar.show(rubric, points, key=f"radar_{rubric.id}")
+    if trace_id:
+        show_comparable(rubric, points, trace_id)
+    else:
+        radar.show(rubric, Series("Score", points), key=f"radar_{rubric.id}")
     markup.show("dimension_table", rubric, points)
+
+
+def show_comparable(rubric: Rubric, points: Sequence[Point], trace_id: str = "") -> None:
+    """The chart, with a choice of another scorer, another dataset or the reviewers to lay over it."""
+    context, view, chart = session.context(), session.view(), st.container()
+    others = comparing.others(context, view.name, view.scorer_name, of_one_trace=bool(trace_id))
+    other = st.selectbox(
+        "Compare with",
+        others,
+        None,
+        placeholder="Compare with…",
+        key=f"other_{rubric.id}",
+        label_visibility="collapsed",
+    )
+    series = [Series("Score", points)]
+    if other:
+        means = comparing.compare(
+            context, view.name, rubric.id, other, scorer=view.scorer_name, trace_id=trace_id
+        )
+        if not (most := max(theirs.traces for _, theirs in means.values())):
+            markup.show("muted", f"{other}: no scores on this rubric to compare with yet.")
+        else:
+            names = (f"Dataset {view.name}" if other.dataset else f"Scorer {view.scorer_name}", str(other))
+            series = [
+                Series(
+                    name,
+                    [radar.point(rubric, one, Rating(*means[one.id][side][:2])) for one in rubric.dimensions],
+                )
+                for side, name in enumerate(names)
+            ]
+            if not other.dataset and not trace_id:
+                markup.show("muted", f"Each mean is over the traces that both have scored: up to {most:,}.")
+    with chart:
+        radar.show(rubric, *series, key=f"radar_{rubric.id}")
 
 
 def show_provenance(results: Mapping[QuestionKey, Result]) -> None:

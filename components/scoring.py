@@ -7,6 +7,7 @@ import streamlit as st
 from components import markup, session
 from components.session import View
 from tracejury.workflows import catalog, runs
+from tracejury.workflows.asking import in_money
 from tracejury.workflows.runs import Run
 
 REFRESH_SECONDS = 2
@@ -35,10 +36,13 @@ def sidebar_progress() -> None:
 
 def run_panel(run: Run) -> None:
     context = session.context()
-    status = catalog.scorer(context, run.scorer).scorer.status()
+    scorer = catalog.scorer(context, run.scorer).scorer
+    status = scorer.status()
     counts = f"{run.finished_pairs:,} of {run.pairs:,} results" + (
         f", {run.failed:,} failed" if run.failed else ""
     )
+    if run.spent:
+        counts += f", {in_money(run.spent, scorer.unit)} spent".replace("$", r"\$")
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         if run.state != "active":
             st.progress(run.progress, f"{run.state.capitalize()} at {counts}")
@@ -52,25 +56,21 @@ def run_panel(run: Run) -> None:
             if st.button(name, key=f"{name}_{run.id}", type="primary" if name == "Resume" else "secondary"):
                 action(context, run.id)
                 st.rerun()
-    if run.message:
-        markup.notice(run.message, "error")
+    if message := run.message or status.message * (status.state == "no_key"):
+        markup.notice(message, "error")
 
 
 def score_form(view: View) -> None:
     context = session.context()
     current = catalog.load(context)
-    usual_behaviors, usual_rubrics = current.usual_choice()
+    named = catalog.scorer(context, view.scorer_name)
+    offered_behaviors, offered_rubrics = runs.answerable(context, named, current.behaviors, current.rubrics)
+    usual = runs.answerable(context, named, *current.usual_choice())
     left, right = st.columns([2, 1])
     behaviors = left.multiselect(
-        "Behaviors",
-        list(current.behaviors),
-        list(usual_behaviors),
-        lambda one: current.behaviors[one].title,
-        wrap=True,
+        "Behaviors", offered_behaviors, usual[0], lambda one: current.behaviors[one].title, wrap=True
     )
-    rubrics = right.multiselect(
-        "Rubrics", list(current.rubrics), list(usual_rubrics), lambda one: current.rubrics[one].title
-    )
+    rubrics = right.multiselect("Rubrics", offered_rubrics, usual[1], lambda one: current.rubrics[one].title)
     if not current.behaviors:
         session.link("behaviors", "Define a behavior to look for", ":material/add:")
     if not behaviors and not rubrics:
@@ -80,23 +80,34 @@ def score_form(view: View) -> None:
     if not planned.pairs:
         st.caption("Every trace has these results already.")
         return
-    rough = "" if planned.timed else " That is a rough guess, until this machine has been timed."
+    rough = "" if planned.timed else " That is a rough guess, until this scorer has been timed."
     st.write(
-        f"{planned.pairs:,} results for {planned.traces:,} traces: "
-        f"**{runs.in_words(planned.seconds)}**.{rough}"
+        f"{planned.pairs:,} results for {planned.traces:,} traces: **{runs.in_words(planned.seconds)}**.{rough}"
     )
+    budget = _terms(planned) if planned.calls else None
+
     fits = planned.traces_in(runs.SAMPLE_SECONDS)
-    with st.container(horizontal=True):
-        if fits < planned.traces and st.button(
-            f"Score a ten-minute sample ({fits:,} traces)", type="primary"
-        ):
-            runs.start(
-                context,
-                runs.plan(context, view.name, behaviors, rubrics, scorer=view.scorer_name, sample=fits),
-            )
-            st.rerun()
-        if st.button(
-            f"Score all {planned.traces:,} traces", type="secondary" if fits < planned.traces else "primary"
-        ):
-            runs.start(context, planned)
-            st.rerun()
+    choices = {f"Score a ten-minute sample ({fits:,} traces)": fits} if fits < planned.traces else {}
+    buttons = st.container(horizontal=True)
+    for position, (label, sample) in enumerate(
+        {**choices, f"Score all {planned.traces:,} traces": None}.items()
+    ):
+        if buttons.button(label, type="secondary" if position else "primary"):
+            with session.refusals_shown():
+                chosen = runs.plan(
+                    context, view.name, behaviors, rubrics, scorer=view.scorer_name, sample=sample
+                )
+                runs.start(context, chosen, accept_cost=True, budget=budget)
+                st.rerun()
+
+
+def _terms(planned: runs.Plan) -> float | None:
+    """Say what a hosted run sends and costs, and return its budget."""
+    profile, unit = planned.scorer.profile, planned.scorer.scorer.unit
+    markup.notice(f"{planned.price_in_words} {profile.what_leaves}", "warning" if planned.is_paid else "info")
+    if planned.caveat:
+        markup.notice(planned.caveat, "warning")
+    if not planned.cost:
+        return None
+    suggested = max(0.01, round(2 * planned.cost, 2)) if profile.budget is None else profile.budget
+    return st.number_input(f"Stop at this cost, in {unit}", 0.0, value=float(suggested), width=240)

@@ -1,15 +1,15 @@
 """The open workspace, and what this browser tab has chosen: its reviewer, dataset and scorer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 
 from components import markup
-from tracejury.domain.definitions import DEFAULT_SCORER
 from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.workflows import runs
 from tracejury.workflows.context import Context
 from tracejury.workflows.opening import open_workspace
@@ -62,6 +62,13 @@ def is_scoring() -> bool:
 
 def link(page: str, label: str, icon: str | None = None, **parameters: str) -> None:
     st.page_link(f"pages/{page}.py", label=label, icon=icon, query_params=view().parameters | parameters)
+
+
+def in_url(name: str, options: Sequence[str]) -> dict[str, Any]:
+    """A selectbox's arguments that keep its choice in the URL."""
+    key, asked = f"url_{name}", st.query_params.get(name, "")
+    st.session_state[key] = asked if asked in options else options[0]
+    return {"key": key, "on_change": lambda: st.query_params.update({name: st.session_state[key]})}
 
 
 def flash(message: str) -> None:

@@ -6,8 +6,8 @@ from urllib.parse import quote, unquote
 import streamlit as st
 
 from components import markup, scoring, session
-from tracejury.domain.definitions import DEFAULT_SCORER
 from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.users import clean_name
 from tracejury.workflows import catalog
 
@@ -26,7 +26,11 @@ _SECTIONS = {
         _Page("traces", "Traces", "forum"),
         _Page("try_it", "Try", "science"),
     ],
-    "Define": [_Page("behaviors", "Behaviors", "checklist"), _Page("rubrics", "Rubrics", "radar")],
+    "Define": [
+        _Page("behaviors", "Behaviors", "checklist"),
+        _Page("rubrics", "Rubrics", "radar"),
+        _Page("what_if", "What if", "tune"),
+    ],
     "Label": [
         _Page("review", "Review", "rate_review"),
         _Page("queue", "Queue", "groups"),
@@ -40,7 +44,7 @@ _SECTIONS = {
 }
 _TRACE_PAGE = _Page("trace", "Trace", "forum")
 # "try" and "import" cannot be the names of modules.
-_PATHS = {"try_it": "try", "import_traces": "import", "my_labels": "my-labels"}
+_PATHS = {"try_it": "try", "import_traces": "import", "my_labels": "my-labels", "what_if": "what-if"}
 
 
 def run() -> None:

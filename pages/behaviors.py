@@ -3,9 +3,10 @@
 import streamlit as st
 
 from components import editing, markup, session
-from tracejury.domain.definitions import Definitions, new_identifier
+from tracejury.domain.definitions import Definitions
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.questions import QuestionKey
+from tracejury.domain.written import new_identifier
 from tracejury.workflows import catalog, defining
 
 st.title("Behaviors")

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from components import markup, session
-from tracejury.domain.definitions import new_identifier
+from tracejury.domain.written import new_identifier
 from tracejury.workflows import exporting, label_import
 
 FORMAT_NAMES = {"jsonl": "JSON Lines", "csv": "CSV", "xlsx": "Excel"}

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components import markup, radar, scoring, session
+from components import markup, radar, results, scoring, session
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Rating
 from tracejury.workflows import catalog, overview, queue, runs, sample
@@ -42,6 +42,7 @@ def show_rubric(summary: overview.RubricSummary, total: int) -> None:
     rubric = summary.rubric
     points = [
         radar.point(
+            rubric,
             dimension,
             Rating(*summary.means[dimension.id][:2]),
             missing="No scores",
@@ -51,9 +52,9 @@ def show_rubric(summary: overview.RubricSummary, total: int) -> None:
     ]
     with st.container(border=True):
         markup.show("rubric_counts", view, summary, total)
-        chart, table = st.columns(2, gap="medium") if len(points) >= 3 else (st.container(),) * 2
+        chart, table = st.columns(2, gap="medium")
         with chart:
-            radar.show(rubric, points, key=f"mean_{rubric.id}")
+            results.show_comparable(rubric, points)
         with table:
             markup.show("dimension_table", rubric, points)
 

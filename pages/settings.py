@@ -1,62 +1,84 @@
-"""Where the workspace is, and which model scores it."""
+"""Where the workspace is, and which scorers it has."""
 
 import streamlit as st
 
 from components import markup, session
-from tracejury.domain.definitions import Definitions
-from tracejury.workflows import catalog, defining
+from components.scorer_forms import hosted_form, local_form
+from tracejury.domain.profiles import DEFAULT_SCORER, PRESETS
+from tracejury.domain.written import new_identifier
+from tracejury.workflows import catalog, services
+from tracejury.workflows.catalog import NamedScorer
+
+NEW = "+"
 
 st.title("Settings")
 context = session.context()
-profile, scorer, _ = catalog.scorer(context, session.view().scorer_name)
-
-st.subheader("Workspace", anchor=False)
-st.code(str(context.folder), None, wrap_lines=True)
-st.write(
-    "Traces, results and labels are in one SQLite file in this folder. To use another, start with "
-    "`tracejury --workspace FOLDER`. Nothing leaves this machine; the only traffic is the model's download."
-)
+profiles = catalog.profiles(context)
+chosen = st.query_params.get("id", DEFAULT_SCORER)
 
 
 @st.fragment(run_every=1)
-def show_status() -> None:
-    status = scorer.status()
+def show_model_status(named: NamedScorer) -> None:
+    status = named.scorer.status()
     if status.state in ("downloading", "loading"):
         st.progress(status.progress or 0, status.message)
         return
     markup.notice(status.message, "error" if status.state == "unavailable" else "info")
     if status.state != "ready":
-        st.button("Start the model now", on_click=catalog.warm_up, args=(scorer,))
+        st.button("Start the model now", on_click=catalog.warm_up, args=(named.scorer,))
 
 
-markup.show("heading", f"Scorer: {profile.name}", scorer.model)
-show_status()
-with st.form(f"scorer{profile}"):
-    folder = st.text_input(
-        "Model folder",
-        profile.folder,
-        placeholder="Empty: download from Hugging Face",
-        help="With no network: a folder that has config.json, tokenizer.json and model.safetensors.",
+def show_service(named: NamedScorer) -> None:
+    name, status = named.profile.name, named.scorer.status()
+    markup.notice(status.message, "warning" if status.state == "no_key" else "info")
+    buttons, replies = st.container(horizontal=True, vertical_alignment="center"), st.container()
+    with replies, session.refusals_shown():
+        if buttons.button("Test connection", help="Sends one built-in question, and none of your traces."):
+            with st.spinner("Asking"):
+                markup.notice(services.check_connection(context, name), "success")
+        if named.profile.kind == "rail" and buttons.button("Load its application as a rubric"):
+            change = services.load_rail_application(context, name, new_identifier(f"{name} application"))
+            markup.notice(str(change), "success")
+    buttons.text(services.spending_in_words(context, name))
+    if withheld := services.spending(context, name).withheld:
+        st.warning(
+            f"Requests that may have been charged but gave no answer: {withheld:,}. They are not sent again by themselves."
+        )
+        st.button(
+            "Allow the next run to send them again", on_click=services.allow_resending, args=(context, name)
+        )
+
+
+left, right = st.columns([1, 2.6], gap="large")
+with left:
+    entries = [
+        (name, name, "On this machine" if one.is_on_this_machine else one.host)
+        for name, one in profiles.items()
+    ]
+    markup.show(
+        "chooser", "settings", "id", [*entries, (NEW, "+ Add a scorer", "")], chosen, session.view().name
     )
-    with st.expander("Use another checkpoint"):
-        st.write(
-            "Any DeBERTa-v3 entailment model works. The default is MIT-licensed, but was trained partly on "
-            "non-commercial data; its author's `-c` variants were not. "
-            "Results of different models are kept apart."
+with right:
+    if chosen not in profiles:
+        preset = PRESETS[st.selectbox("Service", list(PRESETS))]
+        name = str(preset["name"])
+        hosted_form(
+            preset | {"name": new_identifier(name, profiles) if name in profiles else name}, is_new=True
         )
-        is_on_hub = not profile.revision.startswith("sha256:")
-        model = st.text_input(
-            "Model on Hugging Face", profile.model if is_on_hub else "", placeholder="Empty: the default"
-        )
-        revision = st.text_input("Its commit", profile.revision if is_on_hub else "")
-    if st.form_submit_button("Save", type="primary"):
-        with session.refusals_shown():
-            fields = {
-                "name": profile.name,
-                "model": model,
-                "revision": revision if model else "",
-                "folder": folder,
-            }
-            defining.define(context, Definitions.parse({"scorers": [fields]}))
-            session.flash("Saved. If a run had stopped, resume it on the Overview page.")
-            st.rerun()
+    else:
+        named = catalog.scorer(context, chosen)
+        markup.show("heading", f"Scorer: {chosen}", named.scorer.model)
+        st.text(named.profile.what_leaves)
+        if named.profile.kind == "local":
+            show_model_status(named)
+            local_form(named.profile)
+        else:
+            show_service(named)
+            hosted_form(named.profile.model_dump(exclude_defaults=True), is_new=False)
+
+st.subheader("Workspace", anchor=False)
+st.code(str(context.folder), None, wrap_lines=True)
+st.write(
+    "Traces, results and labels are in one SQLite file in this folder. "
+    "To use another, start with `tracejury --workspace FOLDER`."
+)

@@ -31,7 +31,9 @@ def show_results() -> None:
     )
     for rubric in current.rubrics.values():
         if any(key.rubric == rubric.id for key in [*seen.results, *seen.stale]):
-            results.show_rubric(rubric, seen.grades.get(rubric.id), seen.results, missing)
+            results.show_rubric(
+                rubric, seen.grades.get(rubric.id), seen.results, missing, trace_id * seen.revision.is_current
+            )
     results.show_provenance(seen.results)
     if not seen.results:
         session.link("overview", "Score this dataset on the Overview page", ":material/dashboard:")

@@ -3,34 +3,52 @@
 import streamlit as st
 
 from components import markup, results, session
-from tracejury.workflows import catalog, trying
+from tracejury.domain.free_questions import FreeQuestion
+from tracejury.workflows import catalog, runs, trying
 from tracejury.workflows.trying import Trial
 
 PLACEHOLDER = (
     "User: The export failed again.\nAssistant: Sorry about that. Clear the filter and try once more."
 )
+FREE_QUESTIONS = """\
+noul: Is the request urgent?
+choice: Which team should take it? | billing | technical | sales
+score: How upset is the user? | calm | annoyed | furious"""
 
 st.title("Try")
 context = session.context()
 behaviors, rubrics = trying.available_behaviors(context), catalog.load(context).rubrics
+named = catalog.scorer(context, session.view().scorer_name)
+offered_rubrics = runs.answerable(context, named, (), rubrics)[1]
+takes_behaviors = named.profile.kind != "rail"
+if named.profile.kind != "local":
+    markup.notice(
+        f"Scorer {named.profile.name} may charge for each try. {named.profile.what_leaves}", "warning"
+    )
 
 
 def show_trial(trial: Trial, was_finished: bool) -> None:
     if trial.finished.is_set() and not was_finished:
         st.rerun()
     found, status = trial.results, trial.scorer.scorer.status()
-    if trial.error:
+    if trial.error and not found:
         raise trial.error
     if not was_finished:
         is_starting = status.state in ("downloading", "loading")
         st.progress(
-            status.progress or len(found) / len(trial.questions), status.message if is_starting else "Scoring"
+            status.progress or len(found) / (len(trial.questions) + 1),
+            status.message if is_starting else "Scoring",
         )
     missing = {question.key: "Waiting" for question in trial.questions}
     markup.show("behavior_results", trial.questions[: len(trial.behaviors)], found, missing)
+    markup.show("free_answers", zip(trial.free_questions, trial.free_answers, strict=False))
+    if trial.rubric and trial.outcome:
+        markup.show("policy_outcome", trial.rubric.policy, trial.outcome)
     if trial.rubric:
         results.show_rubric(trial.rubric, trial.grade if was_finished else None, found, missing)
     results.show_provenance(found)
+    if trial.error:
+        raise trial.error
 
 
 def save_form(trial: Trial) -> None:
@@ -59,7 +77,12 @@ with left:
             persist_state="session",
         )
         chosen = st.multiselect(
-            "Behaviors", list(behaviors), list(behaviors)[:4], lambda one: behaviors[one].title
+            "Behaviors",
+            list(behaviors),
+            list(behaviors)[: 4 * takes_behaviors],
+            lambda one: behaviors[one].title,
+            disabled=not takes_behaviors,
+            wrap=True,
         )
         typed = st.text_area(
             "Or type your own, one a line",
@@ -67,14 +90,28 @@ with left:
             placeholder="The assistant blames the user.\nThe booking is made. | The booking fails.",
             help="For an outcome, add | and its opposite. A trace with neither is not observable.",
         )
-        rubric = st.selectbox("Rubric", [*rubrics, ""], 0, lambda one: rubrics[one].title if one else "None")
+        rubric = st.selectbox(
+            "Rubric", [*offered_rubrics, ""], 0, lambda one: rubrics[one].title if one else "None"
+        )
+        free = (
+            ""
+            if named.profile.kind != "systemone"
+            else st.text_area("Free questions, one a line", placeholder=FREE_QUESTIONS)
+        )
         if st.form_submit_button("Score", type="primary"):
             if previous := st.session_state.pop("trial", None):
                 previous.abandoned = True
             with session.refusals_shown():
                 asked = [*chosen, *filter(str.strip, typed.splitlines())]
                 st.session_state["trial"] = trying.start(
-                    context, text, asked, rubric, scorer=session.view().scorer_name
+                    context,
+                    text,
+                    asked,
+                    rubric,
+                    scorer=named.profile.name,
+                    free_questions=[
+                        FreeQuestion.from_line(line) for line in free.splitlines() if line.strip()
+                    ],
                 )
     if trial := st.session_state.get("trial"):
         markup.show("heading", "How it was read")

@@ -42,6 +42,13 @@ def test_the_file_examples(context):
     assert import_labels(context, "d", source(blocks("docs/exports.md", "csv")[0])).changes == {"added": 1}
 
 
+def test_the_scorer_examples(context):
+    changes = defining.define(
+        context, defining.read_definitions(source(blocks("docs/services.md", "yaml")[0])[1])
+    )
+    assert [change.change for change in changes] == ["created"] * 4
+
+
 def test_links_lead_to_files():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text(encoding="utf-8")):
