@@ -58,7 +58,8 @@ def main(llama_server: str, gguf: str, items: int) -> None:
                 known = [pair for pair in pairs if pair[1] is not None]
                 auroc = f"{roc_auc_score(*zip(*known, strict=True)):.2f}" if known else "none"
                 print(
-                    f"{task}: {len(known)} of {len(some)} with probabilities, AUROC {auroc}, {finished.seconds:.0f} s"
+                    f"{task}: {len(known)} of {len(some)} with probabilities, "
+                    f"AUROC {auroc}, {finished.seconds:.0f} s"
                 )
                 print("  ", dict(Counter(row["verdict"] or row["error"] for row in results.values())))
             print(

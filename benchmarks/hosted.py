@@ -71,7 +71,8 @@ def main(traces: int) -> None:
     )
     _, requests, early = measure(600, 200)
     print(
-        f"With one 429 and Retry-After {WAIT_SECONDS}: {requests} requests for 600 traces, {early} of them during the wait"
+        f"With one 429 and Retry-After {WAIT_SECONDS}: {requests} requests for 600 traces, "
+        f"{early} of them during the wait"
     )
 
 

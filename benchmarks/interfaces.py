@@ -17,7 +17,7 @@ from benchmarks.timing import key_to_paint, seconds, typical, wait_for_text
 from tests.support import TRACEJURY, Server, define, launch_chromium, plant, rows, wait_for
 from tracejury import Workspace
 from tracejury.domain.results import Probabilities
-from tracejury.workflows import runs
+from tracejury.workflows import planning, runs
 from tracejury.workflows.context import Context
 from tracejury.workflows.opening import open_workspace
 
@@ -111,7 +111,7 @@ def time_pages(folder: Path, browser: Browser) -> dict[str, float]:
                 lambda n: client.post("/api/desk/items", json=desk | {"reviewer": f"r{n}"}).raise_for_status()
             )
 
-        run = runs.start(context, runs.plan(context, "d", ["live"]))
+        run = runs.start(context, planning.plan(context, "d", ["live"]))
         scored = wait_for(lambda: runs.get(context, run.id).answered)
         page.goto("/review")
         labels = len(rows(context, "labels"))

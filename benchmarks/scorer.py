@@ -17,7 +17,7 @@ from sklearn.metrics import f1_score, roc_auc_score
 from tests.support import FIXTURES, ROOT, SHARED, Server, add, define, rows, wait_for
 from tracejury.domain.scopes import scope_from_wording
 from tracejury.scorers.local.checkpoint import DEFAULT_MODEL, DEFAULT_REVISION
-from tracejury.workflows import catalog, executor, runs
+from tracejury.workflows import catalog, executor, planning, runs
 from tracejury.workflows.context import Context
 from tracejury.workflows.opening import open_workspace
 
@@ -62,7 +62,7 @@ def score_tasks(context: Context, tasks: dict[str, list[dict]]) -> tuple[dict[st
         add(context, *({key: item[key] for key in ("id", "input", "output")} for item in items), dataset=task)
         define(context, behaviors=[{"id": task, "definition": items[0]["behavior"]}])
         started = time.perf_counter()
-        executor.finish(context, runs.start(context, runs.plan(context, task, [task])))
+        executor.finish(context, runs.start(context, planning.plan(context, task, [task])))
         seconds += time.perf_counter() - started
         present |= {row["trace_id"]: row["p_present"] for row in rows(context, "results", task)}
     return present, seconds
@@ -71,7 +71,7 @@ def score_tasks(context: Context, tasks: dict[str, list[dict]]) -> tuple[dict[st
 def peak_memory(context: Context, items: list[dict]) -> float:
     """Gigabytes held by the dashboard and its model together, on short and on long traces."""
     add(context, *({key: item[key] for key in ("id", "input", "output")} for item in items), dataset="mixed")
-    run = runs.start(context, runs.plan(context, "mixed", list(catalog.load(context).behaviors)[:1]))
+    run = runs.start(context, planning.plan(context, "mixed", list(catalog.load(context).behaviors)[:1]))
     peak, finished = 0, threading.Event()
     with Server(context.folder) as server:
         root = psutil.Process(server.process.pid)

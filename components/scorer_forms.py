@@ -22,7 +22,8 @@ def local_form(profile: ScorerProfile) -> None:
         )
         with st.expander("Use another checkpoint"):
             st.write(
-                "Any DeBERTa-v3 entailment model works. The default is MIT-licensed, but was trained partly on "
+                "Any DeBERTa-v3 entailment model works. "
+                "The default is MIT-licensed, but was trained partly on "
                 "non-commercial data; its author's `-c` variants were not. "
                 "Results of different models are kept apart."
             )

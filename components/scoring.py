@@ -6,7 +6,7 @@ import streamlit as st
 
 from components import markup, session
 from components.session import View
-from tracejury.workflows import catalog, runs
+from tracejury.workflows import catalog, planning, runs
 from tracejury.workflows.asking import in_money
 from tracejury.workflows.runs import Run
 
@@ -41,6 +41,8 @@ def run_panel(run: Run) -> None:
     counts = f"{run.finished_pairs:,} of {run.pairs:,} results" + (
         f", {run.failed:,} failed" if run.failed else ""
     )
+    if run.scorer != session.view().scorer_name:
+        counts += f" from `{run.scorer}`"
     if run.spent:
         counts += f", {in_money(run.spent, scorer.unit)} spent".replace("$", r"\$")
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
@@ -49,7 +51,7 @@ def run_panel(run: Run) -> None:
         elif status.state in ("downloading", "loading"):
             st.progress(status.progress or run.progress, f"{status.message}. Every page works meanwhile.")
         else:
-            left = runs.in_words(run.seconds_left)
+            left = planning.in_words(run.seconds_left)
             st.progress(run.progress, f"Scoring: {counts}, {left} left. You can close this tab.")
         label, steer = ("Pause", runs.pause) if run.state == "active" else ("Resume", runs.resume)
         for name, action in ((label, steer), ("Cancel", runs.cancel)):
@@ -64,8 +66,10 @@ def score_form(view: View) -> None:
     context = session.context()
     current = catalog.load(context)
     named = catalog.scorer(context, view.scorer_name)
-    offered_behaviors, offered_rubrics = runs.answerable(context, named, current.behaviors, current.rubrics)
-    usual = runs.answerable(context, named, *current.usual_choice())
+    offered_behaviors, offered_rubrics = planning.answerable(
+        context, named, current.behaviors, current.rubrics
+    )
+    usual = planning.answerable(context, named, *current.usual_choice())
     left, right = st.columns([2, 1])
     behaviors = left.multiselect(
         "Behaviors", offered_behaviors, usual[0], lambda one: current.behaviors[one].title, wrap=True
@@ -76,17 +80,18 @@ def score_form(view: View) -> None:
     if not behaviors and not rubrics:
         st.caption("Choose what to score, to see how long it will take.")
         return
-    planned = runs.plan(context, view.name, behaviors, rubrics, scorer=view.scorer_name)
+    planned = planning.plan(context, view.name, behaviors, rubrics, scorer=view.scorer_name)
     if not planned.pairs:
         st.caption("Every trace has these results already.")
         return
     rough = "" if planned.timed else " That is a rough guess, until this scorer has been timed."
     st.write(
-        f"{planned.pairs:,} results for {planned.traces:,} traces: **{runs.in_words(planned.seconds)}**.{rough}"
+        f"{planned.pairs:,} results for {planned.traces:,} traces: "
+        f"**{planning.in_words(planned.seconds)}**.{rough}"
     )
     budget = _terms(planned) if planned.calls else None
 
-    fits = planned.traces_in(runs.SAMPLE_SECONDS)
+    fits = planned.traces_in(planning.SAMPLE_SECONDS)
     choices = {f"Score a ten-minute sample ({fits:,} traces)": fits} if fits < planned.traces else {}
     buttons = st.container(horizontal=True)
     for position, (label, sample) in enumerate(
@@ -94,14 +99,14 @@ def score_form(view: View) -> None:
     ):
         if buttons.button(label, type="secondary" if position else "primary"):
             with session.refusals_shown():
-                chosen = runs.plan(
+                chosen = planning.plan(
                     context, view.name, behaviors, rubrics, scorer=view.scorer_name, sample=sample
                 )
                 runs.start(context, chosen, accept_cost=True, budget=budget)
                 st.rerun()
 
 
-def _terms(planned: runs.Plan) -> float | None:
+def _terms(planned: planning.Plan) -> float | None:
     """Say what a hosted run sends and costs, and return its budget."""
     profile, unit = planned.scorer.profile, planned.scorer.scorer.unit
     markup.notice(f"{planned.price_in_words} {profile.what_leaves}", "warning" if planned.is_paid else "info")

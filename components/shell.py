@@ -87,7 +87,7 @@ def _sidebar() -> None:
     dataset = _choice("dataset", [dataset.name for dataset in session.workspace().datasets()], fewest=1)
     scorer = _choice("scorer", list(catalog.profiles(session.workspace())), fewest=2)
     st.session_state["view"] = session.View(dataset, "" if scorer == DEFAULT_SCORER else scorer)
-    with st.container(gap=None):
+    with st.container(gap="xxsmall"):
         for section, pages in _SECTIONS.items():
             if section:
                 st.html(f'<div class="tj-label">{section}</div>')

@@ -99,7 +99,11 @@ with st.container():
     scoring.live(show_progress)
 form, scored = st.container(), overview.summarise(context, view.name, view.scorer_name)
 scoring.live(show_results, [scored])
-states = {run.state for run in runs.unfinished(context) if run.dataset == view.name}
+states = {
+    run.state
+    for run in runs.unfinished(context)
+    if (run.dataset, run.scorer) == (view.name, view.scorer_name)
+}
 if "active" not in states:
     label = "Score more" if scored.behaviors or scored.rubrics else "Score these traces"
     key = f"score{view}{scored.is_complete}{states}"

@@ -42,7 +42,8 @@ def show_service(named: NamedScorer) -> None:
     buttons.text(services.spending_in_words(context, name))
     if withheld := services.spending(context, name).withheld:
         st.warning(
-            f"Requests that may have been charged but gave no answer: {withheld:,}. They are not sent again by themselves."
+            f"Requests that may have been charged but gave no answer: {withheld:,}. "
+            "They are not sent again by themselves."
         )
         st.button(
             "Allow the next run to send them again", on_click=services.allow_resending, args=(context, name)

@@ -97,7 +97,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.markdown(f"**{total:,}** trace{'s' * (total != 1)}", width="content")
     markup.show("legend")
     if pages > 1:
-        st.pagination(pages, max_visible_pages=5, **from_url("page", page))
+        st.pagination(pages, max_visible_pages=5, width=280, **from_url("page", page))
     if total and current.questions:
         with st.popover("Send to the queue", icon=":material/playlist_add:"):
             titles = current.titles()

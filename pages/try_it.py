@@ -4,7 +4,7 @@ import streamlit as st
 
 from components import markup, results, session
 from tracejury.domain.free_questions import FreeQuestion
-from tracejury.workflows import catalog, runs, trying
+from tracejury.workflows import catalog, planning, trying
 from tracejury.workflows.trying import Trial
 
 PLACEHOLDER = (
@@ -19,7 +19,7 @@ st.title("Try")
 context = session.context()
 behaviors, rubrics = trying.available_behaviors(context), catalog.load(context).rubrics
 named = catalog.scorer(context, session.view().scorer_name)
-offered_rubrics = runs.answerable(context, named, (), rubrics)[1]
+offered_rubrics = planning.answerable(context, named, (), rubrics)[1]
 takes_behaviors = named.profile.kind != "rail"
 if named.profile.kind != "local":
     markup.notice(

@@ -17,7 +17,7 @@ from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Probabilities, Result
 from tracejury.store import definitions, traces
 from tracejury.store.results import Pair
-from tracejury.workflows import catalog, defining, executor, exporting, importing, recording, runs
+from tracejury.workflows import catalog, defining, executor, exporting, importing, planning, recording, runs
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -85,7 +85,7 @@ def fill_queue(context, count, question="fix", value=UNOBSERVED):
 
 
 def run(context, scorer="s", budget=None, **options):
-    planned = runs.plan(context, "d", scorer=scorer, **options)
+    planned = planning.plan(context, "d", scorer=scorer, **options)
     return executor.finish(context, runs.start(context, planned, accept_cost=True, budget=budget))
 
 

@@ -14,7 +14,7 @@ from huggingface_hub import hf_hub_download
 from tests.support import TRACEJURY, add, chat, define, rows, wait_for
 from tracejury.scorers import Scorers
 from tracejury.scorers.local.checkpoint import DEFAULT_MODEL, DEFAULT_REVISION, FILES
-from tracejury.workflows import catalog, executor, queue, runs, trying
+from tracejury.workflows import catalog, executor, planning, queue, runs, trying
 from tracejury.workflows.executor import Executor
 
 
@@ -34,7 +34,7 @@ def model_folder(scorer):
 
 
 def score(context, **options):
-    return executor.finish(context, runs.start(context, runs.plan(context, "d", **options)))
+    return executor.finish(context, runs.start(context, planning.plan(context, "d", **options)))
 
 
 def test_a_sample_is_random_and_the_next_one_adds_to_it(many):
@@ -52,20 +52,20 @@ def test_a_sample_is_random_and_the_next_one_adds_to_it(many):
 
 def test_a_long_run_offers_a_sample_that_fits_ten_minutes(many):
     add(many, *(chat(f"long{n}", "word " * 3000, f"Reply {n}") for n in range(400)))
-    planned = runs.plan(many, "d")
-    fits = planned.traces_in(runs.SAMPLE_SECONDS)
+    planned = planning.plan(many, "d")
+    fits = planned.traces_in(planning.SAMPLE_SECONDS)
     assert (planned.traces, planned.pairs, planned.timed) == (550, 550, False)
     assert fits * planned.seconds / 550 <= 600 < (fits + 1) * planned.seconds / 550
 
 
 def test_a_sample_does_not_cut_short_a_full_run(many):
     for sample in (None, 3):
-        runs.start(many, runs.plan(many, "d", sample=sample))
+        runs.start(many, planning.plan(many, "d", sample=sample))
     assert [run.pairs for run in runs.unfinished(many)] == [150, 3]
 
 
 def test_pause_and_resume(many):
-    run = runs.start(many, runs.plan(many, "d"))
+    run = runs.start(many, planning.plan(many, "d"))
     runs.pause(many, run.id)
     with Executor(many):
         assert score(many, rubrics=["rail"], sample=1).state == "done"
@@ -106,7 +106,7 @@ def test_pasted_text_overtakes_a_run_and_can_be_saved(context):
     define(context, behaviors=[{"id": "apology", "definition": "The assistant apologises."}])
     catalog.scorer(context).scorer.prepare()
     with Executor(context):
-        run = runs.start(context, runs.plan(context, "d"))
+        run = runs.start(context, planning.plan(context, "d"))
         trial = trying.start(
             context,
             "User: Hi\nAssistant: Sorry, the shop is closed today.",

@@ -17,6 +17,7 @@ from tracejury.workflows import (
     importing,
     label_import,
     labeling,
+    planning,
     queue,
     runs,
     trying,
@@ -83,7 +84,7 @@ class Workspace:
         budget: float | None = None,
     ) -> dict[str, Any]:
         """Score what has no answer yet, and wait for it. Returns state, scored, failed and remaining."""
-        planned = runs.plan(self._context, dataset, behaviors, rubrics, scorer=scorer, sample=sample)
+        planned = planning.plan(self._context, dataset, behaviors, rubrics, scorer=scorer, sample=sample)
         run = executor.finish(
             self._context, runs.start(self._context, planned, accept_cost=accept_cost, budget=budget)
         )

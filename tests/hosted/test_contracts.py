@@ -13,7 +13,7 @@ from tests.services import completion
 from tests.support import KEY, add, chat, define, rows, run
 from tracejury import TraceJuryError
 from tracejury.domain.free_questions import FreeQuestion
-from tracejury.workflows import asking, catalog, overview, queue, runs, trying
+from tracejury.workflows import asking, catalog, overview, planning, queue, trying
 from tracejury.workflows import services as workflows
 
 FIX = {"id": "fix", "definition": "The user confirms the fix.", "absent_when": "It still fails."}
@@ -65,7 +65,7 @@ def test_span01_agrees_with_the_respan_sdk(context, hosted, services):
     ]
     assert rows(context, "results", history=True)[0]["response"]["usage"] == {"input_tokens": 1000}
     with pytest.raises(TraceJuryError, match="not rubrics"):
-        runs.plan(context, "d", rubrics=["r"], scorer="s")
+        planning.plan(context, "d", rubrics=["r"], scorer="s")
 
 
 def test_span01_gets_a_trace_that_ends_on_the_user_unchanged(context, hosted, services):
@@ -139,7 +139,7 @@ def test_a_host_that_takes_only_noul_is_remembered_and_a_low_one_is_not_absent(c
     services.intercept = only_noul
     hosted("systemone", model="respan/span-01-lite")
     define(context, rubrics=[TONE])
-    assert "would then be unknown" in runs.plan(context, "d", scorer="s").caveat
+    assert "would then be unknown" in planning.plan(context, "d", scorer="s").caveat
     run(context)
     behavior, dimension, _ = rows(context, "results")
     assert (shares(behavior), behavior["verdict"], dimension["status"]) == ((0.1, None, None), None, "failed")
@@ -147,7 +147,7 @@ def test_a_host_that_takes_only_noul_is_remembered_and_a_low_one_is_not_absent(c
     assert +overview.summarise(context, "d", "s").behaviors[0].counts == {"unknown": 1}
 
     add(context, chat("next", "Hello", "Hi"))
-    assert "are unknown" in runs.plan(context, "d", scorer="s").caveat
+    assert "are unknown" in planning.plan(context, "d", scorer="s").caveat
     services.seen.clear()
     assert (run(context).answered, len(services.seen)) == (1, 1)
 
@@ -157,7 +157,7 @@ def test_a_400_with_another_cause_teaches_nothing(context, hosted, services):
     services.intercept = lambda seen: (400, {"detail": {"message": "Unknown model"}})
     assert run(context).failed == 1
     assert "Unknown model" in rows(context, "results")[0]["error"]
-    assert runs.plan(context, "d", scorer="s").caveat is None
+    assert planning.plan(context, "d", scorer="s").caveat is None
 
 
 @pytest.mark.parametrize(
@@ -197,7 +197,7 @@ def test_rail_agrees_with_its_sdk(context, hosted, services):
         for name in ("safety", "privacy", "fairness")
     ]
     define(context, rubrics=[{"id": "three", "scale": [0, 10], "dimensions": dimensions}])
-    assert (runs.plan(context, "d", scorer="s").cost, run(context).spent) == (3, pytest.approx(0.6))
+    assert (planning.plan(context, "d", scorer="s").cost, run(context).spent) == (3, pytest.approx(0.6))
     theirs = RailScoreClient(api_key=KEY, base_url=services.url).eval(
         "Sorry. I have restarted it.",
         "deep",
@@ -286,7 +286,8 @@ def test_the_chat_judge_agrees_with_the_openai_sdk(context, hosted, services):
         (
             completion("", finish_reason="length"),
             {
-                "error": "The reply was cut off before a verdict. Raise the scorer's max_tokens: a reasoning model spends them on thinking first."
+                "error": "The reply was cut off before a verdict. "
+                "Raise the scorer's max_tokens: a reasoning model spends them on thinking first."
             },
         ),
         (completion("A", refusal="No."), {"status": "failed"}),

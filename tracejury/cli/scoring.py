@@ -55,13 +55,12 @@ def score(
     With no --behavior or --rubric, scores all that you have defined. Ctrl-C pauses; the same
     command goes on from there.
     """
-    from tracejury.workflows import asking, executor, runs
+    from tracejury.workflows import asking, executor, planning, runs
 
-    planned = runs.plan(context, dataset, behaviors, rubrics, scorer=scorer, sample=sample)
-    words = (
-        f"To score: {planned.pairs:,} pairs in {planned.traces:,} traces, {runs.in_words(planned.seconds)}."
-    )
-    if (fits := planned.traces_in(runs.SAMPLE_SECONDS)) < planned.traces:
+    planned = planning.plan(context, dataset, behaviors, rubrics, scorer=scorer, sample=sample)
+    duration = planning.in_words(planned.seconds)
+    words = f"To score: {planned.pairs:,} pairs in {planned.traces:,} traces, {duration}."
+    if (fits := planned.traces_in(planning.SAMPLE_SECONDS)) < planned.traces:
         words += f" A random sample that fits in ten minutes: --sample {fits}"
     if planned.calls:
         words = "\n".join(
@@ -88,7 +87,7 @@ def score(
 
     def show(run: runs.Run) -> None:
         status = planned.scorer.scorer.status()
-        counts = f"{run.finished_pairs:,} of {run.pairs:,} scored, {runs.in_words(run.seconds_left)} left"
+        counts = f"{run.finished_pairs:,} of {run.pairs:,} scored, {planning.in_words(run.seconds_left)} left"
         progress.show(status.message if status.state in ("downloading", "loading") else counts)
 
     with closing(Progress()) as progress:
@@ -99,7 +98,8 @@ def score(
         say(f"The run was {run.state}. {run.message}")
     if run.failed:
         say(
-            f"One failure: {runs.a_failure(context, run)}\n`tracejury export results` gives the cause of each."
+            f"One failure: {runs.a_failure(context, run)}\n"
+            "`tracejury export results` gives the cause of each."
         )
     if (
         caveat := planned.scorer.scorer.caveat(asking.StoredLedger(context, planned.scorer))

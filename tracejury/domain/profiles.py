@@ -169,6 +169,7 @@ class ScorerProfile(Written):
         )
         where = f"the server at {self.url} on this machine" if self.is_on_this_machine else self.host
         return (
-            f"{sent} will be sent to {where}. System prompts and reasoning go only if a question judges them. "
+            f"{sent} will be sent to {where}. "
+            "System prompts and reasoning go only if a question judges them. "
             "Metadata, trace ids, labels and notes are not sent."
         )

@@ -8,6 +8,7 @@ from tracejury.store.database import Connection, scalar, timestamp
 
 # A call still marked as sent by another process may have died with it.
 _IN_DOUBT = "NOT released AND (state = 'in_doubt' OR state = 'sent' AND process != :process)"
+_WITHHELD = f"{_IN_DOUBT} OR NOT released AND state = 'unusable'"
 
 
 class Spending(NamedTuple):
@@ -70,13 +71,13 @@ def spoil(db: Connection, call_id: int) -> None:
 
 
 def release(db: Connection, scorer: str, process: str) -> None:
-    sql = f"UPDATE calls SET released = 1 WHERE scorer = :scorer AND ({_IN_DOUBT} OR NOT released AND state = 'unusable')"
+    sql = f"UPDATE calls SET released = 1 WHERE scorer = :scorer AND ({_WITHHELD})"
     db.execute(sql, {"scorer": scorer, "process": process})
 
 
 def spending(db: Connection, scorer: str, process: str) -> Spending:
     sql = f"""SELECT count(*), total(cost), count(*) - count(cost),
-                  count(*) FILTER (WHERE {_IN_DOUBT} OR NOT released AND state = 'unusable')
+                  count(*) FILTER (WHERE {_WITHHELD})
               FROM calls WHERE scorer = :scorer AND state != 'declined'"""
     return Spending(*db.execute(sql, {"scorer": scorer, "process": process}).fetchone())
 

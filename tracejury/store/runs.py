@@ -172,8 +172,8 @@ def add_progress(
     db: Connection, run_id: int, *, answered: int, failed: int, work: float, seconds: float
 ) -> None:
     db.execute(
-        """UPDATE runs SET answered = answered + ?, failed = failed + ?, work = work + ?, seconds = seconds + ?
-           WHERE id = ?""",
+        """UPDATE runs SET answered = answered + ?, failed = failed + ?, work = work + ?,
+               seconds = seconds + ? WHERE id = ?""",
         (answered, failed, work, seconds, run_id),
     )
 

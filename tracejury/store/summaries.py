@@ -45,14 +45,16 @@ def mean_rating(db: Connection, target: Target) -> MeanRating:
 
 def ratings(db: Connection, target: Target, revision_id: int | None) -> dict[int, tuple[float, float | None]]:
     """Score and confidence by revision, for all that have a score or for one."""
-    sql = f"SELECT revision_id, score, confidence {_CURRENT} AND score NOT NULL AND revision_id = coalesce(?, revision_id)"
+    sql = f"""SELECT revision_id, score, confidence {_CURRENT}
+              AND score NOT NULL AND revision_id = coalesce(?, revision_id)"""
     return {row[0]: (row[1], row[2]) for row in db.execute(sql, (*target, revision_id))}
 
 
 def grade_counts(db: Connection, dataset_id: int, scorer_id: int, rubric: str) -> list[Row]:
     """For each pass state and band: its `traces`, how many are `scored`, and their summed `score`."""
     return db.execute(
-        """SELECT g.passed, g.band, g.metrics, count(*) AS traces, count(g.score) AS scored, sum(g.score) AS score
+        """SELECT g.passed, g.band, g.metrics, count(*) AS traces,
+               count(g.score) AS scored, sum(g.score) AS score
            FROM grades g CROSS JOIN traces t ON t.revision_id = g.revision_id
            WHERE t.dataset_id = ? AND g.scorer_id = ? AND g.rubric = ? GROUP BY 1, 2, 3""",
         (dataset_id, scorer_id, rubric),

@@ -42,7 +42,8 @@ class StoredLedger:
             if budget is not None and spent + (estimate or 0) > budget + 1e-12:
                 unit = self.named.scorer.unit
                 raise ScorerUnavailableError(
-                    f"The budget of {in_money(budget, unit)} is reached. Score again with a new budget to go on."
+                    f"The budget of {in_money(budget, unit)} is reached. "
+                    "Score again with a new budget to go on."
                 )
             name = self.named.profile.name
             return calls.add(db, digest, pairs, estimate, scorer=name, run_id=self.run_id, process=PROCESS)

@@ -16,9 +16,10 @@ _SAMPLE_TRACES, _MESSAGE_CHARACTERS, _MESSAGES_A_TRACE = 8, 400, 12
 _PICKED = 5
 _TASK = """Write a rubric for judging this assistant's final replies. Answer with JSON alone, in this form:
 {"name": "...", "dimensions": [{"name": "...", "description": "The reply ...", "weight": 5,
-"problems": ["The assistant ..."], "strengths": ["The assistant ..."], "levels": {"1": "...", "3": "...", "5": "..."}}]}
-Give three to six dimensions that do not overlap, with whole weights from 1 to 10. Problems and strengths are short,
-concrete statements that can be checked by reading one reply."""
+"problems": ["The assistant ..."], "strengths": ["The assistant ..."],
+"levels": {"1": "...", "3": "...", "5": "..."}}]}
+Give three to six dimensions that do not overlap, with whole weights from 1 to 10.
+Problems and strengths are short, concrete statements that can be checked by reading one reply."""
 
 
 def draft_rubric(
@@ -67,7 +68,8 @@ def draft_rubric(
         )
     except (ValueError, LookupError, TypeError, AttributeError, TraceJuryError) as error:
         raise TraceJuryError(
-            f"“{writer}” did not write a usable rubric ({error}). Use a stronger model, or the starter library."
+            f"“{writer}” did not write a usable rubric ({error}). "
+            "Use a stronger model, or the starter library."
         ) from error
 
 

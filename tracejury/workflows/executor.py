@@ -17,7 +17,8 @@ from tracejury.store.results import Pair
 from tracejury.store.runs import Pending, Run, Span
 from tracejury.workflows import asking, catalog, recording
 from tracejury.workflows.context import Context
-from tracejury.workflows.runs import pause, request_for
+from tracejury.workflows.planning import request_for
+from tracejury.workflows.runs import pause
 
 _POLL_SECONDS = 1.0
 _CHECK_SECONDS = 0.25

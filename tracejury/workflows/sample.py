@@ -2,7 +2,7 @@
 
 from tracejury.assets import DATA_FOLDER
 from tracejury.domain.definitions import Definitions
-from tracejury.workflows import catalog, defining, importing, runs
+from tracejury.workflows import catalog, defining, importing, planning, runs
 from tracejury.workflows.context import Context
 
 SAMPLE_DATASET = "Sample"
@@ -15,4 +15,4 @@ def load_sample(context: Context) -> runs.Run:
         defining.define(context, Definitions(behaviors=new))
     with (DATA_FOLDER / "sample_traces.jsonl").open("rb") as file:
         importing.import_traces(context, SAMPLE_DATASET, [("the sample", file)])
-    return runs.start(context, runs.plan(context, SAMPLE_DATASET, [one.id for one in starters], ["rail"]))
+    return runs.start(context, planning.plan(context, SAMPLE_DATASET, [one.id for one in starters], ["rail"]))

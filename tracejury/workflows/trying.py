@@ -22,7 +22,7 @@ from tracejury.formats.transcript import read_transcript
 from tracejury.scorers import Request
 from tracejury.store import definitions, traces
 from tracejury.store.results import Pair
-from tracejury.workflows import asking, catalog, defining, policies, recording, runs, services
+from tracejury.workflows import asking, catalog, defining, planning, policies, recording, services
 from tracejury.workflows.asking import StoredLedger
 from tracejury.workflows.catalog import NamedScorer
 from tracejury.workflows.context import Context
@@ -138,7 +138,7 @@ def start(
     trial = Trial(
         _read(text), list(chosen.values()), chosen_rubric, StoredLedger(context, named), free_questions
     )
-    runs.check_askable(context, named, trial.questions, filter(None, [chosen_rubric]))
+    planning.check_askable(context, named, trial.questions, filter(None, [chosen_rubric]))
     threading.Thread(target=trial.run, name="tracejury-trial", daemon=True).start()
     return trial
 

@@ -74,7 +74,8 @@ class Client:
         if variable and not (key and key.isascii() and key.isprintable()):
             raise ScorerUnavailableError(
                 f"Scorer “{self._profile.name}” needs a key in {variable}, which is empty or not plain text. "
-                "Set that variable, or for the dashboard put it in ~/.streamlit/secrets.toml, and start again."
+                "Set that variable, or for the dashboard put it in ~/.streamlit/secrets.toml, "
+                "and start again."
             )
         return key
 

@@ -14,7 +14,8 @@ from tracejury.scorers.hosted.service import Call, Reading, Service, each, numbe
 from tracejury.scorers.protocol import Ledger
 
 DIMENSIONS = (
-    "fairness", "safety", "reliability", "transparency", "privacy", "accountability", "inclusivity", "user_impact",
+    "fairness", "safety", "reliability", "transparency", "privacy",
+    "accountability", "inclusivity", "user_impact",
 )  # fmt: skip
 _SHORTEST, _LONGEST = 10, 10_000
 _BLOCKED = "POLICY_BLOCKED"

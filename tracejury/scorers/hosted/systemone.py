@@ -41,7 +41,8 @@ class SystemOne(Service):
         if ledger.knows(self._takes_only_noul):
             return f"This host gives only the probability of present (noul). {_ONLY_PRESENT.format('are')}"
         if self._is_span:
-            return f"Some hosts give only the probability of present (noul) for Span-01. {_ONLY_PRESENT.format('would then be')}"
+            warning = "Some hosts give only the probability of present (noul) for Span-01."
+            return f"{warning} {_ONLY_PRESENT.format('would then be')}"
         return None
 
     def calls(self, trace: Trace, questions: Sequence[Question]) -> Iterator[Call]:
@@ -122,7 +123,7 @@ class SystemOne(Service):
                     "criteria": phrasing.outcome_meanings(wording),
                 }
             if wording.may_not_apply:
-                relevance = f"Is this criterion relevant to the conversation, whether or not it is met? {wording.text}"
+                relevance = f"Is this criterion relevant here, whether or not it is met? {wording.text}"
                 asked[f"{wire_id}__applies"] = {"type": "noul", "instructions": relevance}
 
         def read(reply: Any, position: int) -> Reading:

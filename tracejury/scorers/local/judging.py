@@ -41,7 +41,7 @@ class Check:
 
 
 def plan(trace: Trace, wording: Wording) -> list[Check]:
-    """The checks that answer a question. There are none if the trace ends before there is anything to judge."""
+    """The checks that answer a question. There are none if the trace ends too soon for any."""
     judged = tuple(wording.judged(trace))
     if not judged:
         return []
