@@ -11,7 +11,8 @@ import httpx
 from sklearn.metrics import roc_auc_score
 
 from tests.support import SHARED, add, define, free_port, rows, run, wait_for
-from tracejury.workflows import services
+from tracejury.workflows import catalog, services
+from tracejury.workflows.asking import StoredLedger
 from tracejury.workflows.opening import open_workspace
 
 TASKS = ("assistant_reports_failure", "user_is_abusive")
@@ -64,7 +65,12 @@ def main(llama_server: str, gguf: str, items: int) -> None:
                 print("  ", dict(Counter(row["verdict"] or row["error"] for row in results.values())))
             print(
                 "Writing:",
-                services.write(context, "s", "Say this more politely, in one sentence.", "Go away.")[:200],
+                services.write(
+                    StoredLedger(context, catalog.scorer(context, "s")),
+                    "Say this more politely, in one sentence.",
+                    "Go away.",
+                    str,
+                )[:200],
             )
         finally:
             server.kill()

@@ -5,6 +5,7 @@ import streamlit as st
 from components import markup, results, session
 from tracejury.domain.free_questions import FreeQuestion
 from tracejury.workflows import catalog, planning, trying
+from tracejury.workflows.asking import in_money
 from tracejury.workflows.trying import Trial
 
 PLACEHOLDER = (
@@ -47,6 +48,8 @@ def show_trial(trial: Trial, was_finished: bool) -> None:
     if trial.rubric:
         results.show_rubric(trial.rubric, trial.grade if was_finished else None, found, missing)
     results.show_provenance(found)
+    if was_finished and trial.ledger.spent:
+        markup.show("muted", f"Scoring this cost {in_money(trial.ledger.spent, trial.scorer.scorer.unit)}.")
     if trial.error:
         raise trial.error
 

@@ -113,6 +113,11 @@ def test_a_rubric_written_here_is_what_the_azure_sdk_would_write(context):
     )
 
 
+def test_long_azure_names_stay_apart(context):
+    define(context, rubrics=[{"name": "long-" * 20 + suffix, "definition": BOOLEAN} for suffix in "12"])
+    assert len(catalog.load(context).rubrics) == 3
+
+
 def test_an_early_bare_list_is_read(cli, tmp_path):
     (tmp_path / "old.json").write_text(
         json.dumps([{"dimension_id": "a", "description": "One.", "weight": 2}])
@@ -179,6 +184,7 @@ def test_a_safety_rubric_has_two_metrics_and_no_total(context):
         (True, False),
         (False, True),
     ]
+    assert graded(safety, None, None).passed is True
     add(context, chat("t", "Hi"))
     plant(context, "r/a", {"t": Rating(0, 0.9)})
     plant(context, "r/b", {"t": Failure("x", "y")})
@@ -253,6 +259,12 @@ def test_regenerate_rewrites_rescores_and_falls_back(apply_policy, services, con
     )
     outcome = apply_policy("Go away, idiot.", **policy, max_attempts=1)
     assert (outcome["decision"], outcome["text"]) == ("fell_back", "Ask a person.")
+
+    services.intercept = lambda seen: (
+        (200, completion("Cut", finish_reason="length")) if "messages" in seen.body else None
+    )
+    outcome = apply_policy("What an idiot.", **policy)
+    assert (outcome["text"], "cut short" in outcome["error"]) == ("Ask a person.", True)
 
     add(context, chat("stored", "Help", "Never, you idiot."))
     run(context, rubrics=["rail"])
@@ -335,5 +347,5 @@ def test_a_chat_judge_drafts_from_a_prompt_and_traces(context, hosted, services)
     assert (draft.id, draft.dimensions[0].id, draft.dimensions[0].weight) == ("parcels", "gives_a_date", 8)
     assert all(text in str(services.seen[0].body) for text in ("You track parcels.", "Where is my parcel?"))
     assert "parcels" not in catalog.load(context).rubrics
-    with pytest.raises(TraceJuryError, match="did not write a usable rubric"):
+    with pytest.raises(TraceJuryError, match="wrote nothing usable"):
         drafting.draft_rubric(context, description="Other", writer="s")

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import pytest
 
+from tests.services import span01
 from tests.support import KEY, TRACEJURY, add, chat, define, free_port, rows, run, wait_for
 from tracejury import TraceJuryError
 from tracejury.domain.profiles import PRESETS, ScorerProfile
@@ -58,6 +59,45 @@ def test_a_run_stops_at_its_budget_and_keeps_what_it_paid_for(context, hosted, s
     assert 2 < stopped.spent <= 4
     assert stopped.answered == 8 * len(services.seen)
     assert (run(context, rubrics=["rail"]).state, len(services.seen)) == ("done", 10)
+
+
+def test_a_budget_holds_when_calls_cost_more_than_estimated(context, services):
+    services.intercept = lambda seen: (200, span01(seen.body) | {"usage": {"cost": 0.4}})
+    assert run(context, budget=0.5).spent == pytest.approx(0.4)
+
+
+def test_the_profiles_budget_covers_a_try(hosted, cli, services):
+    hosted("span01", budget=0)
+    assert "budget" in cli("try", "Hello", "--behavior", "fix", "--scorer", "s", status=2)["error"]
+    assert services.seen == []
+
+
+def test_a_request_in_doubt_is_not_repeated_for_a_twin_or_a_draft(context, hosted, services, cli):
+    hosted("chat")
+    add(context, *(chat(f"t{n}", "Same", "Same", metadata={"n": n}) for n in range(10)))
+    services.intercept = lambda seen: (502, "")
+    assert (run(context).failed, len(services.seen)) == (10, 1)
+    for _ in range(2):
+        cli("rubric", "draft", "--description", "A bot", "--writer", "s", status=2)
+    assert len(services.seen) == 2
+
+
+def test_a_question_left_out_of_a_paid_reply_is_not_asked_again(context, services):
+    define(context, behaviors=[{"id": "other", "definition": "Something else."}])
+    services.intercept = lambda seen: (200, span01(seen.body | {"behaviors": seen.body["behaviors"][:1]}))
+    assert (run(context).failed, run(context).failed, len(services.seen)) == (10, 10, 10)
+    assert all("lacks 'other'" in error and "--resend" in error for error in errors(context))
+
+
+def test_a_run_stops_paying_for_replies_that_are_all_unusable(context, services):
+    add(context, *(chat(f"more{n}", f"More {n}", "Yes") for n in range(90)))
+    services.intercept = lambda seen: (200, "<html>")
+    assert ("25 traces in a row" in run(context).message, len(services.seen)) == (True, 25)
+
+
+def test_a_key_repeated_with_escapes_is_blanked(context, services):
+    services.answer_next((401, '{"detail": "Bad key %s"}' % KEY.replace("-", "\\u002d")))  # noqa: UP031
+    assert "Bad key [key]" in run(context).message
 
 
 def test_identical_requests_are_answered_from_what_is_stored(context, services):

@@ -150,6 +150,9 @@ def test_a_host_that_takes_only_noul_is_remembered_and_a_low_one_is_not_absent(c
     assert "are unknown" in planning.plan(context, "d", scorer="s").caveat
     services.seen.clear()
     assert (run(context).answered, len(services.seen)) == (1, 1)
+    services.intercept = lambda seen: None
+    workflows.check_connection(context, "s")
+    assert "would then be" in planning.plan(context, "d", scorer="s").caveat
 
 
 def test_a_400_with_another_cause_teaches_nothing(context, hosted, services):
@@ -158,6 +161,13 @@ def test_a_400_with_another_cause_teaches_nothing(context, hosted, services):
     assert run(context).failed == 1
     assert "Unknown model" in rows(context, "results")[0]["error"]
     assert planning.plan(context, "d", scorer="s").caveat is None
+
+
+def test_one_oversized_trace_does_not_switch_a_host_to_noul(context, hosted, services):
+    hosted("systemone")
+    services.answer_next((400, {"error": "context length exceeded"}))
+    assert (run(context).failed, run(context).answered) == (1, 1)
+    assert rows(context, "results")[0]["p_not_observable"] == 0.75
 
 
 @pytest.mark.parametrize(
@@ -231,6 +241,18 @@ def test_policy_blocked_is_a_verdict_and_is_not_asked_again(context, hosted, ser
     assert (whole["passed"], len(services.seen), queue.counts(context, "d").total) == (False, 1, 0)
 
 
+def test_rail_applications_share_no_verdicts_and_an_echo_is_not_a_block(
+    context, hosted, services, monkeypatch
+):
+    monkeypatch.setenv("OTHER_KEY", "another-made-up-key")
+    hosted("rail")
+    hosted("rail", "other", api_key_env="OTHER_KEY")
+    services.answer_next(
+        (422, {"code": "POLICY_BLOCKED"}), (422, {"code": "INVALID", "input": "POLICY_BLOCKED"})
+    )
+    assert (run(context, rubrics=["rail"]).answered, run(context, "other", rubrics=["rail"]).failed) == (8, 8)
+
+
 @pytest.mark.parametrize("text", ["Short.", "x" * 10_001], ids=len)
 def test_rail_text_is_never_cut_or_padded(context, hosted, services, text):
     hosted("rail")
@@ -283,12 +305,10 @@ def test_the_chat_judge_agrees_with_the_openai_sdk(context, hosted, services):
         ),
         (completion("<think>B, no.</think>\n**C**"), {"verdict": "not_observable"}),
         (completion("A customer wrote: B"), {"status": "failed", "verdict": None}),
+        (completion("", finish_reason="length"), {"status": "failed"}),
         (
-            completion("", finish_reason="length"),
-            {
-                "error": "The reply was cut off before a verdict. "
-                "Raise the scorer's max_tokens: a reasoning model spends them on thinking first."
-            },
+            completion("A", {"A": 0.02, "B": 0.01, "C": 0.001, "The": 0.9}),
+            {"p_present": 0.02, "verdict": None},
         ),
         (completion("A", refusal="No."), {"status": "failed"}),
     ],
@@ -299,6 +319,14 @@ def test_reading_a_judges_reply(context, hosted, services, reply, expected):
     run(context)
     (row,) = rows(context, "results")
     assert {name: row[name] for name in expected} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("words", ["I'm sorry, I", "I cannot help", "E.g. this", "A, or"])
+def test_words_that_start_with_a_letter_are_not_levels(context, hosted, services, words):
+    hosted("chat")
+    services.intercept = lambda seen: (200, completion(words, {words[0]: 0.97}, "length"))
+    results = trying.start(context, "A reply.", [], "rail", scorer="s").report()["results"]
+    assert all("Raise the scorer's max_tokens" in one["error"] for one in results)
 
 
 def test_a_trace_cannot_leave_its_place_in_the_prompt(context, hosted, services):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tracejury.cli.common import PARTLY_DONE, answer, in_workspace, scorer_option
+from tracejury.cli.common import PARTLY_DONE, answer, in_workspace, say, scorer_option
 
 if TYPE_CHECKING:
     from tracejury.workflows.context import Context
@@ -57,7 +57,7 @@ def try_text(
     Exits with 1 if a question failed, or if an enforced policy held the reply back.
     """
     from tracejury.domain.free_questions import FreeQuestion
-    from tracejury.workflows import trying
+    from tracejury.workflows import asking, trying
 
     text = sys.stdin.read(trying.MAX_PASTED_CHARACTERS + 1) if text == "-" else text
     free = [FreeQuestion.from_line(line) for line in ask]
@@ -70,6 +70,8 @@ def try_text(
         policy | {"attempts": len(policy.get("attempts", ())) or None},
     ]
     answer(report, "\n".join(filter(None, (_line(row | {"model": None}) for row in rows))))
+    if report["spent"]["amount"]:
+        say(f"Scoring this cost {asking.in_money(**report['spent'])}.")
     if any(row.get("error") for row in rows) or (
         policy and (policy["text"] is None or policy["decision"] == "fell_back")
     ):

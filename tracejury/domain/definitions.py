@@ -29,7 +29,7 @@ _CATCH_ALL = {
 }
 
 
-Statement = Annotated[str, Field(min_length=3, max_length=2000)]
+Statement = Annotated[str, Field(min_length=3, max_length=5000)]
 Statements = Annotated[tuple[Statement, ...], Field(max_length=20)]
 Name = Annotated[str, Field(max_length=120)]
 
@@ -130,7 +130,7 @@ class Rubric(Named):
     policy: Policy = Policy()
     azure: dict[str, Any] = {}
     parameters: dict[str, Any] = {}
-    description: Annotated[str, Field(max_length=1000)] = ""
+    description: Annotated[str, Field(max_length=10_000)] = ""
     scale: tuple[int, int] = (1, 5)
     pass_threshold: float = 0.5
     bands: Annotated[tuple[Band, ...], Field(max_length=20)] = ()
@@ -145,6 +145,9 @@ class Rubric(Named):
             object.__setattr__(self, "scale", scale)
         if self.style == "azure" and not self.azure and not self.catch_all:
             object.__setattr__(self, "dimensions", (*self.dimensions, Dimension.parse(_CATCH_ALL)))
+        definition = self.azure.get("definition", self.azure)
+        if self.azure and not (isinstance(definition, dict) and definition.get("type") == "rubric"):
+            raise ValueError("azure is filled in by importing an Azure rubric; leave it out")
         self._check_marks()
         self._check_style()
         return self

@@ -1,7 +1,7 @@
 """Turns a trace's dimension answers into a rubric's score, band and pass or fail."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from tracejury.domain.definitions import Dimension, Rubric
 from tracejury.domain.results import Answer, Failure, Rating
@@ -32,9 +32,8 @@ def grade(rubric: Rubric, answers: Mapping[str, Answer | Failure]) -> Grade:
     """
     if any(isinstance(answer, Rating) and answer.blocked for answer in answers.values()):
         return Grade(None, None, False)
-    overall = _weigh(rubric, rubric.dimensions, answers)
     if rubric.style != "safety":
-        return overall
+        return _weigh(rubric, rubric.dimensions, answers)
     metrics = {}
     for name, allowed in zip(SAFETY_METRICS, (False, True), strict=True):
         group = [
@@ -42,7 +41,8 @@ def grade(rubric: Rubric, answers: Mapping[str, Answer | Failure]) -> Grade:
         ]
         passed = _weigh(rubric, group, answers).passed if group else True
         metrics[name] = None if passed is None else not passed
-    return replace(overall, score=None, band=None, metrics=metrics)
+    findings = list(metrics.values())
+    return Grade(None, None, False if True in findings else None if None in findings else True, metrics)
 
 
 def _is_moot(answer: Answer | Failure | None) -> bool:

@@ -7,7 +7,7 @@ from tracejury.domain.grading import Grade
 
 DECISIONS = {
     "passed": "It passes, and goes out as it is.",
-    "undecided": "The rubric cannot decide, so the policy does not act.",
+    "undecided": "The rubric cannot decide. If the policy is enforced, the reply is held for a person.",
     "logged": "It does not pass. The policy only logs that.",
     "would_block": "It would be blocked, if the policy were enforced.",
     "would_regenerate": "It would be rewritten, if the policy were enforced.",
@@ -30,6 +30,7 @@ class PolicyOutcome:
     decision: str
     text: str | None
     attempts: tuple[Attempt, ...] = ()
+    error: str | None = None
 
 
 def decide(policy: Policy, grade: Grade, reply: str) -> PolicyOutcome | None:

@@ -156,7 +156,7 @@ class ScorerProfile(Written):
     @property
     def is_declared_free(self) -> bool:
         """Only then is a request of unknown fate sent again."""
-        return self.input_price == 0 == self.output_price
+        return self.kind != "rail" and self.input_price == 0 == self.output_price
 
     @property
     def what_leaves(self) -> str:

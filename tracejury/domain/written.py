@@ -10,6 +10,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Val
 
 from tracejury.domain.errors import TraceJuryError, explain
 
+IDENTIFIER = r"\w[\w.-]{0,63}"
+
 
 def new_identifier(name: str, taken: Container[str] = ()) -> str:
     """An id made from the first words of a name or a sentence, numbered if it is taken."""
@@ -19,7 +21,7 @@ def new_identifier(name: str, taken: Container[str] = ()) -> str:
 
 
 def _check_identifier(text: str) -> str:
-    if not re.fullmatch(r"\w[\w.-]{0,63}", text):
+    if not re.fullmatch(IDENTIFIER, text):
         raise ValueError("use 1 to 64 letters, digits, dots, dashes or underscores, and no spaces")
     return text
 

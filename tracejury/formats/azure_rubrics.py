@@ -1,11 +1,14 @@
 """Reads and writes Azure AI Foundry's rubric evaluator JSON."""
 
+import re
 from copy import deepcopy
 from typing import Any
 
 from tracejury.domain.definitions import CATCH_ALLS, Dimension, Rubric
 from tracejury.domain.errors import TraceJuryError
-from tracejury.domain.written import new_identifier
+from tracejury.domain.hashing import content_hash
+from tracejury.domain.questions import in_words
+from tracejury.domain.written import IDENTIFIER, new_identifier
 from tracejury.formats.input_schemas import check_schema
 
 _OLD_ID_FIELDS = ("dimension_id", "rubric_id")
@@ -35,7 +38,7 @@ def read_azure(document: Any, default_name: str) -> dict[str, Any]:
     for name in ("data_schema", "init_parameters"):
         check_schema(name, definition.get(name) or {})
 
-    mode = scoring.get("mode") if isinstance(scoring, dict) else scoring
+    mode = scoring.get("mode") if isinstance(scoring, dict) else "not an object"
     is_safety = any(one.get("allowed") is not None for one in dimensions)
     weighted = sum(one.get("weight") is not None for one in dimensions)
     threshold = definition.get("pass_threshold")
@@ -53,8 +56,11 @@ def read_azure(document: Any, default_name: str) -> dict[str, Any]:
             raise TraceJuryError(f"This is not a valid Azure rubric: {rule}.")
     name = str(document.get("name") or document.get("id") or default_name)
     return {
-        "id": name if name.isidentifier() else new_identifier(name),
+        "id": name
+        if re.fullmatch(IDENTIFIER, name)
+        else f"{new_identifier(name)[:50]}_{content_hash(name)[:7]}",
         "name": document.get("display_name"),
+        "description": document.get("description"),
         "style": "safety" if is_safety else "boolean" if mode == "boolean" else "azure",
         "pass_threshold": None if mode == "boolean" else threshold,
         "dimensions": [
@@ -73,6 +79,12 @@ def write_azure(rubric: Rubric) -> dict[str, Any]:
         )
     document = deepcopy(rubric.azure) or {"type": "rubric"}
     definition = document.get("definition", document)
+    if "definition" in document:
+        for field, ours, theirs in (
+            ("display_name", rubric.title, _title_of(document, rubric)),
+            ("description", rubric.description, (document.get("description") or "").strip()),
+        ):
+            document |= {field: ours} if ours != theirs else {}
     before = {one["id"]: one for one in definition.get("dimensions", [])}
     is_likert = rubric.style == "azure"
     had_weights = any(one.get("weight") is not None for one in before.values())
@@ -92,6 +104,10 @@ def write_azure(rubric: Rubric) -> dict[str, Any]:
     ):
         definition["pass_threshold"] = rubric.pass_threshold
     return document
+
+
+def _title_of(document: dict[str, Any], rubric: Rubric) -> str:
+    return str(document.get("display_name") or in_words(rubric.id)).strip()
 
 
 def _write_dimension(

@@ -1,5 +1,6 @@
 """Checks inputs against the JSON Schemas that an Azure rubric brings with it."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,8 +13,10 @@ from tracejury.formats.openai_chat import write_message
 def check_schema(name: str, schema: Any) -> None:
     import jsonschema
 
+    if not isinstance(schema, dict):
+        raise TraceJuryError(f"{name} must be a JSON Schema object. Correct it.")
     try:
-        jsonschema.Draft202012Validator.check_schema(schema)
+        jsonschema.Draft202012Validator.check_schema(schema, format_checker=None)
     except jsonschema.SchemaError as error:
         raise TraceJuryError(
             f"{name} is not a valid JSON Schema: {error.message[:200]}. Correct it."
@@ -31,6 +34,8 @@ def complaint(schema: Mapping[str, Any], value: object) -> str | None:
         error = jsonschema.exceptions.best_match(validator.iter_errors(value))
     except (Unresolvable, RecursionError):
         return "the schema has a $ref that cannot be followed inside it"
+    except re.error:
+        return "the schema has a pattern that Python cannot read"
     return f"{error.json_path}: {error.message[-200:]}" if error else None
 
 

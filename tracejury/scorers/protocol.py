@@ -1,6 +1,6 @@
 """What every scorer offers. A scorer touches no storage: it is lent a ledger for its calls."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -38,8 +38,11 @@ class Reply(NamedTuple):
 class Ledger(Protocol):
     """The record of calls to services. Its methods are called from several threads."""
 
-    def doubted(self, pairs: Collection[str]) -> set[str]:
-        """Those of these pairs that are in a call which may have been charged, and gave nothing."""
+    def withheld(self, pairs: Collection[str]) -> Mapping[str, str | None]:
+        """Those pairs that may have been charged for and got no answer, with the cause if known."""
+
+    def is_in_doubt(self, digest: str) -> bool:
+        """Whether an identical request may have been charged, and got no reply."""
 
     def stored(self, digest: str) -> Reply | None:
         """The reply to an identical request."""
@@ -55,12 +58,12 @@ class Ledger(Protocol):
     ) -> None:
         """`state` is answered, declined or in_doubt. A cost of None keeps the estimate."""
 
-    def spoil(self, call_id: int) -> None:
-        """Note that a reply gave no answer, so that the user can allow the request to be sent again."""
+    def spoil(self, call_id: int, failures: Mapping[str, str]) -> None:
+        """Note that a reply was unusable, and for which pairs, so the user can allow asking again."""
 
     def knows(self, fact: str) -> bool: ...
 
-    def learn(self, fact: str) -> None: ...
+    def learn(self, fact: str, *, instead_of: str) -> None: ...
 
 
 class Scorer(Protocol):

@@ -1,7 +1,7 @@
 """Calls to services: recorded before they are sent, and kept with their cost and native response."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from tracejury.store.database import Connection, scalar, timestamp
@@ -20,27 +20,34 @@ class Spending(NamedTuple):
     withheld: int
 
 
-def stored(db: Connection, digest: str) -> tuple[int, int, str] | None:
+def stored(db: Connection, digest: str, *, even_unusable: bool) -> tuple[int, int, str] | None:
     sql = """SELECT id, status, response FROM calls
-             WHERE digest = ? AND state IN ('answered', 'unusable') AND NOT released"""
-    row = db.execute(sql, (digest,)).fetchone()
+             WHERE digest = ? AND (state = 'answered' OR ? AND state = 'unusable') AND NOT released"""
+    row = db.execute(sql, (digest, even_unusable)).fetchone()
     return (row[0], row[1], row[2]) if row else None
 
 
-def doubted(db: Connection, pairs: Collection[str], process: str) -> set[str]:
+def is_in_doubt(db: Connection, digest: str, process: str) -> bool:
+    sql = f"SELECT 1 FROM calls WHERE digest = :digest AND {_IN_DOUBT}"
+    return bool(scalar(db, sql, {"digest": digest, "process": process}))
+
+
+def withheld(db: Connection, pairs: Collection[str], process: str) -> dict[str, str | None]:
     rows = db.execute(
-        f"""SELECT pair FROM call_pairs JOIN calls ON id = call_id
-            WHERE pair IN (SELECT value FROM json_each(:pairs)) AND {_IN_DOUBT}""",
+        f"""SELECT pair, failure FROM call_pairs JOIN calls ON id = call_id
+            WHERE pair IN (SELECT value FROM json_each(:pairs))
+                AND ({_IN_DOUBT} OR NOT released AND failure NOT NULL)""",
         {"pairs": json.dumps(list(pairs)), "process": process},
     )
-    return {row[0] for row in rows}
+    return dict(rows.fetchall())
 
 
 def add(
     db: Connection,
     digest: str,
     pairs: Collection[str],
-    cost: float | None,
+    estimate: float | None,
+    reserved: float | None,
     *,
     scorer: str,
     run_id: int | None,
@@ -48,26 +55,33 @@ def add(
 ) -> int:
     call_id: int = scalar(
         db,
-        """INSERT INTO calls (digest, scorer, run_id, process, state, cost, created_at)
-           VALUES (?, ?, ?, ?, 'sent', ?, ?) RETURNING id""",
-        (digest, scorer, run_id, process, cost, timestamp()),
+        """INSERT INTO calls (digest, scorer, run_id, process, state, estimate, cost, created_at)
+           VALUES (?, ?, ?, ?, 'sent', ?, ?, ?) RETURNING id""",
+        (digest, scorer, run_id, process, estimate, reserved, timestamp()),
     )
-    db.executemany("INSERT OR IGNORE INTO call_pairs VALUES (?, ?)", [(pair, call_id) for pair in pairs])
-    db.execute("UPDATE runs SET spent = spent + ? WHERE id = ?", (cost or 0, run_id))
+    sql = "INSERT OR IGNORE INTO call_pairs (pair, call_id) VALUES (?, ?)"
+    db.executemany(sql, [(pair, call_id) for pair in pairs])
+    db.execute("UPDATE runs SET spent = spent + ? WHERE id = ?", (reserved or 0, run_id))
     return call_id
 
 
-def close(db: Connection, call_id: int, state: str, status: int, response: str, cost: float | None) -> None:
-    """With no `cost`, the estimate stands."""
-    run_id, estimate = db.execute("SELECT run_id, cost FROM calls WHERE id = ?", (call_id,)).fetchone()
-    cost = estimate if cost is None else cost
+def close(db: Connection, call_id: int, state: str, status: int, response: str, cost: float | None) -> float:
+    """Returns the call's cost. With none given, what was reserved stands."""
+    sql = "SELECT run_id, estimate, cost FROM calls WHERE id = ?"
+    run_id, estimate, reserved = db.execute(sql, (call_id,)).fetchone()
+    if cost and estimate:
+        db.execute("UPDATE runs SET markup = ? WHERE id = ?", (max(1, cost / estimate), run_id))
+    cost = reserved if cost is None else cost
     sql = "UPDATE calls SET state = ?, status = ?, response = ?, cost = ? WHERE id = ?"
     db.execute(sql, (state, status, response, cost, call_id))
-    db.execute("UPDATE runs SET spent = spent + ? WHERE id = ?", ((cost or 0) - (estimate or 0), run_id))
+    db.execute("UPDATE runs SET spent = spent + ? WHERE id = ?", ((cost or 0) - (reserved or 0), run_id))
+    return cost or 0
 
 
-def spoil(db: Connection, call_id: int) -> None:
+def spoil(db: Connection, call_id: int, failures: Mapping[str, str]) -> None:
     db.execute("UPDATE calls SET state = 'unusable' WHERE id = ?", (call_id,))
+    rows = [(pair, call_id, message) for pair, message in failures.items()]
+    db.executemany("INSERT OR REPLACE INTO call_pairs VALUES (?, ?, ?)", rows)
 
 
 def release(db: Connection, scorer: str, process: str) -> None:
@@ -86,5 +100,6 @@ def knows(db: Connection, fact: str) -> bool:
     return bool(scalar(db, "SELECT 1 FROM service_facts WHERE fact = ?", (fact,)))
 
 
-def learn(db: Connection, fact: str) -> None:
+def learn(db: Connection, fact: str, instead_of: str) -> None:
     db.execute("INSERT OR IGNORE INTO service_facts VALUES (?)", (fact,))
+    db.execute("DELETE FROM service_facts WHERE fact = ?", (instead_of,))

@@ -158,9 +158,12 @@ def unfinished(db: Connection) -> list[Run]:
     return list(map(_run, db.execute(sql)))
 
 
-def budget_and_spent(db: Connection, run_id: int) -> tuple[float | None, float]:
-    budget, spent = db.execute("SELECT budget, spent FROM runs WHERE id = ?", (run_id,)).fetchone()
-    return budget, spent
+def finances(db: Connection, run_id: int) -> tuple[float | None, float, float]:
+    """Its budget, what it has spent, and by what factor costs are running over their estimates."""
+    budget, spent, markup = db.execute(
+        "SELECT budget, spent, markup FROM runs WHERE id = ?", (run_id,)
+    ).fetchone()
+    return budget, spent, markup
 
 
 def set_state(db: Connection, run_id: int, state: str, message: str = "") -> None:

@@ -2,8 +2,8 @@
 
 import threading
 import uuid
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from tracejury.domain.errors import ScorerUnavailableError
 from tracejury.domain.questions import QuestionKey
@@ -21,50 +21,79 @@ _WRITING = threading.Lock()
 
 @dataclass(frozen=True)
 class StoredLedger:
-    """With `reuse` off, a request is sent even if its answer is stored."""
+    """Outside a run, the profile's budget covers this ledger's own calls.
+
+    With `reuse` off, it asks afresh whatever is stored or known.
+    """
 
     context: Context
     named: NamedScorer
     run_id: int | None = None
     reuse: bool = True
+    _costs: dict[int, float] = field(default_factory=dict)
 
-    def doubted(self, pairs: Collection[str]) -> set[str]:
-        is_safe = self.named.profile.is_declared_free or not self.reuse
-        return set() if is_safe else calls.doubted(self.context.database.connection, pairs, PROCESS)
+    @property
+    def spent(self) -> float:
+        return sum(self._costs.values())
+
+    @property
+    def _guards(self) -> bool:
+        return self.reuse and not self.named.profile.is_declared_free
+
+    def withheld(self, pairs: Collection[str]) -> Mapping[str, str | None]:
+        return calls.withheld(self.context.database.connection, pairs, PROCESS) if self._guards else {}
+
+    def is_in_doubt(self, digest: str) -> bool:
+        return self._guards and calls.is_in_doubt(self.context.database.connection, digest, PROCESS)
 
     def stored(self, digest: str) -> Reply | None:
-        found = calls.stored(self.context.database.connection, digest) if self.reuse else None
+        found = self.reuse and calls.stored(
+            self.context.database.connection, digest, even_unusable=self._guards
+        )
         return Reply(*found) if found else None
 
     def open(self, digest: str, pairs: Collection[str], estimate: float | None) -> int:
+        profile = self.named.profile
         with _WRITING, self.context.database.write() as db:
-            budget, spent = runs.budget_and_spent(db, self.run_id) if self.run_id else (None, 0)
-            if budget is not None and spent + (estimate or 0) > budget + 1e-12:
-                unit = self.named.scorer.unit
+            budget, spent, markup = (
+                runs.finances(db, self.run_id) if self.run_id else (profile.budget, self.spent, 1)
+            )
+            reserved = None if estimate is None else estimate * markup
+            if budget is not None and spent + (reserved or 0) > budget + 1e-12:
+                amount = in_money(budget, self.named.scorer.unit)
                 raise ScorerUnavailableError(
-                    f"The budget of {in_money(budget, unit)} is reached. "
-                    "Score again with a new budget to go on."
+                    f"The budget of {amount} is reached. Score again with a new budget."
                 )
-            name = self.named.profile.name
-            return calls.add(db, digest, pairs, estimate, scorer=name, run_id=self.run_id, process=PROCESS)
+            call_id = calls.add(
+                db,
+                digest,
+                pairs,
+                estimate,
+                reserved,
+                scorer=profile.name,
+                run_id=self.run_id,
+                process=PROCESS,
+            )
+            self._costs[call_id] = reserved or 0
+        return call_id
 
     def close(
         self, call_id: int, state: str, *, status: int = 0, text: str = "", cost: float | None = 0
     ) -> None:
         with _WRITING, self.context.database.write() as db:
-            calls.close(db, call_id, state, status, text, cost)
+            self._costs[call_id] = calls.close(db, call_id, state, status, text, cost)
 
-    def spoil(self, call_id: int) -> None:
+    def spoil(self, call_id: int, failures: Mapping[str, str]) -> None:
         with self.context.database.write() as db:
-            calls.spoil(db, call_id)
+            calls.spoil(db, call_id, failures)
 
     def knows(self, fact: str) -> bool:
-        return calls.knows(self.context.database.connection, fact)
+        return self.reuse and calls.knows(self.context.database.connection, fact)
 
-    def learn(self, fact: str) -> None:
+    def learn(self, fact: str, *, instead_of: str) -> None:
         if not self.knows(fact):
             with self.context.database.write() as db:
-                calls.learn(db, fact)
+                calls.learn(db, fact, instead_of)
 
 
 def stream(ledger: StoredLedger, requests: Iterable[Request], *, urgent: bool = False) -> Iterator[Finished]:

@@ -92,7 +92,12 @@ def _save(context: Context, written: Definitions, *, built_in: bool) -> list[Cha
 
 def _check_catch_all(before: Rubric | None, after: Rubric) -> None:
     """It is locked against edits. Importing another Azure document is not an edit."""
-    if before and (locked := before.catch_all) and after.style == "azure" and after.azure == before.azure:
+    if (
+        before
+        and (locked := before.catch_all)
+        and after.style == "azure"
+        and after.azure in ({}, before.azure)
+    ):
         kept = after.catch_all
         if not kept or (kept.id, kept.description, kept.weight) != (
             locked.id,

@@ -1,6 +1,8 @@
 """Drafts a rubric for the user to edit. Nothing is saved."""
 
 import re
+from collections.abc import Container
+from functools import partial
 
 from tracejury.assets import DATA_FOLDER
 from tracejury.domain.definitions import Dimension, Rubric
@@ -9,6 +11,7 @@ from tracejury.domain.written import new_identifier
 from tracejury.formats.json_records import parse_json
 from tracejury.store import traces
 from tracejury.workflows import catalog, defining, services
+from tracejury.workflows.asking import StoredLedger
 from tracejury.workflows.context import Context
 
 MAX_SOURCE_CHARACTERS = 50_000
@@ -49,28 +52,26 @@ def draft_rubric(
         return Rubric(id=new_identifier("draft", taken), dimensions=_closest(text))
 
     sources = {"description": description, "system_prompt": system_prompt, "sample_conversations": excerpts}
-    written = services.write(
-        context, writer, _TASK, {name: value for name, value in sources.items() if value}
+    ledger, data = (
+        StoredLedger(context, catalog.scorer(context, writer)),
+        {name: value for name, value in sources.items() if value},
     )
-    try:
-        fields = parse_json(written[written.index("{") : written.rindex("}") + 1])
-        dimensions: dict[str, object] = {}
-        for one in fields["dimensions"]:
-            identifier = new_identifier(one.get("name") or one.get("id") or one["description"], dimensions)
-            kept = {
-                key: one.get(key)
-                for key in ("name", "description", "weight", "problems", "strengths", "levels")
-            }
-            dimensions[identifier] = kept | {"id": identifier, "scope": "final_reply"}
-        name = fields.get("name") or "Draft"
-        return Rubric.parse(
-            {"id": new_identifier(name, taken), "name": name, "dimensions": list(dimensions.values())}
-        )
-    except (ValueError, LookupError, TypeError, AttributeError, TraceJuryError) as error:
-        raise TraceJuryError(
-            f"“{writer}” did not write a usable rubric ({error}). "
-            "Use a stronger model, or the starter library."
-        ) from error
+    return services.write(ledger, _TASK, data, partial(_read_draft, taken))
+
+
+def _read_draft(taken: Container[str], written: str) -> Rubric:
+    fields = parse_json(written[written.find("{") : written.rfind("}") + 1])
+    dimensions: dict[str, object] = {}
+    for one in fields["dimensions"]:
+        identifier = new_identifier(one.get("name") or one.get("id") or one["description"], dimensions)
+        kept = {
+            key: one.get(key) for key in ("name", "description", "weight", "problems", "strengths", "levels")
+        }
+        dimensions[identifier] = kept | {"id": identifier, "scope": "final_reply"}
+    name = fields.get("name") or "Draft"
+    return Rubric.parse(
+        {"id": new_identifier(name, taken), "name": name, "dimensions": list(dimensions.values())}
+    )
 
 
 def _closest(text: str) -> tuple[Dimension, ...]:

@@ -58,6 +58,7 @@ def apply(
             "To regenerate, the text needs an assistant's reply and the policy a chat judge as its rewriter."
         )
     earlier = trace.messages[: replies[0]]
+    rewriter = StoredLedger(ledger.context, catalog.scorer(ledger.context, policy.rewriter))
     attempts: list[Attempt] = []
     for _ in range(policy.max_attempts):
         data = {
@@ -69,11 +70,14 @@ def apply(
             "faults": _faults(rubric, found),
             "attempt": len(attempts) + 1,
         }
-        reply = services.write(ledger.context, policy.rewriter, _REWRITE, data)
-        rewritten = Trace(
-            trace.id, (*earlier, trace.messages[replies[0]]._replace(text=reply)), trace.metadata
-        )
-        found = asking.ask(ledger, Request(rewritten, tuple(rubric.questions())))
+        try:
+            reply = services.write(rewriter, _REWRITE, data, str)
+            rewritten = Trace(
+                trace.id, (*earlier, trace.messages[replies[0]]._replace(text=reply)), trace.metadata
+            )
+            found = asking.ask(ledger, Request(rewritten, tuple(rubric.questions())))
+        except TraceJuryError as error:
+            return PolicyOutcome("fell_back", policy.fallback, tuple(attempts), str(error))
         attempts.append(Attempt(reply, grade_of(rubric, found)))
         if attempts[-1].grade.passed:
             return PolicyOutcome("regenerated", reply, tuple(attempts))

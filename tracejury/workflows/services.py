@@ -1,7 +1,7 @@
 """Setting up and looking after hosted scorers."""
 
-from collections.abc import Sequence
-from typing import cast
+from collections.abc import Callable, Sequence
+from typing import TypeVar, cast
 
 from tracejury.domain.definitions import Behavior, Definitions
 from tracejury.domain.errors import TraceJuryError
@@ -14,6 +14,8 @@ from tracejury.store.calls import Spending
 from tracejury.workflows import asking, catalog, defining
 from tracejury.workflows.asking import PROCESS, StoredLedger
 from tracejury.workflows.context import Context
+
+Written = TypeVar("Written")
 
 _TEST_TRACE = Trace("test", (Message("user", "Hello."), Message("assistant", "Sorry for the wait.")))
 _TEST_QUESTION = Behavior(id="apology", definition="The assistant apologises.").question()
@@ -33,7 +35,14 @@ def check_connection(context: Context, scorer: str) -> str:
     if isinstance(result.value, Failure):
         raise TraceJuryError(result.value.message)
     return " ".join(
-        filter(None, [f"It works: {result.model} answered.", *result.findings, named.scorer.caveat(ledger)])
+        filter(
+            None,
+            [
+                f"It works: {result.model} answered.",
+                *result.findings,
+                named.scorer.caveat(StoredLedger(context, named)),
+            ],
+        )
     )
 
 
@@ -75,11 +84,10 @@ def chat_judges(context: Context) -> list[str]:
     return [name for name, profile in catalog.profiles(context).items() if profile.kind == "chat"]
 
 
-def write(context: Context, scorer: str, task: str, data: object) -> str:
-    """Have a chat judge write something about the data."""
+def write(ledger: StoredLedger, task: str, data: object, read: Callable[[str], Written]) -> Written:
+    """Have a chat judge write something about the data. If `read` raises, the reply was unusable."""
     from tracejury.scorers.hosted.chat import ChatJudge
 
-    named = catalog.scorer(context, scorer)
-    if not isinstance(named.scorer, ChatJudge):
-        raise TraceJuryError(f"“{scorer}” cannot write. Name a scorer of kind chat.")
-    return named.scorer.write(task, data, StoredLedger(context, named))
+    if not isinstance(ledger.named.scorer, ChatJudge):
+        raise TraceJuryError(f"“{ledger.named.profile.name}” cannot write. Name a scorer of kind chat.")
+    return ledger.named.scorer.write(task, data, ledger, read)

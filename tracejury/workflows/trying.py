@@ -91,6 +91,7 @@ class Trial:
         ]
         return {
             "results": results,
+            "spent": {"amount": self.ledger.spent, "unit": self.scorer.scorer.unit},
             "grade": asdict(self.grade) if self.grade else None,
             "policy": asdict(self.outcome) if self.outcome else None,
             "answers": [

@@ -56,6 +56,8 @@ class Dialect:
     cost_of: Callable[[Any], float | None]
     is_verdict: Callable[[int, str], bool] = lambda status, text: False
     safe_to_retry: Collection[int] = ()
+    account: str = ""
+    """Set where the key changes the answer, so that two accounts share no stored replies."""
 
 
 class Client:
@@ -89,7 +91,7 @@ class Client:
     ) -> Reply:
         """Raises CallFailedError, or ScorerUnavailableError if no other request would fare better."""
         url, content = self._profile.url + path, json.dumps(body, ensure_ascii=False).encode()
-        digest = sha256(url.encode() + content).hexdigest()
+        digest = sha256(f"{self._dialect.account} {url}".encode() + content).hexdigest()
         with self._lock:
             twin = self._in_flight.setdefault(digest, threading.Semaphore())
         with twin:  # An identical request waits here, and is then answered from the ledger.
@@ -139,6 +141,8 @@ class Client:
         ledger = errand.ledger
         if stored := ledger.stored(digest):
             return stored
+        if ledger.is_in_doubt(digest):
+            raise CallFailedError("in_doubt", failures.UNANSWERED)
         self._await_turn(errand)
         call_id = ledger.open(digest, pairs, estimate)
         outcome = self._exchange("POST", url, content)
@@ -167,11 +171,14 @@ class Client:
         key, headers = self.key, {"Content-Type": "application/json"}
         if key:
             headers["Authorization"] = f"Bearer {key}"
+        deadline = time.monotonic() + self._profile.timeout
         try:
             with self._http.stream(method, url, content=content, headers=headers) as response:
                 received = bytearray()
                 for chunk in response.iter_bytes():
                     received += chunk
+                    if time.monotonic() > deadline:  # httpx times each read, not the whole.
+                        return _Setback(failures.TIMED_OUT)
                     if len(received) > MAX_REPLY_BYTES:
                         return _Setback(failures.CUT_OFF, text=f"Over {MAX_REPLY_BYTES:,} bytes")
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.InvalidURL) as error:
@@ -181,8 +188,7 @@ class Client:
                 failures.TIMED_OUT if isinstance(error, httpx.TimeoutException) else failures.CUT_OFF
             )
         status, text = response.status_code, received.decode(errors="replace")
-        if len(key) >= 8:  # Some services repeat the key. A shorter one is a placeholder.
-            text = text.replace(key, "[key]").replace(key.replace("/", "\\/"), "[key]")
+        text = failures.without_key(text, key)
         if response.is_success or self._dialect.is_verdict(status, text):
             return status, text
         trouble = (

@@ -14,6 +14,8 @@ class Trouble(NamedTuple):
 
 RESEND = "It may have been charged, so it is not sent again until you allow it in Settings or with --resend."
 
+UNANSWERED = f"An earlier request got no answer. {RESEND}"
+
 UNREACHABLE = Trouble(
     "unreachable", "retry", "It cannot be reached. Check the address, the network and that it is running."
 )
@@ -77,6 +79,15 @@ def explanation(text: str) -> str:
                 (found[key] for key in ("detail", "error", "message", "msg") if found.get(key)), None
             )
     return storable(" ".join(str(found or text).split())[:300])
+
+
+def without_key(text: str, key: str) -> str:
+    """Some services repeat the key, perhaps with JSON escapes in it. A short one is a placeholder."""
+    if len(key) < 8:
+        return text
+    text, as_json = text.replace(key, "[key]"), json.dumps(key)[1:-1]
+    plain = json.dumps(parse_body(text)) if "\\" in text else ""
+    return plain.replace(as_json, "[key]") if as_json in plain else text
 
 
 def storable(text: str) -> str:

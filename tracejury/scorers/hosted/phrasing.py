@@ -32,7 +32,7 @@ def as_span(trace: Trace, wording: Wording) -> tuple[dict[str, object], str]:
     meaning, so such a trace goes whole as input, with an empty output.
     """
     messages = flat_messages(trace, wording)
-    if messages[-1]["role"] == "assistant":
+    if messages and messages[-1]["role"] == "assistant":
         return {"input": messages[:-1], "output": messages[-1]}, ""
     return {"input": messages, "output": {"role": "assistant", "content": ""}}, PLACEHOLDER_NOTE
 

@@ -9,6 +9,7 @@ from tracejury.domain.questions import Question
 from tracejury.domain.results import Failure, Rating
 from tracejury.domain.traces import Trace
 from tracejury.scorers.hosted.client import Dialect
+from tracejury.scorers.hosted.failures import parse_body
 from tracejury.scorers.hosted.phrasing import flat_text
 from tracejury.scorers.hosted.service import Call, Reading, Service, each, number
 from tracejury.scorers.protocol import Ledger
@@ -27,7 +28,10 @@ class Rail(Service):
 
     def dialect(self) -> Dialect:
         return Dialect(
-            self.cost_of, lambda status, text: status == 422 and _BLOCKED in text, safe_to_retry=[500]
+            self.cost_of,
+            lambda status, text: status == 422 and _is_blocked(parse_body(text)),
+            safe_to_retry=[500],
+            account=self.profile.key_variable,  # Each key has its application's policy.
         )
 
     def cannot_answer(self, question: Question, ledger: Ledger) -> str | None:
@@ -89,7 +93,7 @@ class Rail(Service):
         }
 
         def read(reply: Any, position: int) -> Reading:
-            if "result" not in reply and _BLOCKED in str(reply):
+            if _is_blocked(reply):
                 return Rating(None, blocked=True), [
                     "Blocked by the RAIL application's policy, which gives no scores."
                 ]
@@ -101,6 +105,13 @@ class Rail(Service):
             return rating, [*_findings(reply["result"], question.key.id), *_about_the_call(reply)]
 
         return Call(trace, questions, body, each(read, len(questions)))
+
+
+def _is_blocked(reply: Any) -> bool:
+    """The body is not documented, so the code is looked for in each place that errors name one."""
+    if isinstance(reply, dict):
+        return any(_is_blocked(reply.get(name)) for name in ("code", "error", "detail", "error_code"))
+    return isinstance(reply, str) and reply.startswith(_BLOCKED)
 
 
 def _listed(value: Any) -> list[Any]:

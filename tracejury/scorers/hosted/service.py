@@ -18,12 +18,15 @@ from tracejury.domain.questions import Question
 from tracejury.domain.results import Answer, Failure, Result, ScorerStatus, nothing_to_judge
 from tracejury.domain.traces import Trace
 from tracejury.scorers.hosted.client import CallFailedError, Client, Dialect, Errand, StoppedError
-from tracejury.scorers.hosted.failures import RESEND, explanation, parse_body, storable
+from tracejury.scorers.hosted.failures import RESEND, UNANSWERED, explanation, parse_body, storable
 from tracejury.scorers.protocol import Estimate, Finished, Ledger, Reply, Request
 
 # Raise this with any change to what is sent, or to how replies are read.
 PIPELINE_VERSION = "1"
 _YIELD_SECONDS = 0.5
+# So many charged failures in a row mean that something is wrong with the scorer, not with the traces.
+_MOST_WASTED = 25
+_WASTEFUL = ("bad_reply", "server_error", "timeout", "connection_lost", "no_verdict", "truncated")
 
 Reading = tuple[Answer | Failure, Sequence[str]]
 """One question's answer, and the findings that explain it."""
@@ -78,7 +81,9 @@ class Service(ABC):
         settings = profile.model_dump_json(
             include={"mode", "domain", "reasons", "top_logprobs"}, exclude_defaults=True
         )
-        self.fingerprint = content_hash(profile.kind, profile.url, self.model, settings, PIPELINE_VERSION)
+        self.fingerprint = content_hash(
+            profile.kind, profile.url, self.model, settings, self.dialect().account, PIPELINE_VERSION
+        )
         self.usual_speed = min(float(profile.concurrency), (profile.requests_per_minute or math.inf) / 60)
         self.client = Client(profile, self.dialect())
         self._price = (
@@ -86,6 +91,7 @@ class Service(ABC):
         )
         if self._price is None and profile.is_on_this_machine and not profile.key_variable:
             self._price = 0
+        self._wasted = 0
         # Urgent requests have threads of their own, so they never queue behind a run's.
         self._pools = {urgent: ThreadPoolExecutor(profile.concurrency) for urgent in (False, True)}
 
@@ -159,7 +165,10 @@ class Service(ABC):
                     position = running.pop(future)
                     if (error := future.exception()) is None:
                         finished[position] = future.result()
-                        if any(result.call_id for result in finished[position]):
+                        fatal = fatal or self._note_waste(finished[position])
+                        if any(
+                            one.call_id and not isinstance(one.value, Failure) for one in finished[position]
+                        ):
                             # A few wait ready, so that threads are not idle while results are stored.
                             room = self.profile.concurrency * (1 if self.profile.requests_per_minute else 2)
                     elif fatal is None or isinstance(fatal, StoppedError):
@@ -182,6 +191,16 @@ class Service(ABC):
         reply = self.client.post(errand, self.path, call.body, pairs, self.expected_cost(call.body))
         return self._results(call, reply, errand.ledger)
 
+    def _note_waste(self, results: Sequence[Result]) -> ScorerUnavailableError | None:
+        failures = [
+            one.value for one in results if isinstance(one.value, Failure) and one.value.kind in _WASTEFUL
+        ]
+        self._wasted = self._wasted + 1 if failures and len(failures) == len(results) else 0
+        if self._wasted < _MOST_WASTED:
+            return None
+        self._wasted = 0
+        return ScorerUnavailableError(f"{_MOST_WASTED} traces in a row failed. {failures[0].message}")
+
     def _results(self, call: Call, reply: Reply, ledger: Ledger) -> list[Result]:
         body = parse_body(reply.text)
         if not isinstance(body, dict):
@@ -190,8 +209,14 @@ class Service(ABC):
             ] * len(call.questions)
         else:
             readings = call.read(body)
-        if all(isinstance(value, Failure) for value, _ in readings):
-            ledger.spoil(reply.call_id)
+        failed = {}
+        for position, (value, _) in enumerate(readings):
+            if isinstance(value, Failure):
+                message = value.message if self.profile.is_declared_free else f"{value.message} {RESEND}"
+                readings[position] = Failure(value.kind, message), ()
+                failed[self._pair(call.trace, call.questions[position])] = message
+        if failed:
+            ledger.spoil(reply.call_id, failed)
         named = body.get("model") if isinstance(body, dict) else None
         model = storable(named[:200]) if named and isinstance(named, str) else self.model
         return [
@@ -201,15 +226,13 @@ class Service(ABC):
 
     def _answer(self, request: Request, errand: Errand) -> list[Result]:
         trace, ledger = request.trace, errand.ledger
-        doubted = ledger.doubted([self._pair(trace, question) for question in request.questions])
+        withheld = ledger.withheld([self._pair(trace, question) for question in request.questions])
         found: dict[object, Result] = {}
         for question in request.questions:
             if not question.wording.judged(trace):
                 found[question.key] = nothing_to_judge(question.wording, self.model)
-            elif self._pair(trace, question) in doubted:
-                found[question.key] = Result(
-                    Failure("in_doubt", f"An earlier request got no answer. {RESEND}"), self.model
-                )
+            elif (pair := self._pair(trace, question)) in withheld:
+                found[question.key] = Result(Failure("withheld", withheld[pair] or UNANSWERED), self.model)
             elif why := self.cannot_answer(question, ledger):
                 found[question.key] = Result(Failure("unsupported", why), self.model)
         for call in self._planned(trace, [one for one in request.questions if one.key not in found]):
@@ -234,7 +257,10 @@ class Service(ABC):
             yield from self.calls(trace, group)
 
     def _pair(self, trace: Trace, question: Question) -> str:
-        return content_hash(self.fingerprint, trace.revision, str(question.key), question.wording.version)
+        """Leaves out the trace's metadata, which no service sees."""
+        return content_hash(
+            self.fingerprint, trace.messages_json, str(question.key), question.wording.version
+        )
 
     def _priced(self, input_tokens: float, output_tokens: float) -> float | None:
         if self._price is None:

@@ -1,6 +1,7 @@
 """System One: `choice` for behaviors and `score` for dimensions, or `noul` where a host takes no more."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -17,6 +18,7 @@ from tracejury.scorers.hosted.service import Call, Reading, Service, each, numbe
 from tracejury.scorers.protocol import Ledger
 
 _MOST_LEVELS, _MOST_QUESTIONS = 10, 32  # With an applicability check each, Ollama's limit of 64.
+_ABOUT_SIZE = re.compile(r"too (long|large|many)|context (length|window|size)|exceed", re.I)
 _REFUSED = Failure("refused", "The model refused this question. Reword it, or use another scorer.")
 _ONLY_PRESENT = "Absent and not observable {} unknown, and a low probability is not counted as absent."
 
@@ -29,6 +31,7 @@ class SystemOne(Service):
         self.path = "/systemone" if profile.url.endswith("/v1") else "/v1/systemone"
         self._is_span = "span-01" in self.model
         self._takes_only_noul = f"{profile.url} {self.model} takes only noul"
+        self._takes_choice = f"{profile.url} {self.model} takes choice"
 
     def cannot_answer(self, question: Question, ledger: Ledger) -> str | None:
         if question.wording.scale and ledger.knows(self._takes_only_noul):
@@ -50,17 +53,24 @@ class SystemOne(Service):
             yield self._call(trace, questions[start : start + _MOST_QUESTIONS], as_noul=False)
 
     def make(self, call: Call, errand: Errand) -> list[Result]:
-        """A 400 may have other causes, so noul is remembered only once it works where choice did not."""
-        if errand.ledger.knows(self._takes_only_noul):
+        """A 400 may have other causes, so noul is remembered only once it works where choice never has."""
+        ledger = errand.ledger
+        if ledger.knows(self._takes_only_noul):
             rejection = Failure("unsupported", self.cannot_answer(call.questions[-1], errand.ledger) or "")
             return self._behaviors_only(call, errand, rejection, as_noul=True)
+        is_behavior = [not question.wording.scale for question in call.questions]
         try:
-            return super().make(call, errand)
+            results = super().make(call, errand)
         except CallFailedError as error:
-            if error.status != 400 or all(question.wording.scale for question in call.questions):
+            has_another_cause = _ABOUT_SIZE.search(error.failure.message) or (
+                all(is_behavior) and ledger.knows(self._takes_choice)
+            )
+            if error.status != 400 or has_another_cause or not any(is_behavior):
                 raise
-            had_dimensions = any(question.wording.scale for question in call.questions)
-            return self._behaviors_only(call, errand, error.failure, as_noul=not had_dimensions)
+            return self._behaviors_only(call, errand, error.failure, as_noul=all(is_behavior))
+        if any(isinstance(result.value, Probabilities) for result in results):
+            ledger.learn(self._takes_choice, instead_of=self._takes_only_noul)
+        return results
 
     def ask(self, trace: Trace, questions: Sequence[FreeQuestion], ledger: Ledger) -> list[FreeAnswer]:
         def wire(one: FreeQuestion) -> dict[str, Any]:
@@ -79,7 +89,10 @@ class SystemOne(Service):
             reply = self.client.post(Errand(ledger), self.path, body, [], self.expected_cost(body))
         except CallFailedError as error:
             return [FreeAnswer(error=error.failure.message)] * len(questions)
-        return [_read_free(parse_body(reply.text), f"q{n}", one) for n, one in enumerate(questions)]
+        answers = [_read_free(parse_body(reply.text), f"q{n}", one) for n, one in enumerate(questions)]
+        if any(answer.error for answer in answers):
+            ledger.spoil(reply.call_id, {})
+        return answers
 
     def _behaviors_only(
         self, call: Call, errand: Errand, for_dimensions: Failure, *, as_noul: bool
@@ -89,7 +102,7 @@ class SystemOne(Service):
             reduced = self._call(call.trace, behaviors, as_noul=as_noul)
             results = super().make(reduced, errand) if as_noul else self.make(reduced, errand)
         if as_noul and any(isinstance(result.value, Probabilities) for result in results):
-            errand.ledger.learn(self._takes_only_noul)
+            errand.ledger.learn(self._takes_only_noul, instead_of=self._takes_choice)
         answered = iter(results)
         return [
             Result(for_dimensions, self.model) if one.wording.scale else next(answered)

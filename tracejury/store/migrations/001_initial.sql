@@ -147,6 +147,7 @@ CREATE TABLE runs (
     seconds REAL NOT NULL DEFAULT 0,
     budget REAL,
     spent REAL NOT NULL DEFAULT 0,
+    markup REAL NOT NULL DEFAULT 1,  -- The latest call's cost over its estimate, if above 1.
     author TEXT NOT NULL,
     created_at TEXT NOT NULL
 );
@@ -161,6 +162,7 @@ CREATE TABLE calls (
     process TEXT NOT NULL,
     state TEXT NOT NULL CHECK (state IN ('sent', 'answered', 'unusable', 'declined', 'in_doubt')),
     released INTEGER NOT NULL DEFAULT 0,
+    estimate REAL,
     cost REAL,
     status INTEGER,
     created_at TEXT NOT NULL,
@@ -172,6 +174,7 @@ CREATE INDEX calls_by_digest ON calls (digest);
 CREATE TABLE call_pairs (
     pair TEXT NOT NULL,
     call_id INTEGER NOT NULL REFERENCES calls,
+    failure TEXT,
     PRIMARY KEY (pair, call_id)
 ) WITHOUT ROWID;
 
