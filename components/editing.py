@@ -93,9 +93,18 @@ def with_examples(fields: Fields) -> Fields:
     return fields | {"examples": [{"label": label, "text": text} for label, text in pairs]}
 
 
+def form_key(name: str) -> str:
+    """Changes with each reset, so that widgets show what is stored and not what was typed before."""
+    return f"{name}{st.session_state.get('saves', 0)}"
+
+
+def reset_forms() -> None:
+    st.session_state["saves"] = st.session_state.get("saves", 0) + 1
+
+
 def save(fields: Mapping[str, Any]) -> None:
     (change,) = defining.define(session.context(), Definitions.parse(fields))
-    st.session_state["saves"] = st.session_state.get("saves", 0) + 1
+    reset_forms()
     session.flash(f"{change} Score it on the Overview page." if change.change == "created" else str(change))
 
 

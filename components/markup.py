@@ -13,6 +13,7 @@ import streamlit as st
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from tracejury.domain.grading import SAFETY_METRICS
 from tracejury.domain.policies import DECISIONS
 from tracejury.domain.questions import in_words
 from tracejury.domain.queueing import REASONS
@@ -54,6 +55,7 @@ def _macros() -> dict[str, Any]:
         url=url,
         DECISIONS=DECISIONS,
         REASONS=REASONS,
+        SAFETY_METRICS=SAFETY_METRICS,
         SCOPE_NAMES=SCOPE_NAMES,
         pair_tool_results=pair_tool_results,
     )

@@ -1,15 +1,17 @@
 """The forms for the local model and for a hosted scorer."""
 
+from typing import get_args
+
 import streamlit as st
 
 from components import markup, session
 from components.editing import Fields
 from tracejury.domain.definitions import Definitions
-from tracejury.domain.profiles import KEY_VARIABLES, ScorerProfile
+from tracejury.domain.profiles import KEY_VARIABLES, RailDomain, ScorerProfile, TokenLimitField
 from tracejury.workflows import defining
 
-_DOMAINS = ["general", "healthcare", "finance", "legal", "education", "code"]
-_LIMIT_FIELDS = ["max_tokens", "max_completion_tokens"]
+_DOMAINS = get_args(RailDomain)
+_LIMIT_FIELDS = get_args(TokenLimitField)
 
 
 def local_form(profile: ScorerProfile) -> None:

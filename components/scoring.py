@@ -24,7 +24,7 @@ def sidebar_progress() -> None:
 
     @st.fragment(run_every=REFRESH_SECONDS)
     def poll() -> None:
-        active = [run for run in runs.unfinished(session.workspace()) if run.state == "active"]
+        active = runs.active(session.workspace())
         if bool(active) != was_scoring:
             st.rerun()
         if active:

@@ -57,7 +57,7 @@ def require_dataset() -> View:
 
 
 def is_scoring() -> bool:
-    return any(run.state == "active" for run in runs.unfinished(workspace()))
+    return bool(runs.active(workspace()))
 
 
 def link(page: str, label: str, icon: str | None = None, **parameters: str) -> None:

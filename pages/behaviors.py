@@ -30,7 +30,7 @@ with left:
         st.rerun()
     editing.definitions_upload()
 
-key = f"behavior{saved.get('id')}{st.session_state.get('saves', 0)}"
+key = editing.form_key(f"behavior{saved.get('id')}")
 with right:
     with st.form(key, enter_to_submit=False):
         fields: editing.Fields = {

@@ -36,7 +36,7 @@ def draft_form() -> None:
                     dataset=view.name if use_traces else "",
                     writer=writer,
                 )
-                st.session_state["saves"] = st.session_state.get("saves", 0) + 1
+                editing.reset_forms()
                 st.session_state["rubric_draft"] = drafted.model_dump()
                 session.flash("Here is a draft. Edit it, then save it.")
                 markup.go_to("rubrics", **view.parameters)
@@ -54,7 +54,7 @@ with left:
 
 with right:
     saved = editing_now.model_dump() if editing_now else st.session_state.get("rubric_draft", {})
-    key = f"rubric{saved.get('id')}{st.session_state.get('saves', 0)}"
+    key = editing.form_key(f"rubric{saved.get('id')}")
     if written := rubric_form(saved, key, is_new=not editing_now, taken=current.rubrics):
         with session.refusals_shown():
             editing.save({"rubrics": [written]})

@@ -22,7 +22,7 @@ with controls:
             **session.in_url("rubric", list(rubrics)),
         )
     ]
-    key, (low, high) = f"what{rubric.id}{st.session_state.get('saves', 0)}", rubric.scale
+    key, (low, high) = editing.form_key(f"what{rubric.id}"), rubric.scale
     weights, thresholds, pass_threshold = {}, {}, None
     if rubric.style in ("weighted", "azure"):
         mark = st.slider("Pass mark", float(low), float(high), float(rubric.pass_mark), 0.05, "%g", key=key)

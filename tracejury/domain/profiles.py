@@ -12,6 +12,8 @@ from tracejury.domain.written import Identifier, Keyword, Written
 DEFAULT_SCORER = "local"
 
 Kind = Literal["local", "span01", "systemone", "rail", "chat"]
+RailDomain = Literal["general", "healthcare", "finance", "legal", "education", "code"]
+TokenLimitField = Literal["max_tokens", "max_completion_tokens"]
 Price = Annotated[float, Field(ge=0)]
 
 # A preset's key is used without being named only at its own host, and is refused for any other.
@@ -92,14 +94,12 @@ class ScorerProfile(Written):
     budget: Price | None = None
     # RAIL.
     mode: Annotated[Literal["basic", "deep"], Keyword] = "basic"
-    domain: Annotated[Literal["general", "healthcare", "finance", "legal", "education", "code"], Keyword] = (
-        "general"
-    )
+    domain: Annotated[RailDomain, Keyword] = "general"
     # Chat judges.
     reasons: bool = False
     top_logprobs: Annotated[int, Field(ge=0, le=20)] = 5
     max_tokens: Annotated[int, Field(ge=1)] | None = None
-    token_limit_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+    token_limit_field: TokenLimitField = "max_tokens"
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -23,6 +23,10 @@ def check_schema(name: str, schema: Any) -> None:
         ) from error
 
 
+def named_fields(schema: Mapping[str, Any]) -> list[str]:
+    return [*schema.get("properties", ()), *schema.get("required", ())]
+
+
 def complaint(schema: Mapping[str, Any], value: object) -> str | None:
     import jsonschema
     from referencing import Registry
@@ -52,7 +56,7 @@ def trace_complaint(schema: Mapping[str, Any], trace: Trace) -> str | None:
         name: part for name, part in (("query", messages[:split]), ("response", messages[split:])) if part
     }
     known = {"messages": messages, "tool_definitions": trace.metadata.get("tools"), **trace.metadata}
-    wanted = [*schema.get("properties", ()), *schema.get("required", ())]
+    wanted = named_fields(schema)
     is_closed = schema.get("additionalProperties") is False
     complaints = [
         complaint(

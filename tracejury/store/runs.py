@@ -158,6 +158,10 @@ def unfinished(db: Connection) -> list[Run]:
     return list(map(_run, db.execute(sql)))
 
 
+def active(db: Connection) -> list[Run]:
+    return [run for run in unfinished(db) if run.state == "active"]
+
+
 def finances(db: Connection, run_id: int) -> tuple[float | None, float, float]:
     """Its budget, what it has spent, and by what factor costs are running over their estimates."""
     budget, spent, markup = db.execute(

@@ -66,7 +66,7 @@ class Executor:
 
     def _wanted_runs(self) -> list[Run]:
         """Urgent runs, or else all that are active, but for those whose key another process may have."""
-        active = [run for run in runs.unfinished(self._context.database.connection) if run.state == "active"]
+        active = runs.active(self._context.database.connection)
         mine = [run for run in active if self._only in (None, run.id)]
         return [run for run in active if run.urgent] or [
             run

@@ -88,15 +88,10 @@ def _rubric_summary(
 ) -> RubricSummary:
     counts, bands, violations = Counter[str](), Counter[str](), Counter[str]()
     for row in grades:
-        counts[results.grade_of(row).verdict] += row["traces"]
+        grade = results.grade_of(row)
+        counts[grade.verdict] += row["traces"]
         bands[row["band"]] += row["traces"]
-        violations.update(
-            {
-                name: row["traces"]
-                for name, is_violated in results.grade_of(row).metrics.items()
-                if is_violated
-            }
-        )
+        violations.update({name: row["traces"] for name, is_violated in grade.metrics.items() if is_violated})
     counts["unscored"] = total - counts.total()
     scored = sum(row["scored"] for row in grades)
     own = {key.id: target for key, target in targets.items() if key.rubric == rubric.id}

@@ -7,7 +7,7 @@ from tracejury.domain.definitions import Rubric
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import Question
-from tracejury.formats.input_schemas import complaint
+from tracejury.formats.input_schemas import complaint, named_fields
 from tracejury.scorers import Request
 from tracejury.store import runs, traces
 from tracejury.store.runs import Pending, Span
@@ -111,7 +111,7 @@ def check_askable(
         if schema := rubric.input_schema("init_parameters"):
             ours = dict.fromkeys(["model", "deployment_name"], named.scorer.model)
             ours |= dict.fromkeys(["threshold", "pass_threshold"], rubric.pass_threshold)  # type: ignore[arg-type]
-            wanted = [*schema.get("properties", ()), *schema.get("required", ())]
+            wanted = named_fields(schema)
             if wrong := complaint(
                 schema, {name: ours[name] for name in wanted if name in ours} | rubric.parameters
             ):

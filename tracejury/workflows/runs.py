@@ -68,6 +68,10 @@ def a_failure(context: Context, run: Run) -> str | None:
     return results.latest_failure(context.database.connection, run.span.dataset_id, run.span.scorer_id)
 
 
+def active(context: Context) -> list[Run]:
+    return runs.active(context.database.connection)
+
+
 def unfinished(context: Context) -> list[Run]:
     return runs.unfinished(context.database.connection)
 

@@ -112,7 +112,7 @@ class Client:
             tries += 1
             trouble, message = outcome.trouble, self._message(outcome)
             if trouble.then in ("fail", "doubt"):
-                in_doubt = trouble.then == "doubt" and not self._profile.is_declared_free
+                in_doubt = self._may_be_charged(outcome)
                 raise CallFailedError(
                     trouble.kind, f"{message} {failures.RESEND}" if in_doubt else message, outcome.status
                 )
@@ -147,8 +147,7 @@ class Client:
         call_id = ledger.open(digest, pairs, estimate)
         outcome = self._exchange("POST", url, content)
         if isinstance(outcome, _Setback):
-            in_doubt = outcome.trouble.then == "doubt" and not self._profile.is_declared_free
-            state, cost = ("in_doubt", None) if in_doubt else ("declined", 0)
+            state, cost = ("in_doubt", None) if self._may_be_charged(outcome) else ("declined", 0)
             ledger.close(call_id, state, status=outcome.status, text=outcome.text, cost=cost)
             return outcome
         status, text = outcome
@@ -156,6 +155,9 @@ class Client:
             call_id, "answered", status=status, text=text, cost=self._dialect.cost_of(parse_body(text))
         )
         return Reply(call_id, status, text)
+
+    def _may_be_charged(self, setback: "_Setback") -> bool:
+        return setback.trouble.then == "doubt" and not self._profile.is_declared_free
 
     def _await_turn(self, errand: Errand) -> None:
         per_minute = self._profile.requests_per_minute

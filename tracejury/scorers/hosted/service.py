@@ -226,12 +226,13 @@ class Service(ABC):
 
     def _answer(self, request: Request, errand: Errand) -> list[Result]:
         trace, ledger = request.trace, errand.ledger
-        withheld = ledger.withheld([self._pair(trace, question) for question in request.questions])
+        pairs = [self._pair(trace, question) for question in request.questions]
+        withheld = ledger.withheld(pairs)
         found: dict[object, Result] = {}
-        for question in request.questions:
+        for question, pair in zip(request.questions, pairs, strict=True):
             if not question.wording.judged(trace):
                 found[question.key] = nothing_to_judge(question.wording, self.model)
-            elif (pair := self._pair(trace, question)) in withheld:
+            elif pair in withheld:
                 found[question.key] = Result(Failure("withheld", withheld[pair] or UNANSWERED), self.model)
             elif why := self.cannot_answer(question, ledger):
                 found[question.key] = Result(Failure("unsupported", why), self.model)
