@@ -29,7 +29,7 @@ with controls:
         pass_threshold = rubric.pass_threshold if mark == rubric.pass_mark else (mark - low) / (high - low)
         heaviest = max(10.0, *(one.weight * 2 * (rubric.style == "weighted") for one in rubric.dimensions))
         for one in rubric.dimensions:
-            name, first, second = st.columns([1, 1.2, 1.2], vertical_alignment="center")
+            name, first, second = st.columns([1.3, 1, 1], vertical_alignment="center")
             name.text(one.title)
             lightest, is_locked = float(rubric.style == "azure"), one is rubric.catch_all
             weights[one.id] = first.slider(
