@@ -78,6 +78,7 @@ class Result:
     """`findings` explain the answer, in words. `response` is all that the scorer returned.
 
     A service's response is kept once, with its call, and `call_id` points to it.
+    `features` are little-endian 16-bit floats from inside the model, for learning from labels.
     """
 
     value: Answer | Failure
@@ -85,6 +86,7 @@ class Result:
     findings: tuple[str, ...] = ()
     response: Mapping[str, Any] = field(default_factory=dict)
     call_id: int | None = None
+    features: bytes = field(default=b"", repr=False)
 
 
 def nothing_to_judge(wording: Wording, model: str) -> Result:

@@ -1,5 +1,6 @@
 """The model's process. Speaks JSON lines: a profile in, then token ids in and probabilities out."""
 
+import base64
 import json
 import os
 import queue
@@ -39,18 +40,20 @@ class Model:
         self._requests = threading.local()
         self._threads = ThreadPoolExecutor(self.streams)
 
-    def entail(self, sequences: list[list[int]]) -> list[float]:
+    def entail(self, sequences: list[list[int]]) -> list[tuple[float, str]]:
+        """Each one's entailment, and its first token's state as 16-bit floats in base 64."""
         return list(self._threads.map(self._entail_one, sequences))
 
-    def _entail_one(self, token_ids: list[int]) -> float:
+    def _entail_one(self, token_ids: list[int]) -> tuple[float, str]:
         if not hasattr(self._requests, "request"):
             self._requests.request = self._compiled.create_infer_request()
         request = self._requests.request
         request.start_async([self._words[token_ids].astype(np.float32)])
         request.wait()
-        logits = request.get_output_tensor().data[0].astype(np.float64)
+        logits = request.get_output_tensor(0).data[0].astype(np.float64)
         odds = np.exp(logits - logits.max())
-        return float(odds[self._entailment] / odds.sum())
+        state = request.get_output_tensor(1).data[0].astype("<f2").tobytes()
+        return float(odds[self._entailment] / odds.sum()), base64.b64encode(state).decode()
 
 
 def _listen(inbox: "queue.Queue[str]") -> None:
@@ -71,7 +74,7 @@ def _serve(inbox: "queue.Queue[str]", replies: TextIO) -> None:
         model = Model(folder)
         send(streams=model.streams)
         while True:
-            send(entailments=model.entail(json.loads(inbox.get())))
+            send(passes=model.entail(json.loads(inbox.get())))
     except TraceJuryError as error:
         send(error=str(error))
     except Exception as error:

@@ -18,7 +18,7 @@ Floats = NDArray[np.float32]
 
 
 def build_graph(weights_file: Path, architecture: Architecture) -> Any:
-    """Return a model from word embeddings, shape [length, hidden], to logits, shape [1, classes]."""
+    """Return a model from word embeddings, [length, hidden], to logits and the first token's state."""
     return _Builder(weights_file, architecture).build()
 
 
@@ -88,7 +88,7 @@ class _Builder:
         for index in range(layers):
             state = self.layer(state, f"deberta.encoder.layer.{index}", last=index == layers - 1)
         pooled = ops.gelu(self.exact_linear(state, "pooler.dense"), "erf")
-        return ov.Model([self.exact_linear(pooled, "classifier")], [self.words])
+        return ov.Model([self.exact_linear(pooled, "classifier"), state], [self.words])
 
     def tensor(self, name: str) -> Floats:
         return np.asarray(_tensor(self.weights_file, name), dtype=np.float32)

@@ -1,5 +1,6 @@
 """The parent's side of the model process: starts it, and takes turns at it."""
 
+import base64
 import json
 import os
 import subprocess
@@ -8,7 +9,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tracejury.domain.errors import ScorerUnavailableError
 from tracejury.domain.profiles import ScorerProfile
@@ -20,6 +21,13 @@ _IDLE = ScorerStatus("idle", "The model starts when it is first needed.")
 _LOADING = ScorerStatus("loading", "Loading the model")
 # About a second's work, which is how long an urgent caller waits for its turn.
 _BATCH_TOKENS_A_STREAM = 600
+
+
+class Pass(NamedTuple):
+    """What the model makes of one sequence. `state` is the first token's, as 16-bit floats."""
+
+    entailment: float
+    state: bytes
 
 
 class ModelProcess:
@@ -40,16 +48,17 @@ class ModelProcess:
                 self._start()
         return self._folder
 
-    def entail(self, sequences: Iterable[Tokens], *, urgent: bool) -> dict[Tokens, float]:
-        """The probability of entailment for each distinct sequence."""
-        entailments: dict[Tokens, float] = {}
+    def entail(self, sequences: Iterable[Tokens], *, urgent: bool) -> dict[Tokens, Pass]:
+        """One pass for each distinct sequence."""
+        passes: dict[Tokens, Pass] = {}
         with self._precedence(urgent):
             for batch in self._batches(sorted(set(sequences), key=len, reverse=True)):
                 with self._turn(urgent):
                     self._start()
                     self._send(json.dumps(batch))
-                    entailments.update(zip(batch, self._receive()["entailments"], strict=True))
-        return entailments
+                    for sequence, (entailment, state) in zip(batch, self._receive()["passes"], strict=True):
+                        passes[sequence] = Pass(entailment, base64.b64decode(state))
+        return passes
 
     def close(self) -> None:
         child, self._child, self.status = self._child, None, _IDLE

@@ -14,7 +14,7 @@ from tracejury.domain.results import Failure, Result, ScorerStatus, nothing_to_j
 from tracejury.scorers.local.checkpoint import TOKENIZER
 from tracejury.scorers.local.judging import Check, conclude, plan
 from tracejury.scorers.local.passages import Encode, Passage, Reader
-from tracejury.scorers.local.process import ModelProcess, Tokens
+from tracejury.scorers.local.process import ModelProcess, Pass, Tokens
 from tracejury.scorers.protocol import Estimate, Finished, Ledger, Request
 
 # Raise this with any change that alters scores, so that old and new results are not mixed.
@@ -95,10 +95,10 @@ class LocalScorer:
             for reading in readings
             for sequence in reading.sequences()
         )
-        entailments = self._process.entail(sequences, urgent=urgent)
+        passes = self._process.entail(sequences, urgent=urgent)
         return [
             [
-                self._result(one.wording, readings, entailments)
+                self._result(one.wording, readings, passes)
                 if one.wording.judged(request.trace)
                 else nothing_to_judge(one.wording, self.model)
                 for one, readings in zip(request.questions, questions, strict=True)
@@ -113,8 +113,8 @@ class LocalScorer:
         """
         encode = self._encoder()
         sequences = [_sequence(encode(premise), encode(hypothesis)) for premise, hypothesis in pairs]
-        entailments = self._process.entail(sequences, urgent=False)
-        return [(len(sequence), entailments[sequence]) for sequence in sequences]
+        passes = self._process.entail(sequences, urgent=False)
+        return [(len(sequence), passes[sequence].entailment) for sequence in sequences]
 
     def status(self) -> ScorerStatus:
         return self._process.status
@@ -142,17 +142,20 @@ class LocalScorer:
             return self._encode
 
     def _result(
-        self, wording: Wording, readings: list[_Reading] | Failure, entailments: Mapping[Tokens, float]
+        self, wording: Wording, readings: list[_Reading] | Failure, passes: Mapping[Tokens, Pass]
     ) -> Result:
         if isinstance(readings, Failure):
             return Result(readings, self.model)
-        strongest, response = {}, []
+        strongest, response, states = {}, [], []
         for reading in readings:
-            scores = [entailments[sequence] for sequence in reading.sequences()]
+            read = [passes[sequence] for sequence in reading.sequences()]
+            scores = [one.entailment for one in read]
             if not all(map(math.isfinite, scores)):
                 message = "The model returned no number. Check that its files are whole, and score again."
                 return Result(Failure("bad_output", message), self.model)
             strongest[reading.check] = max(scores, default=0.0)
+            if read and reading.check.role not in ("absent", "unsettled"):
+                states.append(max(read).state)
             windows = [
                 {"messages": list(passage.messages), "entailment": score}
                 for passage, score in zip(reading.passages, scores, strict=True)
@@ -163,7 +166,14 @@ class LocalScorer:
         answer, findings = conclude(wording, strongest)
         if (most := max((len(reading.passages) for reading in readings), default=0)) > 1:
             findings += (f"Read in {most} passages; the strongest counts.",)
-        return Result(answer, self.model, findings, {"checks": response})
+        return Result(answer, self.model, findings, {"checks": response}, features=_mean_state(states))
+
+
+def _mean_state(states: list[bytes]) -> bytes:
+    import numpy as np
+
+    vectors = [np.frombuffer(state, "<f2") for state in states]
+    return bytes(np.mean(vectors, axis=0).astype("<f2")) if states else b""
 
 
 def _read(request: Request, encode: Encode) -> list[list[_Reading] | Failure]:
