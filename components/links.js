@@ -8,3 +8,15 @@ window.tracejuryLinks ??= !document.addEventListener("click", (event) => {
   dispatchEvent(new PopStateEvent("popstate"));
   document.querySelector('[data-testid="stMain"]').scrollTo(0, 0);
 });
+
+// A result's pointer to its evidence brings that message into view.
+window.tracejuryPointers ??= !document.addEventListener("click", (event) => {
+  const pointer = event.target.closest("[data-show-message]");
+  if (!pointer) return;
+  const selector = `[data-message="${Number(pointer.dataset.showMessage)}"]`;
+  let around = pointer;
+  while (around && !around.querySelector(selector)) around = around.parentElement;
+  const message = around?.querySelector(selector);
+  message?.scrollIntoView({ block: "center" });
+  message?.animate({ boxShadow: ["0 0 0 3px var(--tj-evidence)", "0 0 0 3px transparent"] }, 1500);
+});

@@ -13,6 +13,7 @@ import streamlit as st
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from components.highlights import highlights, stretches
 from tracejury.domain.grading import SAFETY_METRICS
 from tracejury.domain.policies import DECISIONS
 from tracejury.domain.questions import in_words
@@ -57,7 +58,9 @@ def _macros() -> dict[str, Any]:
         REASONS=REASONS,
         SAFETY_METRICS=SAFETY_METRICS,
         SCOPE_NAMES=SCOPE_NAMES,
+        highlights=highlights,
         pair_tool_results=pair_tool_results,
+        stretches=stretches,
     )
     environment.filters.update(words=in_words, percent=percent, number="{:,}".format, minute=minute)
     environment.tests.update(

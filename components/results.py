@@ -1,6 +1,6 @@
-"""Rubric results, as the Try page, a trace's page and the Overview show them."""
+"""Results, as the Try page, a trace's page and the Overview show them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import streamlit as st
 
@@ -8,9 +8,18 @@ from components import markup, radar, session
 from components.radar import Point, Series
 from tracejury.domain.definitions import Rubric
 from tracejury.domain.grading import Grade
-from tracejury.domain.questions import QuestionKey
+from tracejury.domain.questions import Question, QuestionKey
 from tracejury.domain.results import Rating, Result
+from tracejury.domain.traces import Trace
 from tracejury.workflows import comparing
+
+
+def show_transcript(
+    trace: Trace, questions: Iterable[Question], results: Mapping[QuestionKey, Result]
+) -> None:
+    """With the passages that drove these results highlighted."""
+    evidence = {one.name: results[one.key].evidence for one in questions if one.key in results}
+    markup.show("transcript", trace, evidence=evidence)
 
 
 def show_rubric(

@@ -85,7 +85,7 @@ if not shown.revision.is_current:
 
 left, right = st.columns([6, 5], gap="large")
 with left:
-    markup.show("transcript", shown.trace)
+    results.show_transcript(shown.trace, (one.question for one in current.questions.values()), shown.results)
     if shown.revision.is_current:
         add_turns_form()
     if shown.trace.metadata:

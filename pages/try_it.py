@@ -118,7 +118,7 @@ with left:
                 )
     if trial := st.session_state.get("trial"):
         markup.show("heading", "How it was read")
-        markup.show("transcript", trial.trace)
+        results.show_transcript(trial.trace, trial.questions, trial.results)
 with right:
     if not trial:
         st.info("Paste some text and press Score. Bars for each behavior and the rubric's radar appear here.")

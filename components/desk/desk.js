@@ -183,7 +183,13 @@ class Desk {
     if (!item || item.revealed) return;
     try {
       await this.outbox.flush(); // Labels given before this were blind, and must arrive first.
-      item.revealed = (await post("reveal", { reviewer: this.stack.query.reviewer, subject: item.subject })).html;
+      const { html, transcript } = await post("reveal", { reviewer: this.stack.query.reviewer, subject: item.subject });
+      Object.assign(item, { revealed: html, transcript });
+      if (item === this.shown) {
+        this.parts.transcript.innerHTML = transcript;
+        this.drawMark();
+        this.parts.transcript.querySelector(".evidence")?.scrollIntoView({ block: "nearest" });
+      }
     } catch (error) {
       this.refuse(error.fromServer ? error.message : "The server cannot be reached. Try again in a moment.");
     }

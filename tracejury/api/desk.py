@@ -177,4 +177,10 @@ def _item(render: Render, context: Context, claim: Claim) -> dict[str, Any]:
 
 
 def _reveal(render: Render, context: Context, about: _About) -> object:
-    return {"html": render("revealed", evidence.reveal(context.acting_as(about.reviewer), about.subject))}
+    seen = evidence.reveal(context.acting_as(about.reviewer), about.subject)
+    passages = {f"Evidence for {scorer}": result.evidence for scorer, result in seen.results.items()}
+    judged = seen.wording.judged(seen.trace)
+    return {
+        "html": render("revealed", seen),
+        "transcript": render("transcript", seen.trace, judged, markable=True, evidence=passages),
+    }

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from tracejury.domain.questions import BEHAVIOR_OUTCOMES, NOT_APPLICABLE, Wording
 from tracejury.domain.scopes import SCOPE_NAMES
@@ -73,6 +73,26 @@ class Failure:
 Answer = Probabilities | Rating
 
 
+class Evidence(NamedTuple):
+    """A passage that drove a result: a message's position, and the characters of its text if known.
+
+    Unless `found`, the passage shows nothing, and is only the nearest thing that was read.
+    """
+
+    message: int
+    span: tuple[int, int] | None = None
+    found: bool = True
+
+    def plain(self) -> dict[str, Any]:
+        start, end = self.span or (None, None)
+        return {"message": self.message, "start": start, "end": end, "found": self.found}
+
+    @classmethod
+    def from_plain(cls, fields: Mapping[str, Any]) -> "Evidence":
+        span = None if fields["start"] is None else (fields["start"], fields["end"])
+        return cls(fields["message"], span, fields["found"])
+
+
 @dataclass(frozen=True)
 class Result:
     """`findings` explain the answer, in words. `response` is all that the scorer returned.
@@ -87,6 +107,7 @@ class Result:
     response: Mapping[str, Any] = field(default_factory=dict)
     call_id: int | None = None
     features: bytes = field(default=b"", repr=False)
+    evidence: tuple[Evidence, ...] = ()
 
 
 def nothing_to_judge(wording: Wording, model: str) -> Result:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tracejury.domain.grading import Grade
 from tracejury.domain.questions import BEHAVIOR_OUTCOMES, QuestionKey
-from tracejury.domain.results import Answer, Failure, Probabilities, Rating, Result
+from tracejury.domain.results import Answer, Evidence, Failure, Probabilities, Rating, Result
 from tracejury.store.database import Connection, Row, scalar, timestamp
 
 
@@ -42,8 +42,12 @@ def save(db: Connection, pair: Pair, scorer_id: int, result: Result) -> bool:
         columns,
     )
     if result_id:
-        details = (result_id, json.dumps(result.findings), json.dumps(result.response), result.call_id)
-        db.execute("INSERT OR REPLACE INTO result_details VALUES (?, ?, ?, ?)", details)
+        details = result.findings, result.response, [one.plain() for one in result.evidence]
+        db.execute(
+            """INSERT OR REPLACE INTO result_details (result_id, call_id, findings, response, evidence)
+               VALUES (?, ?, ?, ?, ?)""",
+            (result_id, result.call_id, *map(json.dumps, details)),
+        )
     return bool(result_id)
 
 
@@ -81,7 +85,11 @@ def detailed(db: Connection, revision_id: int, scorer_id: int) -> dict[int, Resu
     )
     return {
         row["version_id"]: Result(
-            value_of(row), row["model"], tuple(json.loads(row["findings"])), json.loads(row["response"])
+            value_of(row),
+            row["model"],
+            tuple(json.loads(row["findings"])),
+            json.loads(row["response"]),
+            evidence=tuple(map(Evidence.from_plain, json.loads(row["evidence"]))),
         )
         for row in rows
     }
@@ -157,7 +165,7 @@ def export_rows(db: Connection, dataset_id: int, scorer_ids: Sequence[int] | Non
     return db.execute(
         """SELECT x.*, t.name AS trace_id, r.hash AS revision, q.name, q.rubric, v.hash AS version,
                 json_extract(v.wording, '$.text') AS definition, s.name AS scorer, s.fingerprint,
-                x.failure AS error, x.created_at AS time, d.findings,
+                x.failure AS error, x.created_at AS time, d.findings, d.evidence,
                 d.call_id AS call, iif(:scorers IS NULL, coalesce(c.response, d.response), NULL) AS response
             FROM traces t CROSS JOIN revisions r ON r.trace_id = t.id
             CROSS JOIN results x ON x.revision_id = r.id

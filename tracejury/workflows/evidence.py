@@ -21,6 +21,7 @@ _NEXT_SPEAKER: dict[str, Role] = {"reply": "user", "tool_call": "tool"}
 
 @dataclass(frozen=True)
 class Revealed:
+    trace: Trace
     wording: Wording
     results: dict[str, Result]
     reason: str | None
@@ -43,7 +44,7 @@ def reveal(context: Context, subject: Subject) -> Revealed:
             if (result := results.detailed(db, revision.id, catalog.scorer(context, name).id).get(version.id))
         }
         others = [one for one in standing(labels.events(db, item.id)) if one.reviewer != context.user.name]
-    return Revealed(version.wording, answers, item.reason, others)
+    return Revealed(load_trace(context, revision.id), version.wording, answers, item.reason, others)
 
 
 def add_turns(

@@ -25,7 +25,7 @@ _ANSWER = ("p_present", "p_absent", "p_not_observable", "score", "confidence")
 _RESULT_COLUMNS = (
     *_SUBJECT, "scorer", "model", "fingerprint", "status", "verdict", *_ANSWER, "band", "passed",
     *SAFETY_METRICS, "call",
-    "error", "findings", "definition", "time",
+    "error", "findings", "evidence", "definition", "time",
 )  # fmt: skip
 _LABEL_COLUMNS = (
     "id", "time", *_SUBJECT, "reviewer", "label", "note", "kind", "marked_message", "draw", "blind",
@@ -76,6 +76,7 @@ def _results(context: Context, dataset_id: int, history: bool, scorer: str | Non
         if scorer in (None, row["scorer"]):
             fields = dict(row) | QuestionKey(row["name"], row["rubric"]).columns()
             fields["findings"] = " ".join(json.loads(row["findings"])) if row["findings"] != "[]" else None
+            fields["evidence"] = json.loads(row["evidence"]) if row["evidence"] != "[]" else None
             yield fields | {"response": _as_sent(row["response"]) if history else None}
 
     current = catalog.load(context)

@@ -87,6 +87,7 @@ class Trial:
             key.columns()
             | result_columns(result)
             | {"model": result.model, "findings": list(result.findings)}
+            | {"evidence": [one.plain() for one in result.evidence]}
             for key, result in self.results.items()
         ]
         return {

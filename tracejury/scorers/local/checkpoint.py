@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -18,6 +18,14 @@ _DEFAULT_WEIGHTS = "sha256:2031ec34340911b2cecf4f95f5e24db91b2a5d7ea0fa1e704e9cd
 
 CONFIG, TOKENIZER, WEIGHTS = FILES = ("config.json", "tokenizer.json", "model.safetensors")
 FOLDER_VARIABLE = "TRACEJURY_MODEL_DIR"
+
+
+class Source(NamedTuple):
+    """Some files of a model on Hugging Face, at one commit."""
+
+    model: str
+    revision: str
+    files: tuple[str, ...] = FILES
 
 
 class Architecture(BaseModel):
@@ -80,7 +88,12 @@ def fetch(profile: ScorerProfile, on_download: Callable[[int, int], None]) -> Pa
     is_default = profile.revision == DEFAULT_REVISION
     folder = profile.folder or (os.environ.get(FOLDER_VARIABLE, "") if is_default else "")
     if not folder:
-        return _download(profile, on_download)
+        remedy = (
+            f"Or copy {', '.join(FILES)} from huggingface.co/{profile.model}/tree/{profile.revision} into a "
+            f"folder, and name that folder in Settings or in {FOLDER_VARIABLE}. "
+            "Importing, browsing, labeling and exporting work without the model."
+        )
+        return download(Source(profile.model, profile.revision), on_download, remedy)
     path = Path(folder).expanduser()
     if _weights_digest(path) != (_DEFAULT_WEIGHTS if is_default else profile.revision):
         raise ScorerUnavailableError(
@@ -100,7 +113,22 @@ def _weights_digest(folder: Path) -> str:
         return "sha256:" + hashlib.file_digest(weights, "sha256").hexdigest()
 
 
-def _download(profile: ScorerProfile, on_download: Callable[[int, int], None]) -> Path:
+def load_tokenizer(folder: Path) -> Any:
+    from tokenizers import Tokenizer
+
+    try:
+        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        tokenizer.truncation = tokenizer.padding = None
+        return tokenizer.compile()
+    except (OSError, ValueError) as error:
+        message = f"{folder / TOKENIZER} cannot be read ({error}). Delete it or copy it again."
+        raise ScorerUnavailableError(message) from error
+
+
+def download(
+    source: Source, on_download: Callable[[int, int], None] = lambda done, total: None, remedy: str = ""
+) -> Path:
+    """The folder in Hugging Face's cache that has the files, which are fetched only if missing."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
     from huggingface_hub.utils.tqdm import tqdm
 
@@ -112,21 +140,21 @@ def _download(profile: ScorerProfile, on_download: Callable[[int, int], None]) -
             self.n += n or 0
             on_download(int(self.n), int(self.total or 0))
 
+    model, revision, files = source
     try:
-        if not all(try_to_load_from_cache(profile.model, name, revision=profile.revision) for name in FILES):
+        if not all(try_to_load_from_cache(model, name, revision=revision) for name in files):
             # This fails at once with no network, where a download would retry for half a minute.
-            get_hf_file_metadata(hf_hub_url(profile.model, CONFIG, revision=profile.revision))
+            get_hf_file_metadata(hf_hub_url(model, files[0], revision=revision))
         # For a commit that is already cached, the library makes no request.
-        paths = [
-            hf_hub_download(profile.model, name, revision=profile.revision, tqdm_class=Progress)
-            for name in FILES
-        ]
+        paths = [hf_hub_download(model, name, revision=revision, tqdm_class=Progress) for name in files]
     except Exception as error:  # The library lets through errors of several HTTP clients.
         cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+        remedy = remedy or (
+            f"Or run `hf download {model} {' '.join(files)} --revision {revision}` on another machine, "
+            "and copy its Hugging Face cache here."
+        )
         raise ScorerUnavailableError(
             f"The model is not on this machine and could not be downloaded ({cause}). Check the network and "
-            f"try again. Or copy {', '.join(FILES)} from huggingface.co/{profile.model}/tree/"
-            f"{profile.revision} into a folder, and name that folder in Settings or in {FOLDER_VARIABLE}. "
-            "Importing, browsing, labeling and exporting work without the model."
+            f"try again. {remedy}"
         ) from error
     return Path(paths[0]).parent

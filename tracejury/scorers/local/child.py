@@ -16,26 +16,15 @@ from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.profiles import ScorerProfile
 from tracejury.scorers.local.checkpoint import WEIGHTS, Architecture, fetch
 from tracejury.scorers.local.graph import build_graph, word_embeddings
-from tracejury.scorers.local.runtime import ov
-
-_MAX_STREAMS = 2  # They share the cores, but each needs some 300 MB of working memory.
+from tracejury.scorers.local.runtime import compile_model
 
 
 class Model:
     def __init__(self, folder: Path) -> None:
         architecture = Architecture.read(folder)
         self._entailment = architecture.label2id["entailment"]
-        core = ov.Core()
-        self.streams = min(_MAX_STREAMS, core.get_property("CPU", "RANGE_FOR_STREAMS")[1])
-        settings = {
-            # Left alone, OpenVINO picks 16-bit floats on some processors, and scores would differ.
-            "INFERENCE_PRECISION_HINT": "f32",
-            # DeBERTa's activations have outliers: one scale for a whole row ruins its answers.
-            "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128,
-            "NUM_STREAMS": self.streams,
-            "ENABLE_CPU_PINNING": False,
-        }
-        self._compiled = core.compile_model(build_graph(folder / WEIGHTS, architecture), "CPU", settings)
+        self._compiled = compile_model(build_graph(folder / WEIGHTS, architecture))
+        self.streams = int(self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS"))
         self._words = word_embeddings(folder / WEIGHTS)
         self._requests = threading.local()
         self._threads = ThreadPoolExecutor(self.streams)

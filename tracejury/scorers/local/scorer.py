@@ -6,12 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from tracejury.domain.errors import ScorerUnavailableError
 from tracejury.domain.hashing import content_hash
 from tracejury.domain.profiles import ScorerProfile
 from tracejury.domain.questions import Question, Wording
-from tracejury.domain.results import Failure, Result, ScorerStatus, nothing_to_judge
-from tracejury.scorers.local.checkpoint import TOKENIZER
+from tracejury.domain.results import Evidence, Failure, Result, ScorerStatus, nothing_to_judge
+from tracejury.scorers.local.checkpoint import load_tokenizer
 from tracejury.scorers.local.judging import Check, conclude, plan
 from tracejury.scorers.local.passages import Encode, Passage, Reader
 from tracejury.scorers.local.process import ModelProcess, Pass, Tokens
@@ -123,18 +122,10 @@ class LocalScorer:
         self._process.close()
 
     def _encoder(self) -> Encode:
-        from tokenizers import Tokenizer
-
         folder = self._process.start()
         with self._lock:
             if self._encode is None:
-                try:
-                    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-                    tokenizer.truncation = tokenizer.padding = None
-                    compiled = tokenizer.compile()
-                except (OSError, ValueError) as error:
-                    message = f"{folder / TOKENIZER} cannot be read ({error}). Delete it or copy it again."
-                    raise ScorerUnavailableError(message) from error
+                compiled = load_tokenizer(folder)
                 # A "[SEP]" typed in a trace stays text, and cannot end the passage.
                 self._encode = lambda text: tuple(
                     compiled.encode(text, add_special_tokens=False, encode_special_tokens=True).ids
@@ -147,6 +138,7 @@ class LocalScorer:
         if isinstance(readings, Failure):
             return Result(readings, self.model)
         strongest, response, states = {}, [], []
+        evidence: list[Evidence] = []
         for reading in readings:
             read = [passes[sequence] for sequence in reading.sequences()]
             scores = [one.entailment for one in read]
@@ -156,6 +148,8 @@ class LocalScorer:
             strongest[reading.check] = max(scores, default=0.0)
             if read and reading.check.role not in ("absent", "unsettled"):
                 states.append(max(read).state)
+            if read and reading.check.role != "unsettled" and max(scores) >= 0.5:
+                evidence += map(Evidence, reading.passages[scores.index(max(scores))].messages)
             windows = [
                 {"messages": list(passage.messages), "entailment": score}
                 for passage, score in zip(reading.passages, scores, strict=True)
@@ -166,7 +160,14 @@ class LocalScorer:
         answer, findings = conclude(wording, strongest)
         if (most := max((len(reading.passages) for reading in readings), default=0)) > 1:
             findings += (f"Read in {most} passages; the strongest counts.",)
-        return Result(answer, self.model, findings, {"checks": response}, features=_mean_state(states))
+        return Result(
+            answer,
+            self.model,
+            findings,
+            {"checks": response},
+            features=_mean_state(states),
+            evidence=tuple(evidence),
+        )
 
 
 def _mean_state(states: list[bytes]) -> bytes:
