@@ -20,7 +20,7 @@ def _line(fields: dict[str, Any]) -> str:
         return (
             f"{value:.2f}"
             if isinstance(value, float)
-            else " ".join(value)
+            else " ".join(map(shown, value))
             if isinstance(value, list)
             else str(value)
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import (
     BeforeValidator,
@@ -14,10 +14,12 @@ from pydantic import (
 
 from tracejury.domain.profiles import ScorerProfile
 from tracejury.domain.questions import Example, Question, QuestionKey, QueueLimits, Wording, in_words
+from tracejury.domain.rules import Rule
 from tracejury.domain.scopes import Scope, scope_from_wording
 from tracejury.domain.written import Identifier, Keyword, Written, refuse_repeats
 
 TOP_LEVEL = 10
+BUILT_IN_RUBRIC = "rail"
 CATCH_ALLS = ("general_quality", "general_policy_compliance")
 
 Style = Literal["weighted", "azure", "boolean", "safety"]
@@ -34,9 +36,26 @@ Statements = Annotated[tuple[Statement, ...], Field(max_length=20)]
 Name = Annotated[str, Field(max_length=120)]
 
 
+class Ref(NamedTuple):
+    """Names a behavior or a rubric. One of each may have the same id."""
+
+    kind: str
+    id: str
+
+
+def key_of(ref: Ref, dimension: str) -> QuestionKey:
+    return QuestionKey(dimension, ref.id) if ref.kind == "rubric" else QuestionKey(ref.id)
+
+
+def ref_of(key: QuestionKey) -> Ref:
+    return Ref("rubric", key.rubric) if key.rubric else Ref("behavior", key.id)
+
+
 class Named(Written):
     id: Identifier
     name: Name = ""
+    # An instruction for one save, which is not stored.
+    renamed_from: str = Field(default="", exclude=True)
 
     @field_validator("name")
     @classmethod
@@ -47,6 +66,10 @@ class Named(Written):
     @property
     def title(self) -> str:
         return self.name or in_words(self.id)
+
+    def edited(self, **fields: Any) -> Self:
+        """A checked copy, with these fields replaced. None puts a field back to its default."""
+        return self.parse(dict(self) | fields)
 
 
 class _Asked(Named):
@@ -59,10 +82,13 @@ class _Asked(Named):
     # Said of one edit, so it is stored with the version and not with the definition.
     meaning_changed: bool = Field(default=True, exclude=True)
 
+    def _usual_scope(self, text: str) -> Scope:
+        return scope_from_wording(text)
+
     def _question(self, rubric: str, text: str, **particulars: Any) -> Question:
         wording = Wording(
             text=text,
-            scope=self.scope or scope_from_wording(text),
+            scope=self.scope or self._usual_scope(text),
             read_system_prompt=self.read_system_prompt,
             read_reasoning=self.read_reasoning,
             **particulars,
@@ -76,9 +102,37 @@ class _Asked(Named):
 class Behavior(_Asked):
     definition: Statement
     absent_when: Statement = ""
+    rule: Rule | None = None
+    archived: bool = False
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.rule and self.absent_when:
+            raise ValueError("a rule decides by itself when the behavior is absent; remove absent_when")
+        if self.rule and self.rule.tools and self.scope not in (None, "conversation", "tool_calls"):
+            raise ValueError("a rule on tools reads every call; remove scope, or make it tool_calls")
+        return self
+
+    def _usual_scope(self, text: str) -> Scope:
+        return "conversation" if self.rule and self.rule.tools else scope_from_wording(text)
 
     def question(self) -> Question:
-        return self._question("", self.definition, absent_when=self.absent_when)
+        return self._question("", self.definition, absent_when=self.absent_when, rule=self.rule)
+
+    def questions(self) -> list[Question]:
+        return [self.question()]
+
+    @property
+    def ref(self) -> Ref:
+        return Ref("behavior", self.id)
+
+    @property
+    def parts(self) -> tuple[Self]:
+        """What each of its questions is written in."""
+        return (self,)
+
+    def with_part(self, _: str, /, **fields: Any) -> Self:
+        return self.edited(**fields)
 
 
 def _levels_as_text(levels: Any) -> Any:
@@ -135,6 +189,7 @@ class Rubric(Named):
     pass_threshold: float = 0.5
     bands: Annotated[tuple[Band, ...], Field(max_length=20)] = ()
     dimensions: Annotated[tuple[Dimension, ...], Field(min_length=1, max_length=30)]
+    archived: bool = False
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -206,6 +261,24 @@ class Rubric(Named):
     def questions(self) -> list[Question]:
         return [dimension.question(self) for dimension in self.dimensions]
 
+    @property
+    def ref(self) -> Ref:
+        return Ref("rubric", self.id)
+
+    @property
+    def parts(self) -> tuple[Dimension, ...]:
+        return self.dimensions
+
+    def with_part(self, dimension: str, /, **fields: Any) -> Self:
+        """A checked copy, with one dimension edited."""
+        return self.edited(
+            dimensions=[one.edited(**fields) if one.id == dimension else one for one in self.dimensions]
+        )
+
+
+Definition = Behavior | Rubric
+SHAPES: dict[str, type[Definition]] = {"behavior": Behavior, "rubric": Rubric}
+
 
 class Definitions(Written):
     behaviors: Annotated[tuple[Behavior, ...], Field(max_length=500)] = ()
@@ -220,3 +293,12 @@ class Definitions(Written):
         if not (self.behaviors or self.rubrics or self.scorers):
             raise ValueError("nothing is defined; add a list called behaviors, rubrics or scorers")
         return self
+
+    @classmethod
+    def of(cls, *chosen: Definition) -> Self:
+        lists = {f"{kind}s": [one for one in chosen if one.ref.kind == kind] for kind in SHAPES}
+        return cls.parse(lists)
+
+    @property
+    def asked(self) -> tuple[Definition, ...]:
+        return (*self.behaviors, *self.rubrics)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.hashing import canonical_json, content_hash
+from tracejury.domain.rules import Rule
 from tracejury.domain.scopes import Scope, judged_indexes
 from tracejury.domain.traces import Trace
 
@@ -36,6 +37,11 @@ class QuestionKey(NamedTuple):
         rubric, _, identifier = text.rpartition("/")
         return cls(identifier, rubric)
 
+    @property
+    def dimension(self) -> str:
+        """Empty for a behavior."""
+        return self.id if self.rubric else ""
+
     def columns(self) -> dict[str, str | None]:
         """How exported rows name the question."""
         if self.rubric:
@@ -58,6 +64,7 @@ class Wording(BaseModel):
     read_system_prompt: bool = False
     read_reasoning: bool = False
     may_not_apply: bool = False
+    rule: Rule | None = None
 
     def stored(self) -> str:
         """Defaults are left out, so that adding a field keeps existing version hashes."""

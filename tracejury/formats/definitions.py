@@ -1,18 +1,21 @@
-"""Reads behaviors, rubrics and scorers from JSON or YAML."""
+"""Reads behaviors, rubrics and scorers from JSON or YAML, and writes the first two as YAML."""
 
 import json
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
 import yaml
 
-from tracejury.domain.definitions import Definitions
+from tracejury.domain.definitions import SHAPES, Definition, Definitions
 from tracejury.domain.errors import TraceJuryError
 from tracejury.formats.azure_rubrics import is_azure, read_azure
 from tracejury.formats.json_records import TOO_DEEP, parse_json
 from tracejury.formats.records import NOT_UTF8, has_bad_bytes, open_text, size_of
 
 MAX_BYTES = 1_000_000
+_FREE_FORM = ("azure", "parameters")
+_LEADING = ("id", "name", "definition", "description", "absent_when", "rule", "scope")
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -26,6 +29,61 @@ class _TextLoader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         _unique([(str(key.value), None) for key, _ in node.value])
         return super().construct_mapping(node, deep)
+
+
+class _Dumper(yaml.SafeDumper):
+    """One value a line, so that a change to one shows as one line of a diff."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        # Only double quotes keep the line ends that YAML would fold.
+        style = '"' if set(text) & set("\x85\u2028\u2029") else "|" if "\n" in text else None
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+    def represent_number(self, number: float) -> yaml.ScalarNode:
+        return self.represent_int(int(number)) if number.is_integer() else self.represent_float(number)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(float, _Dumper.represent_number)
+
+
+def as_lists(chosen: Sequence[Definition]) -> dict[str, list[dict[str, Any]]]:
+    """Sorted by id, with what is asked first and no defaults, so that equal definitions give equal files."""
+
+    def ordered(fields: dict[str, Any]) -> dict[str, Any]:
+        if "dimensions" in fields:
+            fields["dimensions"] = list(map(ordered, fields["dimensions"]))
+        if "levels" in fields:
+            fields["levels"] = dict(sorted(fields["levels"].items(), key=lambda level: int(level[0])))
+        return {name: fields[name] for name in _LEADING if name in fields} | fields
+
+    lists = {
+        f"{kind}s": [
+            ordered(one.model_dump(mode="json", exclude_defaults=True))
+            for one in sorted(chosen, key=lambda one: one.id)
+            if one.ref.kind == kind
+        ]
+        for kind in SHAPES
+    }
+    return {name: found for name, found in lists.items() if found}
+
+
+def write_definitions(chosen: Sequence[Definition]) -> str:
+    lists: dict[str, Any] = as_lists(chosen)
+    for rubric in lists.get("rubrics", ()):
+        # Free-form values have no schema to give them back their types, so they go as JSON text.
+        rubric |= {
+            name: json.dumps(rubric[name], indent=2, ensure_ascii=False)
+            for name in _FREE_FORM
+            if name in rubric
+        }
+    return yaml.dump(lists, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=math.inf)
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -57,10 +115,24 @@ def parse_definitions(fields: Any, name: str) -> Definitions:
     if is_azure(fields):
         fields = {"rubrics": [read_azure(fields, name)]}
     elif isinstance(fields, Mapping) and isinstance(listed := fields.get("rubrics"), list):
-        fields = {**fields, "rubrics": [read_azure(one, name) if is_azure(one) else one for one in listed]}
+        fields = {**fields, "rubrics": [_rubric(one, name) for one in listed]}
     if not isinstance(fields, Mapping):
         raise TraceJuryError("The file should hold lists called behaviors, rubrics or scorers.")
     return Definitions.parse(fields)
+
+
+def _rubric(fields: Any, name: str) -> Any:
+    if is_azure(fields):
+        return read_azure(fields, name)
+    if not isinstance(fields, Mapping):
+        return fields
+    try:
+        texts = (key for key in _FREE_FORM if fields.get(key) and isinstance(fields[key], str))
+        return {**fields, **{key: parse_json(fields[key]) for key in texts}}
+    except ValueError as error:
+        raise TraceJuryError(
+            f"A rubric's azure or parameters field is text, but not JSON: {error}"
+        ) from error
 
 
 def _parse(text: str) -> Any:

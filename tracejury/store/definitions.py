@@ -8,7 +8,7 @@ from tracejury.domain.profiles import ScorerProfile
 from tracejury.domain.questions import Question, QuestionKey, Wording
 from tracejury.store.database import Connection, Row, scalar, timestamp
 
-Definition = TypeVar("Definition", Behavior, Rubric, ScorerProfile)
+Stored = TypeVar("Stored", Behavior, Rubric, ScorerProfile)
 _KINDS = {Behavior: "behavior", Rubric: "rubric", ScorerProfile: "scorer"}
 
 
@@ -23,7 +23,8 @@ class Version(NamedTuple):
     is_current: bool
 
 
-def load(db: Connection, kind: type[Definition]) -> dict[str, Definition]:
+def load(db: Connection, kind: type[Stored]) -> dict[str, Stored]:
+    """Archived ones too."""
     rows = db.execute("SELECT name, body FROM definitions WHERE kind = ? ORDER BY id", (_KINDS[kind],))
     return {name: kind.model_validate_json(body) for name, body in rows}
 
@@ -33,46 +34,102 @@ def built_in_names(db: Connection) -> set[str]:
     return {name for (name,) in db.execute("SELECT name FROM definitions WHERE built_in")}
 
 
-def save(db: Connection, name: str, definition: Behavior | Rubric | ScorerProfile, *, built_in: bool) -> str:
+def save(
+    db: Connection, name: str, definition: Behavior | Rubric | ScorerProfile, author: str, *, built_in: bool
+) -> str:
     """Return "created", "updated" or "unchanged"."""
     kind, body = _KINDS[type(definition)], definition.model_dump_json(exclude_defaults=True)
     before = scalar(db, "SELECT body FROM definitions WHERE kind = ? AND name = ?", (kind, name))
-    db.execute(
+    definition_id = scalar(
+        db,
         """INSERT INTO definitions (kind, name, body, built_in) VALUES (?, ?, ?, ?)
-           ON CONFLICT DO UPDATE SET body = excluded.body, built_in = excluded.built_in""",
+           ON CONFLICT DO UPDATE SET body = excluded.body, built_in = excluded.built_in RETURNING id""",
         (kind, name, body, built_in),
     )
-    if before is None:
-        return "created"
-    return "unchanged" if json.loads(before) == json.loads(body) else "updated"
+    if before is not None and json.loads(before) == json.loads(body):
+        return "unchanged"
+    if kind != "scorer":
+        sql = "INSERT INTO definition_saves (definition_id, body, author, created_at) VALUES (?, ?, ?, ?)"
+        db.execute(sql, (definition_id, body, author, timestamp()))
+    return "created" if before is None else "updated"
+
+
+def ensure_version(
+    db: Connection, key: QuestionKey, wording: Wording, author: str, meaning_id: int = 0
+) -> int:
+    """The version that has this wording. One that is new takes `meaning_id`, or else a meaning of its own."""
+    db.execute("INSERT OR IGNORE INTO questions (name, rubric) VALUES (?, ?)", key)
+    question_id = _question_id(db, key)
+    sql = "SELECT id FROM question_versions WHERE question_id = ? AND hash = ?"
+    version_id: int | None = scalar(db, sql, (question_id, wording.version))
+    if version_id is None:
+        version_id = int(scalar(db, "SELECT coalesce(max(id), 0) + 1 FROM question_versions"))
+        ids = (version_id, question_id, meaning_id or version_id)
+        db.execute(
+            "INSERT INTO question_versions VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (*ids, wording.version, wording.stored(), author, timestamp()),
+        )
+    return version_id
 
 
 def make_current(db: Connection, question: Question, author: str, *, meaning_changed: bool) -> None:
     """Add the wording as a version, or go back to the version that already has it."""
     key, wording = question.key, question.wording
     db.execute("INSERT OR IGNORE INTO questions (name, rubric) VALUES (?, ?)", key)
-    question_id = scalar(db, "SELECT id FROM questions WHERE name = ? AND rubric = ?", key)
-    history = versions(db, key)
-    version_id = next((version.id for version in history if version.hash == wording.version), None)
-    if version_id is None:
-        version_id = meaning_id = scalar(db, "SELECT coalesce(max(id), 0) + 1 FROM question_versions")
-        current = next((version for version in history if version.is_current), None)
-        # Labels cannot carry over to another scale, whatever the author says.
-        if current and not meaning_changed and current.wording.scale == wording.scale:
-            meaning_id = current.meaning_id
-        db.execute(
-            "INSERT INTO question_versions VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (version_id, question_id, meaning_id, wording.version, wording.stored(), author, timestamp()),
-        )
-    db.execute("UPDATE questions SET version_id = ? WHERE id = ?", (version_id, question_id))
-
-
-def retire_removed_dimensions(db: Connection, rubric: Rubric) -> None:
-    db.execute(
-        """UPDATE questions SET version_id = NULL
-           WHERE rubric = ? AND name NOT IN (SELECT value FROM json_each(?))""",
-        (rubric.id, json.dumps([dimension.id for dimension in rubric.dimensions])),
+    current = next((version for version in versions(db, key) if version.is_current), None)
+    # Labels cannot carry over to another scale, whatever the author says.
+    carries_over = current and not meaning_changed and current.wording.scale == wording.scale
+    version_id = ensure_version(
+        db, key, wording, author, current.meaning_id if current and carries_over else 0
     )
+    db.execute("UPDATE questions SET version_id = ? WHERE name = ? AND rubric = ?", (version_id, *key))
+
+
+def retire_unasked(db: Connection, definition: Behavior | Rubric) -> None:
+    """Questions that are archived, or have left their rubric, keep everything but a current version."""
+    asked = [] if definition.archived else [question.key.id for question in definition.questions()]
+    own = "rubric = :id" if isinstance(definition, Rubric) else "rubric = '' AND name = :id"
+    db.execute(
+        f"""UPDATE questions SET version_id = NULL
+            WHERE {own} AND name NOT IN (SELECT value FROM json_each(:asked))""",
+        {"id": definition.id, "asked": json.dumps(asked)},
+    )
+
+
+def rename_question(db: Connection, old: QuestionKey, new: QuestionKey) -> None:
+    question_id = _question_id(db, old)
+    db.execute(
+        "INSERT OR REPLACE INTO former_ids (name, rubric, question_id) VALUES (?, ?, ?)", (*old, question_id)
+    )
+    db.execute("UPDATE questions SET name = ?, rubric = ? WHERE id = ?", (*new, question_id))
+
+
+def rename(db: Connection, kind: str, old: str, new: str) -> None:
+    """Move a behavior or a rubric, and its questions, to another id. The caller saves its new body."""
+    db.execute("UPDATE definitions SET name = ? WHERE kind = ? AND name = ?", (new, kind, old))
+    if kind == "behavior":
+        rename_question(db, QuestionKey(old), QuestionKey(new))
+        return
+    for key in question_keys(db, old):
+        rename_question(db, key, key._replace(rubric=new))
+    db.execute("UPDATE grades SET rubric = ? WHERE rubric = ?", (new, old))
+
+
+def question_keys(db: Connection, rubric: str) -> list[QuestionKey]:
+    """Every dimension that a rubric has had."""
+    rows = db.execute("SELECT name, rubric FROM questions WHERE rubric = ? ORDER BY id", (rubric,))
+    return [QuestionKey(*row) for row in rows]
+
+
+def _question_id(db: Connection, key: QuestionKey) -> int | None:
+    """Of the question that has this id, or else of the one that last had it."""
+    question_id: int | None = scalar(
+        db,
+        """SELECT coalesce((SELECT id FROM questions WHERE name = :id AND rubric = :rubric),
+               (SELECT question_id FROM former_ids WHERE name = :id AND rubric = :rubric))""",
+        key._asdict(),
+    )
+    return question_id
 
 
 _VERSIONS = """SELECT v.*, q.name, q.rubric, v.id IS q.version_id AS is_current
@@ -93,10 +150,9 @@ def _version(row: Row) -> Version:
 
 
 def versions(db: Connection, key: QuestionKey) -> list[Version]:
-    """Oldest first."""
-    return list(
-        map(_version, db.execute(f"{_VERSIONS} WHERE q.name = ? AND q.rubric = ? ORDER BY v.id", key))
-    )
+    """Oldest first. A former id finds them too."""
+    rows = db.execute(f"{_VERSIONS} WHERE q.id = ? ORDER BY v.id", (_question_id(db, key),))
+    return list(map(_version, rows))
 
 
 def current_versions(db: Connection) -> dict[QuestionKey, Version]:

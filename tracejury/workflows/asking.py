@@ -4,11 +4,13 @@ import threading
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain, count
 
 from tracejury.domain.errors import ScorerUnavailableError
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Failure, Result
 from tracejury.formats.input_schemas import trace_complaint
+from tracejury.scorers import exact
 from tracejury.scorers.protocol import Finished, Reply, Request
 from tracejury.store import calls, runs
 from tracejury.workflows.catalog import NamedScorer
@@ -97,32 +99,44 @@ class StoredLedger:
 
 
 def stream(ledger: StoredLedger, requests: Iterable[Request], *, urgent: bool = False) -> Iterator[Finished]:
-    """A question whose rubric's data_schema the trace does not meet fails without being asked."""
-    asked: dict[int, tuple[Request, dict[QuestionKey, Result]]] = {}
+    """The scorer sees only the questions that need it, and is not woken if there are none."""
     scorer = ledger.named.scorer
+    waiting: dict[int, tuple[int, Request, dict[QuestionKey, Result]]] = {}
+    numbers = count()
+    whole: Finished = {}
 
     def screened() -> Iterator[Request]:
         for position, request in enumerate(requests):
-            schemas = {one.key.rubric: one.data_schema for one in request.questions if one.data_schema}
-            complaints = {
-                rubric: trace_complaint(schema, request.trace) for rubric, schema in schemas.items()
-            }
-            refused = {
-                one.key: Result(Failure("invalid_input", complaint), scorer.model)
-                for one in request.questions
-                if (complaint := complaints.get(one.key.rubric))
-            }
-            asked[position] = request, refused
-            yield replace(
-                request, questions=tuple(one for one in request.questions if one.key not in refused)
-            )
+            settled = _without_asking(request, scorer.model)
+            if rest := tuple(one for one in request.questions if one.key not in settled):
+                waiting[next(numbers)] = position, request, settled
+                yield replace(request, questions=rest)
+            else:
+                whole[position] = [settled[one.key] for one in request.questions]
 
-    for finished in scorer.stream(screened(), ledger, urgent=urgent):
-        whole = {}
-        for position, results in finished.items():
-            (request, refused), answers = asked.pop(position), iter(results)
-            whole[position] = [refused.get(one.key) or next(answers) for one in request.questions]
+    upcoming = screened()
+    if first := next(upcoming, None):
+        for finished in scorer.stream(chain([first], upcoming), ledger, urgent=urgent):
+            for number, results in finished.items():
+                (position, request, settled), answers = waiting.pop(number), iter(results)
+                whole[position] = [settled.get(one.key) or next(answers) for one in request.questions]
+            ready, whole = whole, {}
+            yield ready
+    if whole:
         yield whole
+
+
+def _without_asking(request: Request, model: str) -> dict[QuestionKey, Result]:
+    """Exact rules' answers, and failures where the trace does not meet a rubric's data_schema."""
+    schemas = {one.key.rubric: one.data_schema for one in request.questions if one.data_schema}
+    complaints = {rubric: trace_complaint(schema, request.trace) for rubric, schema in schemas.items()}
+    settled = {}
+    for question in request.questions:
+        if complaint := complaints.get(question.key.rubric):
+            settled[question.key] = Result(Failure("invalid_input", complaint), model)
+        elif question.wording.rule:
+            settled[question.key] = exact.answer(question.wording, request.trace)
+    return settled
 
 
 def ask(ledger: StoredLedger, request: Request) -> dict[QuestionKey, Result]:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from tracejury.domain.definitions import Behavior, Rubric
-from tracejury.domain.errors import ScorerUnavailableError
+from tracejury.domain.definitions import Behavior, Definition, Ref, Rubric, ref_of
+from tracejury.domain.errors import ScorerUnavailableError, TraceJuryError
 from tracejury.domain.profiles import DEFAULT_SCORER, ScorerProfile
 from tracejury.domain.questions import Question, QuestionKey
 from tracejury.scorers import Scorer, pin
@@ -32,10 +32,27 @@ class NamedScorer(NamedTuple):
 
 @dataclass(frozen=True)
 class Catalog:
+    """Only `definitions` has what is archived."""
+
     behaviors: dict[str, Behavior]
     rubrics: dict[str, Rubric]
     built_in: set[str]
     versions: dict[QuestionKey, Version]
+    definitions: dict[Ref, Definition]
+
+    def is_built_in(self, ref: Ref) -> bool:
+        return ref.kind == "rubric" and ref.id in self.built_in
+
+    def ids(self, kind: str) -> set[str]:
+        """Those that are taken."""
+        return {ref.id for ref in self.definitions if ref.kind == kind}
+
+    def definition(self, name: str) -> Definition:
+        """By its id. "ID/" is a rubric even if a behavior has that id too."""
+        refs = [Ref("behavior", name), Ref("rubric", name.removesuffix("/"))]
+        if found := next(filter(None, map(self.definitions.get, refs)), None):
+            return found
+        raise unknown("behavior or rubric", name, (ref.id for ref in self.definitions), "Define it first.")
 
     @cached_property
     def questions(self) -> dict[QuestionKey, SavedQuestion]:
@@ -55,6 +72,7 @@ class Catalog:
 
     def question(self, key: QuestionKey) -> SavedQuestion:
         if key not in self.questions:
+            self._refuse_archived(ref_of(key))
             kind = "dimension" if key.rubric else "behavior"
             alike = (str(other) for other in self.questions if bool(other.rubric) == bool(key.rubric))
             raise unknown(kind, str(key), alike, "Define it first.")
@@ -62,6 +80,7 @@ class Catalog:
 
     def rubric(self, rubric_id: str) -> Rubric:
         if rubric_id not in self.rubrics:
+            self._refuse_archived(Ref("rubric", rubric_id))
             raise unknown("rubric", rubric_id, self.rubrics, "Define it first.")
         return self.rubrics[rubric_id]
 
@@ -85,14 +104,24 @@ class Catalog:
         """The behaviors and rubrics to score when none is named: all that users have defined."""
         return list(self.behaviors), [rubric for rubric in self.rubrics if rubric not in self.built_in]
 
+    def _refuse_archived(self, ref: Ref) -> None:
+        if ref in self.definitions and self.definitions[ref].archived:
+            raise TraceJuryError(
+                f"The {ref.kind} “{ref.id}” is archived. Bring it back on its page, or with "
+                "`tracejury definitions unarchive`."
+            )
+
 
 def load(context: Context) -> Catalog:
     with context.database.snapshot() as db:
+        behaviors, rubrics = definitions.load(db, Behavior), definitions.load(db, Rubric)
+        everything: list[Definition] = [*behaviors.values(), *rubrics.values()]
         return Catalog(
-            definitions.load(db, Behavior),
-            definitions.load(db, Rubric),
+            {name: one for name, one in behaviors.items() if not one.archived},
+            {name: one for name, one in rubrics.items() if not one.archived},
             definitions.built_in_names(db),
             definitions.current_versions(db),
+            {one.ref: one for one in everything},
         )
 
 

@@ -1,17 +1,16 @@
-"""Creates and edits behaviors, rubrics and scorers."""
+"""Saves behaviors, rubrics and scorers, and reads and writes files of them."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import IO, Any, NamedTuple
 
 from tracejury.assets import DATA_FOLDER
-from tracejury.domain.definitions import Behavior, Definitions, Rubric
+from tracejury.domain.definitions import Behavior, Definition, Definitions, Ref, Rubric
 from tracejury.domain.errors import TraceJuryError
-from tracejury.domain.questions import Question
 from tracejury.formats.azure_rubrics import write_azure
 from tracejury.scorers import pin
-from tracejury.store import definitions
-from tracejury.store.database import Connection
-from tracejury.workflows import catalog, recording
+from tracejury.store import definitions, results, saves
+from tracejury.workflows import catalog, draft_labels, recording, renaming
 from tracejury.workflows.context import Context
 
 
@@ -45,6 +44,12 @@ def as_azure(rubric: Rubric) -> dict[str, Any]:
     return write_azure(rubric)
 
 
+def as_yaml(chosen: Sequence[Definition]) -> str:
+    from tracejury.formats.definitions import write_definitions
+
+    return write_definitions(chosen)
+
+
 @cache
 def built_ins() -> Definitions:
     with (DATA_FOLDER / "rubrics.yaml").open("rb") as file:
@@ -68,26 +73,85 @@ def define(context: Context, written: Definitions) -> list[Change]:
     return _save(context, written, built_in=False)
 
 
+def export(context: Context, ids: Sequence[str] = ()) -> list[Definition]:
+    """Those named, or all that users have defined. Notes what the user's file will hold."""
+    with context.database.write() as db:
+        current = catalog.load(context)
+        chosen = [current.definition(one) for one in dict.fromkeys(ids)] or [
+            one for ref, one in current.definitions.items() if not current.is_built_in(ref)
+        ]
+        if not chosen:
+            raise TraceJuryError("There is nothing to export. Define a behavior or a rubric first.")
+        for definition in chosen:
+            saves.note_export(db, definition.ref, context.user.name)
+    return chosen
+
+
+def load_file(context: Context, written: Definitions, *, overwrite: bool = False) -> list[Change]:
+    """Define, unless that would undo what someone else has saved since the user last exported."""
+    author = context.user.name
+    with context.database.write() as db:
+        exported = []
+        for definition in written.asked:
+            former = Ref(definition.ref.kind, definition.renamed_from)
+            for ref in (definition.ref, former):
+                if since := saves.exported_id(db, ref, author):
+                    exported.append(definition.ref)
+                    if not overwrite:
+                        _refuse_undoing(definition, saves.of(db, ref, since=since + 1), author)
+        changes = define(context, written)
+        for ref in exported:
+            saves.note_export(db, ref, author)
+    return changes
+
+
+def _refuse_undoing(definition: Definition, later: list[saves.Save], author: str) -> None:
+    others = sorted({save.author for save in later} - {author})
+    if others and later[-1].definition.model_dump() != definition.model_dump():
+        raise TraceJuryError(
+            f"{' and '.join(others)} changed “{definition.id}” after you exported it, and this file would "
+            "undo that. Nothing was saved. Export again and join the two, or overwrite it with --overwrite."
+        )
+
+
 def _save(context: Context, written: Definitions, *, built_in: bool) -> list[Change]:
     profiles = [pin(profile) for profile in written.scorers]
-    changes = []
+    author = context.user.name
     with context.database.write() as db:
+        renamed = {one.ref for one in written.asked if renaming.follow(context, one)}
         before = catalog.load(context)
-        for behavior in written.behaviors:
-            change = definitions.save(db, behavior.id, behavior, built_in=built_in)
-            reworded = _version(context, db, before, [(behavior.question(), behavior.meaning_changed)])
-            changes.append(Change("behavior", behavior.id, change, reworded))
-        for rubric in written.rubrics:
-            _check_catch_all(before.rubrics.get(rubric.id), rubric)
-            change = definitions.save(db, rubric.id, rubric, built_in=built_in)
-            edits = [(one.question(rubric), one.meaning_changed) for one in rubric.dimensions]
-            changes.append(Change("rubric", rubric.id, change, _version(context, db, before, edits)))
-            definitions.retire_removed_dimensions(db, rubric)
+        changes = [_save_one(context, before, one, built_in=built_in) for one in written.asked]
+        changes = [one._replace(change="updated") if one[:2] in renamed else one for one in changes]
         for profile in profiles:
-            change = definitions.save(db, profile.name, profile, built_in=built_in)
+            change = definitions.save(db, profile.name, profile, author, built_in=built_in)
             changes.append(Change("scorer", profile.name, change, []))
+        for definition in written.asked:
+            draft_labels.follow_save(context, definition)
         recording.follow_edits(context, before, catalog.load(context))
     return changes
+
+
+def _save_one(context: Context, before: catalog.Catalog, definition: Definition, *, built_in: bool) -> Change:
+    db, author, old = context.database.connection, context.user.name, before.definitions.get(definition.ref)
+    if isinstance(definition, Rubric):
+        _check_catch_all(old if isinstance(old, Rubric) else None, definition)
+        if definition.archived:
+            results.clear_grades(db, definition.id)
+    if old and old.archived:  # It comes back first, so that its labels can carry over to a new wording.
+        for question in old.questions():
+            definitions.make_current(db, question, author, meaning_changed=True)
+    if old and old.archived != definition.archived and before.is_built_in(old.ref):
+        built_in = old.edited(archived=definition.archived).model_dump() == definition.model_dump()
+    change = definitions.save(db, definition.id, definition, author, built_in=built_in)
+    for part, question in zip(definition.parts, definition.questions(), strict=True):
+        definitions.make_current(db, question, author, meaning_changed=part.meaning_changed)
+    definitions.retire_unasked(db, definition)
+    reworded = [
+        str(question.key)
+        for question in definition.questions()
+        if question.key in before.versions and before.versions[question.key].hash != question.wording.version
+    ]
+    return Change(*definition.ref, change, reworded)
 
 
 def _check_catch_all(before: Rubric | None, after: Rubric) -> None:
@@ -107,15 +171,3 @@ def _check_catch_all(before: Rubric | None, after: Rubric) -> None:
             raise TraceJuryError(
                 f"“{locked.id}” is locked in an Azure rubric. Keep its description and weight."
             )
-
-
-def _version(
-    context: Context, db: Connection, before: catalog.Catalog, edits: list[tuple[Question, bool]]
-) -> list[str]:
-    for question, meaning_changed in edits:
-        definitions.make_current(db, question, context.user.name, meaning_changed=meaning_changed)
-    return [
-        str(question.key)
-        for question, _ in edits
-        if question.key in before.versions and before.versions[question.key].hash != question.wording.version
-    ]

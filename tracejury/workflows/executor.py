@@ -15,7 +15,7 @@ from tracejury.scorers import Request
 from tracejury.store import runs
 from tracejury.store.results import Pair
 from tracejury.store.runs import Pending, Run, Span
-from tracejury.workflows import asking, catalog, recording
+from tracejury.workflows import asking, catalog, recording, rule_runs
 from tracejury.workflows.context import Context
 from tracejury.workflows.planning import request_for
 from tracejury.workflows.runs import pause
@@ -71,7 +71,9 @@ class Executor:
         return [run for run in active if run.urgent] or [
             run
             for run in mine
-            if self._only or catalog.scorer(self._context, run.scorer).scorer.status().state != "no_key"
+            if self._only
+            or catalog.scorer(self._context, run.scorer).scorer.status().state != "no_key"
+            or rule_runs.needs_no_scorer(self._context, run.span)
         ]
 
     def _next_run(self) -> Run | None:
@@ -105,6 +107,9 @@ class Executor:
                     runs.set_state(db, run.id, "cancelled", "The scorer's model was changed. Score again.")
                 elif runs.get(db, run.id).span == run.span:  # Otherwise it has just been restarted.
                     runs.set_state(db, run.id, "done")
+            return
+        if rules := rule_runs.unanswered(context, span):
+            rule_runs.apply(context, run, self._turn_of(run, rules), questions)
             return
 
         named.scorer.prepare()

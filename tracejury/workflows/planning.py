@@ -92,7 +92,8 @@ def answerable(
     current, ledger = catalog.load(context), StoredLedger(context, named)
 
     def can_answer(questions: Sequence[SavedQuestion]) -> bool:
-        return not any(named.scorer.cannot_answer(saved.question, ledger) for saved in questions)
+        asked = (saved.question for saved in questions if not saved.question.wording.rule)
+        return not any(named.scorer.cannot_answer(question, ledger) for question in asked)
 
     return (
         [one for one in behaviors if can_answer(current.select([one], ()))],
@@ -104,7 +105,7 @@ def check_askable(
     context: Context, named: NamedScorer, questions: Iterable[Question], rubrics: Iterable[Rubric]
 ) -> None:
     """Refuse what the scorer cannot answer, and rubrics whose init_parameters are not met."""
-    for question in questions:
+    for question in (one for one in questions if not one.wording.rule):
         if why := named.scorer.cannot_answer(question, StoredLedger(context, named)):
             raise TraceJuryError(f"“{question.key}” cannot be scored. {why}")
     for rubric in rubrics:
@@ -135,27 +136,30 @@ def in_words(seconds: float) -> str:
 
 
 def measure(context: Context, named: NamedScorer, span: Span, questions: Sequence[SavedQuestion]) -> Plan:
-    by_version = {saved.version.id: saved.question for saved in questions}
+    # Exact rules cost nothing, and take next to no time.
+    by_version = {saved.version.id: saved.question for saved in questions if not saved.question.wording.rule}
+    asked = span._replace(version_ids=tuple(by_version))
     with context.database.snapshot() as db:
         trace_count, pairs = runs.count_pending(db, span)
+        asked_count = trace_count if asked == span else runs.count_pending(db, asked)[0] if by_version else 0
         sizes, characters = [], 0
-        for pending in runs.pending(db, span, min(trace_count, _MEASURED_TRACES)):
+        for pending in runs.pending(db, asked, min(asked_count, _MEASURED_TRACES)):
             request = request_for(context, pending, by_version)
             sizes.append(named.scorer.estimate(request))
             if (characters := characters + len(request.trace.messages_json)) > _MEASURED_CHARACTERS:
                 break
         speed = runs.measured_speed(db, named.id)
-    scale, costs = trace_count / max(1, len(sizes)), [size.cost for size in sizes]
+    scale, costs = asked_count / max(1, len(sizes)), [size.cost for size in sizes]
     calls, cost = scale * sum(size.calls for size in sizes), scale * sum(filter(None, costs))
-    if named.profile.kind != "local" and not calls and trace_count > len(sizes):
-        calls, costs = trace_count - len(sizes), [None]  # Those measured need no call, but the rest may.
+    if named.profile.kind != "local" and not calls and asked_count > len(sizes):
+        calls, costs = asked_count - len(sizes), [None]  # Those measured need no call, but the rest may.
     return Plan(
         named,
         span,
         trace_count,
         pairs,
         seconds=scale * sum(size.work for size in sizes) / (speed or named.scorer.usual_speed),
-        timed=speed is not None,
+        timed=speed is not None or not asked_count,
         calls=round(calls),
         cost=None if None in costs else cost,
         caveat=named.scorer.caveat(StoredLedger(context, named)),

@@ -7,7 +7,7 @@ from typing import Any
 from tracejury.domain.errors import TraceJuryError
 from tracejury.store import definitions, results, runs
 from tracejury.store.runs import Run, Span
-from tracejury.workflows import catalog, services
+from tracejury.workflows import catalog, rule_runs, services
 from tracejury.workflows.catalog import NamedScorer, SavedQuestion
 from tracejury.workflows.context import Context
 from tracejury.workflows.planning import Plan, measure
@@ -32,7 +32,8 @@ def start(
         raise TraceJuryError(
             "A budget is an amount of 0 or more, and needs the scorer's input_price to be set."
         )
-    if planned.pairs and (status := planned.scorer.scorer.status()).state == "no_key":
+    needs_scorer = planned.pairs and not rule_runs.needs_no_scorer(context, planned.span)
+    if needs_scorer and (status := planned.scorer.scorer.status()).state == "no_key":
         raise TraceJuryError(status.message)
     if resend:
         services.allow_resending(context, planned.scorer.profile.name)
