@@ -1,4 +1,4 @@
-"""The dashboard: pages, the desk's routes, the guard and the background executor, in one process."""
+"""The dashboard: pages, the desk's routes, the guard and the background workers, in one process."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
@@ -11,6 +11,7 @@ from components.host_config import NoErrorDialogs
 from tracejury.api.desk import desk_routes
 from tracejury.api.guard import LocalOnly
 from tracejury.workflows.executor import Executor
+from tracejury.workflows.learning import Learner
 
 
 def main() -> None:
@@ -19,7 +20,7 @@ def main() -> None:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
-    with closing(session.workspace()) as workspace, Executor(workspace):
+    with closing(session.workspace()) as workspace, Executor(workspace), Learner(workspace):
         yield
 
 

@@ -1,83 +1,16 @@
-"""Users' text reaches a page only through these templates, which escape it.
+"""Users' text reaches a page only through templates, which escape it.
 
 Streamlit's Markdown would format it, and fetch the images that it names.
 """
 
-import operator
-from functools import cache
-from pathlib import Path
-from typing import Any, Literal
-from urllib.parse import urlencode
+from typing import Literal
 
 import streamlit as st
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup, escape
 
-from components.highlights import highlights, stretches
-from tracejury.domain.grading import SAFETY_METRICS
-from tracejury.domain.policies import DECISIONS
-from tracejury.domain.questions import in_words
-from tracejury.domain.queueing import REASONS
-from tracejury.domain.results import Failure, Probabilities
-from tracejury.domain.scopes import SCOPE_NAMES
-from tracejury.domain.traces import pair_tool_results
+from tracejury.assets import COMPONENTS_FOLDER as FOLDER
+from tracejury.templating import minute, percent, render, url
 
-FOLDER = Path(__file__).parent
-
-
-def url(page: str, **parameters: object) -> str:
-    return f"/{page}?{urlencode({name: value for name, value in parameters.items() if value})}"
-
-
-def percent(share: float) -> str:
-    """Never rounds to 0% or 100% what is not."""
-    text = f"{share:.0%}"
-    return {"0%": "<1%", "100%": ">99%"}.get(text, text) if 0 < share < 1 else text
-
-
-def _exactly(value: Any) -> Any:
-    """st.html dedents its input and browsers fold carriage returns, so line ends go as references."""
-    if isinstance(value, Markup) or not isinstance(value, str):
-        return value
-    return Markup(str(escape(value)).replace("\n", "&#10;").replace("\r", "&#13;"))
-
-
-@cache
-def _macros() -> dict[str, Any]:
-    environment = Environment(
-        loader=FileSystemLoader(FOLDER / "templates"),
-        autoescape=True,
-        finalize=_exactly,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(
-        url=url,
-        DECISIONS=DECISIONS,
-        REASONS=REASONS,
-        SAFETY_METRICS=SAFETY_METRICS,
-        SCOPE_NAMES=SCOPE_NAMES,
-        highlights=highlights,
-        pair_tool_results=pair_tool_results,
-        stretches=stretches,
-    )
-    environment.filters.update(words=in_words, percent=percent, number="{:,}".format, minute=minute)
-    environment.tests.update(
-        contains=operator.contains,
-        failure=lambda value: isinstance(value, Failure),
-        probabilities=lambda value: isinstance(value, Probabilities),
-    )
-    modules = (environment.get_template(name).module for name in environment.list_templates())
-    return {name: macro for module in modules for name, macro in vars(module).items()}
-
-
-def minute(timestamp: str) -> str:
-    return f"{timestamp[:10]} {timestamp[11:16]} UTC"
-
-
-def render(macro: str, *arguments: object, **options: object) -> str:
-    return str(_macros()[macro](*arguments, **options)).strip()
+__all__ = ["FOLDER", "go_to", "minute", "notice", "percent", "render", "show", "url"]
 
 
 def show(macro: str, *arguments: object, **options: object) -> None:

@@ -187,7 +187,7 @@ def test_typed_rows_need_only_ids_and_values(context):
         "2026-12-25T10:00",
         "lead",
     )
-    assert (first["draw"], first["blind"]) == ("imported", False)
+    assert (first["draw"], first["blind"]) == ("imported", True)
 
 
 @pytest.mark.parametrize(

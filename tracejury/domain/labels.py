@@ -1,5 +1,6 @@
 """Labels are events. What stands at any time is worked out from them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -8,13 +9,14 @@ MAX_NOTE_LENGTH = 10_000
 
 LabelKind = Literal["label", "adjudication", "exclusion", "undo"]
 EXCLUDED = "excluded"
+_PICKED_BY_HAND = ("direct", "draft")
 
 
 @dataclass(frozen=True)
 class Label:
     """One event. An undo has no verdict, and names the event that it takes back.
 
-    `draw` says how the item came to the reviewer: a queue reason, "direct" or "imported".
+    `draw` says how the item came to the reviewer: a queue reason, "direct", "draft" or "imported".
     `extra` marks a review given when the item had no slot left for it.
     """
 
@@ -43,6 +45,20 @@ def standing(events: Sequence[Label]) -> list[Label]:
     """
     latest = {(one.kind, one.reviewer if one.kind == "label" else None): one for one in not_undone(events)}
     return list(latest.values())
+
+
+def agreed_verdict(events: Sequence[Label]) -> str | None:
+    """The ruling, or else what most reviewers say. None if they are tied, or the item is excluded."""
+    stands = standing(events)
+    votes = Counter(one.verdict for one in [one for one in stands if one.kind != "label"] or stands)
+    leaders = [verdict for verdict, count in votes.items() if count == max(votes.values())]
+    return leaders[0] if len(leaders) == 1 and EXCLUDED not in votes else None
+
+
+def teaching_verdict(events: Sequence[Label]) -> str | None:
+    """None for an item that was only picked with the scorer's answer in sight: people pick its mistakes."""
+    is_fair = any(one.blind or one.draw not in _PICKED_BY_HAND for one in not_undone(events))
+    return agreed_verdict(events) if is_fair else None
 
 
 def review_state(labels: Sequence[Label], reviews_needed: int) -> str:

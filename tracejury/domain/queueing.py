@@ -17,6 +17,7 @@ REASONS = {
     "borderline": "Borderline",
     "low_confidence": "Low confidence",
     "requested": "Sent by a person",
+    "audit": "Drawn at random",
 }
 ENDINGS = {
     "reply": "ends on the assistant's reply",
@@ -33,6 +34,13 @@ class Doubt(NamedTuple):
 
 
 REQUESTED = Doubt("requested", 4.0)
+AUDIT = "audit"
+_LAST_PRIORITY = 0.001
+
+
+def drawn(sequence: int) -> Doubt:
+    """Outranks every doubt, so that no result can move an audit's draw from its place in the order."""
+    return Doubt(AUDIT, REQUESTED.priority + 1 / sequence)
 
 
 def doubt(value: Answer | Failure, limits: QueueLimits) -> Doubt | None:
@@ -49,6 +57,15 @@ def doubt(value: Answer | Failure, limits: QueueLimits) -> Doubt | None:
     if isinstance(value, Rating) and value.is_unsure(limits.confidence):
         return Doubt("low_confidence", 1 - (value.confidence or 0))
     return None
+
+
+def doubt_after_learning(
+    raw: Answer | Failure, learned: Answer | Failure, limits: QueueLimits
+) -> Doubt | None:
+    """A few labels may add to the queue and reorder it. They take nothing out: it goes to the back."""
+    if (found := doubt(learned, limits)) or learned is raw or not doubt(raw, limits):
+        return found
+    return Doubt("low_confidence" if isinstance(raw, Rating) else "borderline", _LAST_PRIORITY)
 
 
 def ending(trace: Trace) -> str:

@@ -1,7 +1,7 @@
 """What a scorer says to one question about one trace: an answer, or a failure with its cause."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from tracejury.domain.questions import BEHAVIOR_OUTCOMES, NOT_APPLICABLE, Wording
@@ -108,6 +108,15 @@ class Result:
     call_id: int | None = None
     features: bytes = field(default=b"", repr=False)
     evidence: tuple[Evidence, ...] = ()
+
+    def corrected(self, learned: Answer | None) -> "Result":
+        """With the answer that learning gives, and the scorer's own among its findings."""
+        if learned is None or isinstance(self.value, Failure):
+            return self
+        own = self.value
+        said = f"{own.score:.1f}" if isinstance(own, Rating) else f"{own.present:.0%} present"
+        note = f"Corrected from labels. The scorer itself said {said}."
+        return replace(self, value=learned, findings=(*self.findings, note))
 
 
 def nothing_to_judge(wording: Wording, model: str) -> Result:

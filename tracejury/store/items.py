@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tracejury.domain.queueing import REQUESTED, Doubt
+from tracejury.domain.queueing import AUDIT, REQUESTED, Doubt
 from tracejury.store.database import Connection, scalar
 
 
@@ -87,9 +87,24 @@ def dequeue_untouched(db: Connection, meaning_id: int, now: float) -> None:
     db.execute(
         f"""UPDATE items SET reason = NULL, priority = 0
             WHERE dataset_id IN (SELECT id FROM datasets) AND meaning_id = :meaning_id
-                AND reason != '{REQUESTED.reason}' AND {_UNTOUCHED}""",
+                AND reason NOT IN ('{REQUESTED.reason}', '{AUDIT}') AND {_UNTOUCHED}""",
         {"meaning_id": meaning_id, "now": now},
     )
+
+
+def put_in_audit(db: Connection, item_id: int, draw: Doubt) -> None:
+    """Whatever was done with it before: its state must be worked out again."""
+    db.execute("UPDATE items SET reason = ?, priority = ?, state = 'open' WHERE id = ?", (*draw, item_id))
+
+
+def take_out_of_audit(db: Connection, revision_ids: Sequence[int], meaning_ids: Sequence[int]) -> list[int]:
+    rows = db.execute(
+        f"""UPDATE items SET reason = NULL, priority = 0
+            WHERE revision_id IN (SELECT value FROM json_each(?))
+                AND meaning_id IN (SELECT value FROM json_each(?)) AND reason = '{AUDIT}' RETURNING id""",
+        (json.dumps(revision_ids), json.dumps(meaning_ids)),
+    )
+    return [row[0] for row in rows.fetchall()]
 
 
 def set_state(db: Connection, item_id: int, state: str, reviews: int) -> None:

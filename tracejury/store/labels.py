@@ -49,6 +49,29 @@ def events(db: Connection, item_id: int) -> list[Label]:
     )
 
 
+def events_by_revision(
+    db: Connection, meaning_id: int, revision_ids: Sequence[int] | None = None
+) -> dict[int, list[Label]]:
+    """A question's events on some revisions or on all, in the order in which those were first labelled."""
+    source = (
+        "labels l CROSS JOIN items i ON i.id = item_id"
+        if revision_ids is None
+        else "json_each(:revisions) CROSS JOIN items i ON revision_id = value JOIN labels l ON item_id = i.id"
+    )
+    rows = db.execute(
+        f"SELECT l.*, revision_id FROM {source} WHERE meaning_id = :meaning_id ORDER BY time, sequence",
+        {"meaning_id": meaning_id, "revisions": json.dumps(revision_ids)},
+    )
+    found: dict[int, list[Label]] = {}
+    for row in rows:
+        found.setdefault(row["revision_id"], []).append(_label(row))
+    return found
+
+
+def latest_sequence(db: Connection) -> int:
+    return int(scalar(db, "SELECT coalesce(max(sequence), 0) FROM labels"))
+
+
 def set_standing(db: Connection, item: Item, labels: Sequence[Label]) -> None:
     db.execute("DELETE FROM standing_labels WHERE item_id = ?", (item.id,))
     db.executemany(
@@ -153,3 +176,15 @@ def note_reveals(db: Connection, revision_id: int, meaning_ids: Iterable[int], r
 def was_revealed(db: Connection, revision_id: int, meaning_id: int, reviewer: str) -> bool:
     sql = "SELECT 1 FROM reveals WHERE revision_id = ? AND meaning_id = ? AND reviewer = ?"
     return bool(scalar(db, sql, (revision_id, meaning_id, reviewer)))
+
+
+def passed_on(db: Connection, meaning_id: int, revision_ids: Sequence[int]) -> set[int]:
+    """Those revisions on which someone skipped the question, or was shown an answer to it."""
+    rows = db.execute(
+        """SELECT revision_id FROM json_each(?) CROSS JOIN items i ON revision_id = value AND meaning_id = ?
+           WHERE EXISTS (SELECT 1 FROM skips WHERE item_id = i.id)
+               OR EXISTS (SELECT 1 FROM reveals
+                          WHERE (revision_id, meaning_id) = (i.revision_id, i.meaning_id))""",
+        (json.dumps(revision_ids), meaning_id),
+    )
+    return {row[0] for row in rows}

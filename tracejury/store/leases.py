@@ -4,20 +4,24 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tracejury.domain.queueing import LEASE_SECONDS, REQUESTED
+from tracejury.domain.queueing import AUDIT, LEASE_SECONDS, REQUESTED
 from tracejury.store import reviewers
 from tracejury.store.database import Connection, scalar
 from tracejury.store.items import Item
 
 
 class Claimant(NamedTuple):
-    """With a `scorer_id`, only items that this scorer has answered are on offer."""
+    """With a `scorer_id`, only the doubts on items that this scorer has answered are on offer.
+
+    `audit` says whether only an audit's draws are wanted, or none of them. None takes both.
+    """
 
     dataset_id: int
     reviewer: str
     reviews_needed: int
     now: float
     scorer_id: int | None = None
+    audit: bool | None = None
 
 
 class Holding(NamedTuple):
@@ -33,14 +37,19 @@ _CLAIMABLE = f"""i.dataset_id = :dataset_id AND i.state = 'open' AND i.reason IS
     AND NOT EXISTS (SELECT 1 FROM skips WHERE item_id = i.id AND reviewer = :reviewer)
     AND NOT EXISTS (SELECT 1 FROM standing_labels s JOIN labels l USING (sequence)
                     WHERE s.item_id = i.id AND l.reviewer = :reviewer)
-    AND (:scorer_id IS NULL OR EXISTS (
+    AND (:audit IS NULL OR :audit = (i.reason = '{AUDIT}'))
+    AND NOT (i.reason = '{AUDIT}' AND EXISTS (SELECT 1 FROM reveals
+        WHERE (revision_id, meaning_id, reviewer) = (i.revision_id, i.meaning_id, :reviewer)))
+    AND (:scorer_id IS NULL OR i.reason = '{AUDIT}' OR EXISTS (
         SELECT 1 FROM results x JOIN question_versions v ON v.id = x.version_id
         WHERE x.revision_id = i.revision_id AND x.scorer_id = :scorer_id AND v.meaning_id = i.meaning_id))"""
 
 
-def _claimable(db: Connection, claimant: Claimant, condition: str, **parameters: object) -> list[int]:
+def _claimable(
+    db: Connection, claimant: Claimant, condition: str, *, by_id: bool = False, **parameters: object
+) -> list[int]:
     # Given ids, SQLite would still rather walk all of a question's items in priority order.
-    hint = "NOT INDEXED" if condition.startswith("i.id") else ""
+    hint = "NOT INDEXED" if by_id else ""
     sql = f"SELECT i.id FROM items i {hint} WHERE {_CLAIMABLE} AND {condition}"
     return [row[0] for row in db.execute(sql, claimant._asdict() | parameters)]
 
@@ -48,13 +57,13 @@ def _claimable(db: Connection, claimant: Claimant, condition: str, **parameters:
 def under_way(db: Connection, claimant: Claimant, meaning_id: int, limit: int) -> list[int]:
     """Items that cost no more budget: those that others have begun, then those sent by a person."""
     found = []
-    for condition in (
-        "i.reviews > 0",
-        "i.id IN (SELECT item_id FROM leases WHERE expires_at > :now) AND i.reviews = 0",
-        f"i.reviews = 0 AND i.reason = '{REQUESTED.reason}' AND NOT EXISTS (SELECT 1 {_LIVE})",
+    for condition, by_id in (
+        ("i.reviews > 0", False),
+        ("i.id IN (SELECT item_id FROM leases WHERE expires_at > :now) AND i.reviews = 0", True),
+        (f"i.reviews = 0 AND i.reason = '{REQUESTED.reason}' AND NOT EXISTS (SELECT 1 {_LIVE})", False),
     ):
         ordered = f"{condition} AND i.meaning_id = :meaning_id ORDER BY i.priority DESC, i.id LIMIT :limit"
-        found += _claimable(db, claimant, ordered, meaning_id=meaning_id, limit=limit)
+        found += _claimable(db, claimant, ordered, by_id=by_id, meaning_id=meaning_id, limit=limit)
     return found[:limit]
 
 
@@ -68,7 +77,7 @@ def fresh(db: Connection, claimant: Claimant, meaning_id: int, reason: str, limi
 def on_same_trace(db: Connection, claimant: Claimant, item_id: int, meaning_ids: Sequence[int]) -> list[int]:
     condition = """i.id IN (SELECT b.id FROM items a JOIN items b USING (revision_id) WHERE a.id = :id)
                    AND i.meaning_id IN (SELECT value FROM json_each(:meanings)) ORDER BY i.meaning_id"""
-    return _claimable(db, claimant, condition, id=item_id, meanings=json.dumps(meaning_ids))
+    return _claimable(db, claimant, condition, by_id=True, id=item_id, meanings=json.dumps(meaning_ids))
 
 
 def grant(db: Connection, item_ids: Sequence[int], reviewer: str, now: float) -> None:
@@ -83,7 +92,7 @@ def grant(db: Connection, item_ids: Sequence[int], reviewer: str, now: float) ->
 def take_back(db: Connection, item: Item, reviewer: str, now: float) -> None:
     """Lease a particular item to the reviewer, if they could have claimed it."""
     claimant = Claimant(item.dataset_id, reviewer, item.reviews_needed, now)
-    grant(db, _claimable(db, claimant, "i.id = :id", id=item.id), reviewer, now)
+    grant(db, _claimable(db, claimant, "i.id = :id", by_id=True, id=item.id), reviewer, now)
 
 
 def release(db: Connection, item_ids: Sequence[int], reviewer: str) -> None:

@@ -9,6 +9,11 @@ from tracejury.domain.questions import BEHAVIOR_OUTCOMES, QuestionKey
 from tracejury.domain.results import Answer, Evidence, Failure, Probabilities, Rating, Result
 from tracejury.store.database import Connection, Row, scalar, timestamp
 
+LEARNED_COLUMNS = tuple(
+    f"learned_{name}"
+    for name in ("verdict", "p_present", "p_absent", "p_not_observable", "score", "confidence")
+)
+
 
 class Pair(NamedTuple):
     revision_id: int
@@ -48,10 +53,13 @@ def save(db: Connection, pair: Pair, scorer_id: int, result: Result) -> bool:
                VALUES (?, ?, ?, ?, ?)""",
             (result_id, result.call_id, *map(json.dumps, details)),
         )
+    if result_id and result.features:
+        db.execute("INSERT INTO result_features VALUES (?, ?)", (result_id, result.features))
     return bool(result_id)
 
 
 def value_of(row: Row) -> Answer | Failure:
+    """The scorer's own."""
     if row["status"] == "failed":
         return Failure(row["failure_kind"], row["failure"])
     probabilities = row["p_present"], row["p_absent"], row["p_not_observable"]
@@ -62,12 +70,27 @@ def value_of(row: Row) -> Answer | Failure:
     return Rating(row["score"], row["confidence"], blocked=row["verdict"] == "blocked")
 
 
-def values(db: Connection, revision_ids: Sequence[int], scorer_id: int) -> dict[Pair, Answer | Failure]:
+def learned_value(row: Row) -> Answer | None:
+    verdict, present, absent, not_observable, score, confidence = (row[name] for name in LEARNED_COLUMNS)
+    if verdict is None:
+        return None
+    return Rating(score, confidence) if present is None else Probabilities(present, absent, not_observable)
+
+
+def raw_and_shown(row: Row) -> tuple[Answer | Failure, Answer | Failure]:
+    raw = value_of(row)
+    return raw, learned_value(row) or raw
+
+
+def values(
+    db: Connection, revision_ids: Sequence[int], scorer_id: int, *, learned: bool = True
+) -> dict[Pair, Answer | Failure]:
+    """As corrected by learning where they are, or the scorer's own."""
     rows = db.execute(
         "SELECT * FROM results WHERE revision_id IN (SELECT value FROM json_each(?)) AND scorer_id = ?",
         (json.dumps(revision_ids), scorer_id),
     )
-    return {Pair(row["revision_id"], row["version_id"]): value_of(row) for row in rows}
+    return {Pair(row["revision_id"], row["version_id"]): raw_and_shown(row)[learned] for row in rows}
 
 
 def answer_row(db: Connection, pair: Pair, scorer_id: int) -> Row | None:
@@ -76,8 +99,8 @@ def answer_row(db: Connection, pair: Pair, scorer_id: int) -> Row | None:
     return row
 
 
-def detailed(db: Connection, revision_id: int, scorer_id: int) -> dict[int, Result]:
-    """One revision's whole results, by question version."""
+def detailed(db: Connection, revision_id: int, scorer_id: int, *, learned: bool = False) -> dict[int, Result]:
+    """One revision's whole results, by question version: the scorer's own, or as corrected by learning."""
     rows = db.execute(
         """SELECT * FROM results JOIN result_details ON result_id = id
            WHERE revision_id = ? AND scorer_id = ?""",
@@ -90,22 +113,33 @@ def detailed(db: Connection, revision_id: int, scorer_id: int) -> dict[int, Resu
             tuple(json.loads(row["findings"])),
             json.loads(row["response"]),
             evidence=tuple(map(Evidence.from_plain, json.loads(row["evidence"]))),
-        )
+        ).corrected(learned_value(row) if learned else None)
         for row in rows
     }
 
 
-def of_pair(db: Connection, pair: Pair) -> list[Answer | Failure]:
-    """From every scorer."""
-    return list(
-        map(value_of, db.execute("SELECT * FROM results WHERE revision_id = ? AND version_id = ?", pair))
-    )
+def of_pair(db: Connection, pair: Pair) -> list[tuple[Answer | Failure, Answer | Failure]]:
+    """From every scorer, raw and as shown."""
+    rows = db.execute("SELECT * FROM results WHERE revision_id = ? AND version_id = ?", pair)
+    return list(map(raw_and_shown, rows))
 
 
-def of_version(db: Connection, version_id: int) -> Iterator[tuple[int, Answer | Failure]]:
-    """Every scorer's results for current revisions, each with its revision's id."""
+def of_version(db: Connection, version_id: int) -> Iterator[tuple[int, Answer | Failure, Answer | Failure]]:
+    """Every scorer's results for current revisions: the revision's id, and its result raw and as shown."""
     rows = db.execute("SELECT * FROM results WHERE version_id = ? AND is_current = 1", (version_id,))
-    return ((row["revision_id"], value_of(row)) for row in rows)
+    return ((row["revision_id"], *raw_and_shown(row)) for row in rows)
+
+
+def of_revisions(
+    db: Connection, revision_ids: Sequence[int], version_id: int, scorer_id: int
+) -> dict[int, tuple[Answer | Failure, Answer | Failure]]:
+    """By revision, raw and as shown."""
+    rows = db.execute(
+        """SELECT x.* FROM json_each(?) wanted CROSS JOIN results x ON revision_id = wanted.value
+           WHERE version_id = ? AND scorer_id = ?""",
+        (json.dumps(revision_ids), version_id, scorer_id),
+    )
+    return {row["revision_id"]: raw_and_shown(row) for row in rows}
 
 
 def by_trace(
@@ -116,7 +150,7 @@ def by_trace(
            WHERE x.dataset_id = ? AND scorer_id = ? AND version_id = ? AND is_current = 1""",
         (dataset_id, scorer_id, version_id),
     )
-    return ((row["name"], value_of(row)) for row in rows)
+    return ((row["name"], learned_value(row) or value_of(row)) for row in rows)
 
 
 def latest_failure(db: Connection, dataset_id: int, scorer_id: int) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tracejury.domain.queueing import ending
+from tracejury.domain.queueing import AUDIT, ending
 from tracejury.domain.traces import Trace
 from tracejury.store.database import Connection, Row, scalar, timestamp
 from tracejury.store.search import indexed_text
@@ -105,14 +105,18 @@ def save(db: Connection, dataset_id: int, batch: Sequence[Trace], source: str) -
 
 
 def _supersede(db: Connection, dataset_id: int, name: str, revision_id: int) -> int:
-    """The old revision keeps its results and labels, but stops counting and leaves the queue."""
+    """The old revision keeps its results and labels, but stops counting and leaves the queue.
+
+    An audit goes on with it: an audit describes the revisions that it froze.
+    """
     sql = "SELECT id, revision_id FROM traces WHERE dataset_id = ? AND name = ?"
     trace_id, old = db.execute(sql, (dataset_id, name)).fetchone()
     db.execute("UPDATE traces SET revision_id = ? WHERE id = ?", (revision_id, trace_id))
     db.execute("UPDATE results SET is_current = 0 WHERE revision_id = ?", (old,))
     db.execute(
-        "UPDATE items SET state = 'superseded' WHERE revision_id = ? AND state NOT IN ('done', 'excluded')",
-        (old,),
+        """UPDATE items SET state = 'superseded'
+           WHERE revision_id = ? AND state NOT IN ('done', 'excluded') AND reason IS NOT ?""",
+        (old, AUDIT),
     )
     return int(trace_id)
 

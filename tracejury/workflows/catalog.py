@@ -70,6 +70,10 @@ class Catalog:
     def by_meaning(self) -> dict[int, SavedQuestion]:
         return {saved.version.meaning_id: saved for saved in self.questions.values()}
 
+    @cached_property
+    def by_version(self) -> dict[int, SavedQuestion]:
+        return {saved.version.id: saved for saved in self.questions.values()}
+
     def question(self, key: QuestionKey) -> SavedQuestion:
         if key not in self.questions:
             self._refuse_archived(ref_of(key))

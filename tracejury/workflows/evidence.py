@@ -41,7 +41,11 @@ def reveal(context: Context, subject: Subject) -> Revealed:
         answers = {
             name: result
             for name in catalog.profiles(context)
-            if (result := results.detailed(db, revision.id, catalog.scorer(context, name).id).get(version.id))
+            if (
+                result := results.detailed(
+                    db, revision.id, catalog.scorer(context, name).id, learned=True
+                ).get(version.id)
+            )
         }
         others = [one for one in standing(labels.events(db, item.id)) if one.reviewer != context.user.name]
     return Revealed(load_trace(context, revision.id), version.wording, answers, item.reason, others)

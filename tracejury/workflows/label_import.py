@@ -9,10 +9,11 @@ from tracejury.formats.labels import LabelRow, read_labels
 from tracejury.formats.records import Rejection
 from tracejury.store import labels
 from tracejury.store.database import Connection, timestamp
+from tracejury.workflows import learning
 from tracejury.workflows.context import Context, StorageError
 from tracejury.workflows.importing import Source, Summary
 from tracejury.workflows.labeling import store_event, time_after
-from tracejury.workflows.subjects import Subject, locate
+from tracejury.workflows.subjects import Located, Subject, locate
 
 _BATCH_ROWS = 500
 _CLOCK_SLACK_SECONDS = 86_400
@@ -38,6 +39,7 @@ def import_labels(context: Context, dataset: str, source: Source) -> Summary:
                     raise
                 except TraceJuryError as error:
                     summary.rejected.append(Rejection(f"{name}, {entry.where}", str(error)))
+    learning.catch_up(context)
     for where in filter(None, outdated.values()):
         summary.changes["unchanged"] -= 1
         reason = "This label was imported before, then corrected or undone. To give it again, add a time."
@@ -74,7 +76,8 @@ def _store(
         else time_after(labels.events(db, located.item.id), context.clock()),
         reviewer=reviewer,
         verdict=verdict,
-        **row.model_dump(include={"kind", "note", "marked_message", "draw", "blind", "extra", "undoes"}),
+        blind=_is_blind(db, located, row, reviewer),
+        **row.model_dump(include={"kind", "note", "marked_message", "draw", "extra", "undoes"}),
     )
     is_new = store_event(db, located, event)
     stands = [one for one in standing(labels.events(db, located.item.id)) if one.reviewer == reviewer]
@@ -84,3 +87,11 @@ def _store(
         and verdict not in {one.verdict for one in stands}
     )
     return is_new, (located.item.id, reviewer), is_lost
+
+
+def _is_blind(db: Connection, located: Located, row: LabelRow, reviewer: str) -> bool:
+    """As the row says. Otherwise it is, unless the scorer's answer is in the row or was shown here."""
+    if row.blind is not None:
+        return row.blind
+    was_shown = labels.was_revealed(db, located.revision.id, located.item.meaning_id, reviewer)
+    return row.kind == "label" and row.shown is None and not was_shown

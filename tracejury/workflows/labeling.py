@@ -5,8 +5,10 @@ import uuid
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from tracejury.domain.audits import audit_verdict
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.labels import EXCLUDED, MAX_NOTE_LENGTH, Label, LabelKind, review_state, standing
+from tracejury.domain.queueing import AUDIT
 from tracejury.store import items, labels, leases
 from tracejury.store.database import Connection, timestamp
 from tracejury.store.labels import PlacedLabel
@@ -140,14 +142,18 @@ def store_event(db: Connection, located: Located, event: Label) -> bool:
 
 def settle(db: Connection, item_id: int) -> None:
     """Work out an item's state from its events."""
-    item, stands = items.get(db, item_id), standing(labels.events(db, item_id))
-    state = review_state(stands, item.reviews_needed)
-    if state in ("open", "disputed") and not item.is_current:
+    item, events = items.get(db, item_id), labels.events(db, item_id)
+    stands = standing(events)
+    state, reviews = review_state(stands, item.reviews_needed), sum(one.kind == "label" for one in stands)
+    if item.reason == AUDIT:
+        if state != EXCLUDED and not audit_verdict(events):  # Only a blind label will do.
+            state, reviews = "open", 0
+    elif state in ("open", "disputed") and not item.is_current:
         state = "superseded"
     elif state == "open" and item.state == "kept_unknown" and not stands:
         state = "kept_unknown"
     labels.set_standing(db, item, stands)
-    items.set_state(db, item_id, state, sum(one.kind == "label" for one in stands))
+    items.set_state(db, item_id, state, reviews)
 
 
 def _substance(event: Label) -> tuple[object, ...]:

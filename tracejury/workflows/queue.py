@@ -1,22 +1,26 @@
 """The review queue: counts it, hands out its items, and puts traces in it."""
 
+import math
+import random
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.labels import Label, not_undone
 from tracejury.domain.questions import QuestionKey
-from tracejury.domain.queueing import REASONS, REQUESTED, Counts, share_budget
-from tracejury.store import items, labels, leases, listing
+from tracejury.domain.queueing import AUDIT, REASONS, REQUESTED, Counts, share_budget
+from tracejury.store import audits, items, labels, leases, listing
 from tracejury.store.database import Connection
 from tracejury.store.leases import Claimant
-from tracejury.workflows import browsing, catalog
+from tracejury.workflows import auditing, browsing, catalog, topics
 from tracejury.workflows.catalog import SavedQuestion
-from tracejury.workflows.context import Context, Dataset
+from tracejury.workflows.context import Context, Dataset, unknown
 from tracejury.workflows.subjects import Subject, locate
 
-_DOUBTS = [reason for reason in REASONS if reason != REQUESTED.reason]
+_DOUBTS = [reason for reason in REASONS if reason not in (REQUESTED.reason, AUDIT)]
+KINDS = ("uncertain", AUDIT)
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,10 @@ def tally(context: Context, dataset: Dataset) -> Tally:
     with context.database.snapshot() as db:
         meaning_ids = meanings(context)
         groups = items.groups(db, dataset.id, meaning_ids, context.clock())
+        for audit in audits.open_in(db, dataset.id):
+            if set(audit.meaning_ids) <= set(meaning_ids) and (undrawn := audit.wanted - audit.drawn):
+                for meaning in audit.meaning_ids:
+                    counts[meaning][AUDIT] += Counts(waiting=undrawn)
     for group in groups:
         meaning, reason, _, state, reviews, holders, size = group
         if reason in _DOUBTS and state in ("open", "disputed", "done") and not group.is_untouched:
@@ -104,17 +112,28 @@ def claim(
     count: int = 1,
     by_trace: bool = False,
     scorer: str | None = None,
+    kind: str | None = None,
 ) -> list[Claim]:
     """Lease up to `count` more items to the user. Questions take turns.
 
-    With `by_trace`, each item brings the other open questions of its trace with it.
+    With `by_trace`, each item brings the other open questions of its trace with it. An open audit's
+    draws are mixed in, unless `kind` asks for one of KINDS. Asking for a question's audit items starts
+    its audit, or takes it past its size.
     """
+    if kind not in (None, *KINDS):
+        raise unknown("kind", str(kind), KINDS, "")
+    if kind == AUDIT:
+        _ready_audit(context, dataset, question, scorer)
     with context.database.write() as db:
         settings, now = context.dataset(dataset), context.clock()
         scorer_id = catalog.scorer(context, scorer).id if scorer else None
         claimant = Claimant(settings.id, context.user.name, settings.reviews_needed, now, scorer_id)
+        claimant = claimant._replace(audit=kind == AUDIT if kind else None)
         leases.purge_expired(db, now)
-        meaning_ids, tallied = meanings(context, question), tally(context, settings)
+        meaning_ids = meanings(context, question)
+        if claimant.audit is not False:
+            _draw(context, dataset, claimant, meaning_ids, count, past_size=bool(kind and question))
+        tallied = tally(context, settings)
         offers = {
             meaning: offer
             for meaning in meaning_ids
@@ -122,6 +141,9 @@ def claim(
             and (offer := _offer(db, claimant, meaning, tallied.allowance[meaning], count))
         }
         turns = Counter(tallied.spent)
+        turns.update(
+            {one: tallied.counts[one][AUDIT].done + tallied.counts[one][AUDIT].held for one in offers}
+        )
         # Among questions that have had as many turns, those with not-observable items go first.
         later = {meaning: not tallied.counts[meaning]["not_observable"].waiting for meaning in offers}
         sent = {
@@ -240,12 +262,47 @@ def send(context: Context, chosen: browsing.Filter, question: QuestionKey) -> in
         return items.enqueue(db, meaning, ((revision_id, REQUESTED) for revision_id in revision_ids))
 
 
+def _ready_audit(context: Context, dataset: str, question: QuestionKey | None, scorer: str | None) -> None:
+    if question is None:
+        if not audits.open_in(context.database.connection, context.dataset(dataset).id):
+            raise TraceJuryError("No audit is open here. Name a behavior or a dimension to start one.")
+        return
+    auditing.ensure(context, topics.of_question(context, dataset, question, scorer))
+
+
+def _draw(
+    context: Context,
+    dataset: str,
+    claimant: Claimant,
+    meaning_ids: Sequence[int],
+    count: int,
+    *,
+    past_size: bool,
+) -> None:
+    """Draws are made as late as can be, because each is placed by the labels before it."""
+    db = context.database.connection
+    unfinished = [
+        one.meaning_ids
+        for one in audits.open_in(db, claimant.dataset_id)
+        if past_size or one.drawn < one.wanted
+    ]
+    for topic in topics.defined(context, dataset) if unfinished else ():
+        if topic.meaning_ids in unfinished and (asked := set(topic.meaning_ids) & set(meaning_ids)):
+            waiting = sum(len(_offer(db, claimant._replace(audit=True), one, 0, count)) for one in asked)
+            if waiting < count:
+                auditing.draw(context, topic, math.ceil((count - waiting) / len(asked)), past_size=past_size)
+
+
 def _offer(db: Connection, claimant: Claimant, meaning: int, allowance: int, count: int) -> deque[int]:
-    offer = leases.under_way(db, claimant, meaning, count)
-    limit = min(count, len(offer) + allowance)
-    for reason in _DOUBTS:
-        offer += leases.fresh(db, claimant, meaning, reason, limit - len(offer))
-    return deque(offer)
+    """What others have begun or sent, then doubts and an audit's draws, each in their own order."""
+    offer, doubts = deque(leases.under_way(db, claimant, meaning, count)), deque[int]()
+    room = count - len(offer)
+    for reason in () if claimant.audit else _DOUBTS:
+        doubts += leases.fresh(db, claimant, meaning, reason, min(room, allowance) - len(doubts))
+    draws = deque(leases.fresh(db, claimant, meaning, AUDIT, room))
+    while doubts and draws:  # By the toss of a coin, so that an item's place does not give its kind away.
+        offer.append(random.Random(f"{doubts[0]} {draws[0]}").choice((doubts, draws)).popleft())
+    return offer + doubts + draws
 
 
 def _claims(context: Context, dataset: Dataset, item_ids: Sequence[int]) -> list[Claim]:

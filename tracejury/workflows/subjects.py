@@ -1,16 +1,20 @@
 """Finds the revision and the question version that a label is about."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.questions import QuestionKey
-from tracejury.store import definitions, items, traces
+from tracejury.store import items, traces
 from tracejury.store.definitions import Version
 from tracejury.store.items import Item
+from tracejury.store.revisions import Brief
 from tracejury.store.traces import Revision
 from tracejury.workflows import catalog
 from tracejury.workflows.context import Context
+
+Hashed = TypeVar("Hashed", Revision, Brief)
 
 
 @dataclass(frozen=True)
@@ -38,24 +42,34 @@ def locate(context: Context, subject: Subject) -> Located:
     """Makes the item if it is new."""
     with context.database.write() as db:
         revision = find_revision(context, subject.dataset, subject.trace_id, subject.revision)
-        key = QuestionKey.parse(subject.question)
-        versions = definitions.versions(db, key) or [catalog.load(context).question(key).version]
-        version = versions[
-            _position("version", subject.question, subject.version, [v.hash for v in versions])
-        ]
+        version = find_version(context, QuestionKey.parse(subject.question), subject.version)
         return Located(items.ensure(db, revision.id, version.meaning_id), revision, version)
+
+
+def find_version(context: Context, key: QuestionKey, version: str) -> Version:
+    known = catalog.history(context, key) or [catalog.load(context).question(key).version]
+    return known[_position("version", str(key), version, [one.hash for one in known])]
 
 
 def revisions_of(context: Context, dataset: str, trace_id: str) -> list[Revision]:
     """Oldest first, so the last is the current one."""
     if found := traces.revisions(context.database.connection, context.dataset(dataset).id, trace_id):
         return found
-    raise TraceJuryError(f"“{dataset}” has no trace “{trace_id}”. Check the id, or import the trace first.")
+    raise _no_trace(dataset, trace_id)
 
 
 def find_revision(context: Context, dataset: str, trace_id: str, revision: str) -> Revision:
-    known = revisions_of(context, dataset, trace_id)
+    return choose_revision(dataset, trace_id, revision, revisions_of(context, dataset, trace_id))
+
+
+def choose_revision(dataset: str, trace_id: str, revision: str, known: Sequence[Hashed]) -> Hashed:
+    if not known:
+        raise _no_trace(dataset, trace_id)
     return known[_position("revision", trace_id, revision, [one.hash for one in known])]
+
+
+def _no_trace(dataset: str, trace_id: str) -> TraceJuryError:
+    return TraceJuryError(f"“{dataset}” has no trace “{trace_id}”. Check the id, or import the trace first.")
 
 
 def _position(kind: str, owner: str, wanted: str, hashes: list[str]) -> int:

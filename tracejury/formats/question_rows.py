@@ -1,0 +1,65 @@
+"""Rows that are about one question and one trace, such as labels and results, in JSON or in a table."""
+
+from collections.abc import Iterator, Sequence
+from typing import IO, Annotated
+
+from pydantic import ConfigDict, Field
+
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.questions import QuestionKey
+from tracejury.domain.written import Written
+from tracejury.formats.json_records import is_json, read_json
+from tracejury.formats.records import Record, Rejection, fold, open_text
+from tracejury.formats.tables import is_workbook, read_table
+
+Short = Annotated[str, Field(max_length=200)]
+
+
+class QuestionRow(Written):
+    model_config = ConfigDict(extra="ignore")
+
+    trace_id: Short
+    revision: Short = ""
+    behavior: Short = ""
+    rubric: Short = ""
+    dimension: Short = ""
+    version: Short = ""
+
+    @property
+    def question(self) -> QuestionKey:
+        if bool(self.behavior) == bool(self.rubric and self.dimension):
+            raise TraceJuryError("Name either a behavior, or a rubric and a dimension.")
+        return QuestionKey(self.behavior) if self.behavior else QuestionKey(self.dimension, self.rubric)
+
+
+def read_rows(
+    file: IO[bytes], shape: type[QuestionRow], noun: str, value_columns: Sequence[str]
+) -> Iterator[Record | Rejection]:
+    """Each record's value has the shape. A table's header has trace_id and one of `value_columns`."""
+    needed = f"trace_id, behavior and {value_columns[0]}"
+    for entry in _entries(file, f"A {noun} table needs the columns {needed}.", value_columns):
+        if isinstance(entry, Rejection):
+            yield entry
+        elif not isinstance(entry.value, dict):
+            yield Rejection(entry.where, f"A {noun} is an object with {needed}.")
+        else:
+            try:
+                yield Record(entry.where, shape.parse({fold(name): one for name, one in entry.value.items()}))
+            except TraceJuryError as error:
+                yield Rejection(entry.where, str(error))
+
+
+def _entries(file: IO[bytes], complaint: str, value_columns: Sequence[str]) -> Iterator[Record | Rejection]:
+    def is_header(cells: Sequence[str]) -> bool:
+        names = set(map(fold, cells))
+        return "trace_id" in names and not names.isdisjoint(value_columns)
+
+    if not is_workbook(file):
+        if is_json(file):
+            return read_json(file)
+        if not open_text(file).read(65536).strip():  # The export of a dataset that has none.
+            return iter(())
+    table = read_table(file, is_header)
+    if not table.found:
+        raise TraceJuryError(f"{complaint} Found: {', '.join(table.columns)[:300]}.")
+    return table.rows

@@ -1,0 +1,106 @@
+"""Learns from labels how to correct a scorer's probability: by recalibrating it, or with a small head."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+Floats = NDArray[np.float64]
+Method = Literal["none", "calibration", "head"]
+
+_FOLDS = 5
+_CLIP = 1e-4
+# How far, in logits, the priors expect labels to move things. All three are centred on no change.
+_SHIFT, _SLOPE, _HEAD = 3.0, 0.3, 5.0
+
+
+class Correction(NamedTuple):
+    method: Method = "none"
+    slope: float = 1.0
+    shift: float = 0.0
+    head: Sequence[float] = ()
+
+    def apply(self, shares: Floats, features: Floats) -> Floats:
+        if self.method == "none":
+            return shares
+        logits = self.slope * _logit(shares) + self.shift
+        return np.asarray(expit(logits + features @ np.asarray(self.head) if self.head else logits))
+
+
+class Examples(NamedTuple):
+    """The scorer's `shares` and people's `targets`, both from 0 to 1.
+
+    `worth` is how many yes-or-no labels one target is as good as.
+    """
+
+    shares: Floats
+    features: Floats
+    targets: Floats
+    folds: NDArray[np.int64]
+    worth: float = 1
+
+    def where(self, chosen: NDArray[np.bool_]) -> "Examples":
+        shares, features, targets, folds, worth = self
+        return Examples(shares[chosen], features[chosen], targets[chosen], folds[chosen], worth)
+
+
+def learn(examples: Examples) -> Correction:
+    """The method that does best in cross-validation, fitted to all of the examples."""
+    if len(examples.targets) < _FOLDS:
+        return Correction()
+    methods: list[Method] = ["none", "calibration"]
+    if examples.features.size and len(examples.targets) >= 2 * _FOLDS:
+        methods.append("head")
+    return _fit(examples, min(methods, key=lambda method: _cross_validated_loss(examples, method)))
+
+
+def fold_of(keys: Sequence[str] | Sequence[int]) -> NDArray[np.int64]:
+    """Deals the keys out in sorted order, so that folds are even and owe nothing to the labels."""
+    return np.unique(keys, return_inverse=True)[1] % _FOLDS
+
+
+def _logit(shares: Floats) -> Floats:
+    return np.asarray(logit(np.clip(shares, _CLIP, 1 - _CLIP)))
+
+
+def _loss(logits: Floats, targets: Floats) -> float:
+    return float((np.logaddexp(0, logits) - targets * logits).sum())
+
+
+def _cross_validated_loss(examples: Examples, method: Method) -> float:
+    loss = 0.0
+    for fold in np.unique(examples.folds):
+        held = examples.where(examples.folds == fold)
+        correction = _fit(examples.where(examples.folds != fold), method)
+        loss += _loss(_logit(correction.apply(held.shares, held.features)), held.targets)
+    return loss
+
+
+def _fit(examples: Examples, method: Method) -> Correction:
+    """Logistic regression on top of the scorer's own logit. Scaling each column sets its prior."""
+    if method == "none" or not len(examples.targets):
+        return Correction()
+    logits = _logit(examples.shares)
+    middle = logits.mean()
+    columns = [np.full(len(logits), _SHIFT), (logits - middle) * _SLOPE]
+    centre, spread = examples.features.mean(axis=0), examples.features.var(axis=0)
+    if has_head := method == "head" and spread.any():
+        scale = _HEAD / np.sqrt(len(centre) * (spread + spread.mean() / 5))
+        columns.append((examples.features - centre) * scale)
+    design = np.column_stack(columns)
+
+    def objective(weights: Floats) -> tuple[float, Floats]:
+        corrected = logits + design @ weights
+        gradient = examples.worth * (expit(corrected) - examples.targets) @ design + weights
+        return examples.worth * _loss(corrected, examples.targets) + float(weights.dot(weights)) / 2, gradient
+
+    weights = minimize(objective, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B", tol=1e-6).x
+    tilt = weights[1] * _SLOPE
+    calibration = Correction("calibration", 1 + tilt, weights[0] * _SHIFT - tilt * middle)
+    if not has_head:
+        return calibration
+    head = weights[2:] * scale
+    return Correction("head", calibration.slope, calibration.shift - head @ centre, head.tolist())

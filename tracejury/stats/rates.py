@@ -1,0 +1,132 @@
+"""Rates and means from a stratified sample, with 95% intervals. docs/rates.md explains the method."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import betaincinv
+
+from tracejury.domain.intervals import Interval
+from tracejury.stats.sampling import spread
+
+Floats = NDArray[np.float64]
+
+_TAIL = 0.025
+_IMAGINARY = 1.0
+_HALVINGS = 20
+
+
+class Totals(NamedTuple):
+    """By stratum, on the last axis: its traces, its labels, and the sums of their values and squares."""
+
+    sizes: Floats
+    labels: Floats
+    sums: Floats
+    squares: Floats
+
+    def mirrored(self) -> "Totals":
+        """The same for one minus each value."""
+        return self._replace(sums=self.labels - self.sums, squares=self.labels - 2 * self.sums + self.squares)
+
+
+class Sample(NamedTuple):
+    """The size of each stratum, and each draw's stratum and value from 0 to 1. NaN is unresolved."""
+
+    sizes: Floats
+    strata: NDArray[np.int64]
+    values: Floats
+
+    def totals(self, unresolved: float | None) -> Totals:
+        """With unresolved draws given that value, or left out."""
+        values = self.values if unresolved is None else np.nan_to_num(self.values, nan=unresolved)
+        known = ~np.isnan(values)
+        sums = (
+            np.bincount(self.strata[known], values[known] ** power, len(self.sizes)) for power in range(3)
+        )
+        return Totals(self.sizes, *(one.astype(float) for one in sums))
+
+    def weights(self) -> Floats:
+        """How many traces each draw stands for."""
+        return self.sizes[self.strata] / np.bincount(self.strata)[self.strata]
+
+
+def upper_limit(totals: Totals) -> Floats:
+    """The highest 97.5% point that one imaginary label of 1, put in any one stratum, leads to."""
+    sizes, labels, sums, squares = (np.asarray(one)[..., None, :] for one in totals)
+    imaginary = np.where(labels > 0, _IMAGINARY * np.eye(sizes.shape[-1]), 1)
+    seen, unseen, size = labels + imaginary, sizes - labels, sizes.sum(axis=-1)
+    means = (sums + imaginary) / seen
+    variances = np.maximum((squares + imaginary) / seen - means**2, 0)
+    mean = (sums + unseen * means).sum(axis=-1) / size
+    variance = (unseen * variances * (seen + unseen) / (seen + 1)).sum(axis=-1) / size**2
+    strength = np.maximum(mean * (1 - mean) / np.maximum(variance, 1e-14) - 1, 1e-9)
+    point = np.where(variance > 1e-14, betaincinv(mean * strength, (1 - mean) * strength, 1 - _TAIL), mean)
+    most = (sums + unseen).sum(axis=-1) / size
+    # A share of a dataset moves by whole traces.
+    return np.asarray(np.minimum(np.maximum(point, np.round(point * size) / size), most).max(axis=-1))
+
+
+def lower_limit(totals: Totals) -> Floats:
+    return 1 - upper_limit(totals.mirrored())
+
+
+def mean(sample: Sample) -> Interval:
+    """An unresolved draw is 0 for the lower limit and 1 for the upper, as is a stratum with no draw."""
+    low, high = float(lower_limit(sample.totals(0))), float(upper_limit(sample.totals(1)))
+    return Interval.around(_estimate(sample.totals(None)), low, high)
+
+
+def mean_among(sample: Sample, counted: NDArray[np.bool_]) -> Interval:
+    """The mean over only the traces that count, when their number is itself known only from the sample.
+
+    A candidate is ruled out if, given to the traces that do not count, it is outside the plain interval.
+    """
+
+    def filled(value: float) -> Sample:
+        return sample._replace(values=np.where(counted | np.isnan(sample.values), sample.values, value))
+
+    def edge(is_upper: bool) -> float:
+        if counted.all():
+            return mean(sample)[1 + is_upper] or 0.0
+        inside, outside = float(not is_upper), float(is_upper)
+        for _ in range(_HALVINGS):
+            middle = (inside + outside) / 2
+            totals = filled(middle).totals(float(is_upper))
+            fits = upper_limit(totals) >= middle - 1e-9 if is_upper else lower_limit(totals) <= middle + 1e-9
+            inside, outside = (middle, outside) if fits else (inside, middle)
+        return outside
+
+    total = _estimate(filled(0).totals(None))
+    share = _estimate(sample._replace(values=counted + 0 * sample.values).totals(None))
+    return Interval.around(total / share if share and total is not None else None, edge(False), edge(True))
+
+
+def labels_needed(sample: Sample, margin: float) -> int | None:
+    """About how many more labels would narrow the interval to plus or minus the margin.
+
+    None if no number would, because too many draws are unresolved.
+    """
+    floor, ceiling = sample.totals(0), sample.totals(1)
+    sizes, labels = floor.sizes, floor.labels
+    usual = _estimate(sample.totals(None)) or 0
+    scales = np.geomspace(1, 20 * sizes.sum(), 400)[:, None] * sizes / sizes.sum()
+    rates = np.where(labels > 0, floor.sums / np.maximum(labels, 1), usual)
+    planned = np.clip(scales, labels, sizes)
+    for _ in range(3):  # The shares that allocation works from move as labels come in.
+        planned = np.clip(np.floor(scales * np.sqrt(spread(planned, planned * rates))), labels, sizes)
+
+    def grown(totals: Totals) -> Totals:
+        sums = (np.where(labels > 0, one / np.maximum(labels, 1), usual) * planned for one in totals[2:])
+        return Totals(sizes, planned, *sums)
+
+    enough = upper_limit(grown(ceiling)) - lower_limit(grown(floor)) <= 2 * margin
+    if upper_limit(ceiling) - lower_limit(floor) <= 2 * margin:
+        return 0
+    return max(1, int(planned[enough.argmax()].sum() - labels.sum())) if enough.any() else None
+
+
+def _estimate(totals: Totals) -> float | None:
+    """The weighted mean. Strata with no label yet are taken to be like the rest."""
+    seen = totals.labels > 0
+    means = totals.sums[seen] / totals.labels[seen]
+    return float(np.average(means, weights=totals.sizes[seen])) if seen.any() else None

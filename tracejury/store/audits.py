@@ -1,0 +1,134 @@
+"""Audits: their frozen strata, and the traces drawn from them."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tracejury.store.database import Connection, Row, scalar, timestamp
+
+
+class Audit(NamedTuple):
+    id: int
+    dataset_id: int
+    meaning_ids: list[int]
+    seed: int
+    planned: int
+    wanted: int
+    last_trace_id: int
+    opened_at: str
+    drawn: int
+
+
+class Frozen(NamedTuple):
+    """Strata, as they are stored, and the newest trace and revision in them."""
+
+    strata: Sequence[bytes] = ()
+    last_trace_id: int = 0
+    last_revision_id: int = 0
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.strata)) // 8
+
+
+class Draw(NamedTuple):
+    stratum: int
+    revision_id: int
+
+
+def _audit(row: Row) -> Audit:
+    fields = dict(row) | {"meaning_ids": json.loads(row["meaning_ids"])}
+    return Audit._make(fields[name] for name in Audit._fields)
+
+
+def open_in(db: Connection, dataset_id: int) -> list[Audit]:
+    rows = db.execute(
+        """SELECT *, (SELECT coalesce(max(sequence), 0) FROM audit_draws WHERE audit_id = id) AS drawn,
+               (SELECT max(last_trace_id) FROM audit_strata WHERE audit_id = id) AS last_trace_id
+           FROM audits WHERE dataset_id = ? AND closed_at IS NULL ORDER BY id""",
+        (dataset_id,),
+    )
+    return list(map(_audit, rows))
+
+
+def add(
+    db: Connection, dataset_id: int, meaning_ids: Sequence[int], seed: int, size: int, author: str
+) -> int:
+    """It has no strata yet."""
+    audit_id: int = scalar(
+        db,
+        """INSERT INTO audits (dataset_id, meaning_ids, seed, planned, wanted, author, opened_at)
+           VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id""",
+        (dataset_id, json.dumps(sorted(meaning_ids)), seed, size, size, author, timestamp()),
+    )
+    return audit_id
+
+
+def close(db: Connection, audit_id: int) -> None:
+    db.execute("UPDATE audits SET closed_at = ? WHERE id = ?", (timestamp(), audit_id))
+
+
+def resize(db: Connection, audit_id: int, planned: int, wanted: int) -> None:
+    db.execute("UPDATE audits SET planned = ?, wanted = ? WHERE id = ?", (planned, wanted, audit_id))
+
+
+def count_later_traces(db: Connection, audit: Audit) -> int:
+    sql = "SELECT count(*) FROM traces WHERE dataset_id = ? AND id > ?"
+    return int(scalar(db, sql, (audit.dataset_id, audit.last_trace_id)))
+
+
+def count_revised(db: Connection, audit: Audit) -> int:
+    """How many of its traces have a newer revision than the one that it describes."""
+    sql = """SELECT count(*) FROM traces t WHERE dataset_id = :dataset_id AND id <= :last_trace_id
+             AND revision_id > (SELECT min(last_revision_id) FROM audit_strata
+                                WHERE audit_id = :id AND last_trace_id >= t.id)"""
+    return int(
+        scalar(
+            db, sql, {"id": audit.id, "dataset_id": audit.dataset_id, "last_trace_id": audit.last_trace_id}
+        )
+    )
+
+
+def later_traces(db: Connection, dataset_id: int, last_trace_id: int) -> list[tuple[int, int]]:
+    """(trace, its current revision) for those added after one, oldest first."""
+    sql = "SELECT id, revision_id FROM traces WHERE dataset_id = ? AND id > ? ORDER BY id"
+    return [(row[0], row[1]) for row in db.execute(sql, (dataset_id, last_trace_id))]
+
+
+def add_strata(db: Connection, audit_id: int, frozen: Frozen) -> None:
+    first, lasts = len(sizes(db, audit_id)), (frozen.last_trace_id, frozen.last_revision_id)
+    rows = [(audit_id, first + at, len(one) // 8, *lasts, one) for at, one in enumerate(frozen.strata)]
+    db.executemany("INSERT INTO audit_strata VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+
+def sizes(db: Connection, audit_id: int) -> list[int]:
+    sql = "SELECT size FROM audit_strata WHERE audit_id = ? ORDER BY number"
+    return [row[0] for row in db.execute(sql, (audit_id,))]
+
+
+def members(db: Connection, audit_id: int) -> list[bytes]:
+    sql = "SELECT members FROM audit_strata WHERE audit_id = ? ORDER BY number"
+    return [row[0] for row in db.execute(sql, (audit_id,))]
+
+
+def draws(db: Connection, audit_id: int) -> list[Draw]:
+    """In the order drawn."""
+    sql = "SELECT stratum, revision_id FROM audit_draws WHERE audit_id = ? ORDER BY sequence"
+    return [Draw(*row) for row in db.execute(sql, (audit_id,))]
+
+
+def add_draw(db: Connection, audit_id: int, sequence: int, stratum: int, place: int) -> int:
+    """Draw the member at a place in its stratum's order, and return its revision."""
+    sql = "SELECT rowid FROM audit_strata WHERE audit_id = ? AND number = ?"
+    with db.blobopen("audit_strata", "members", scalar(db, sql, (audit_id, stratum)), readonly=True) as blob:
+        blob.seek(8 * place)
+        revision_id = int.from_bytes(blob.read(8), "little")
+    db.execute("INSERT INTO audit_draws VALUES (?, ?, ?, ?)", (audit_id, sequence, stratum, revision_id))
+    return revision_id
+
+
+def drawn_revisions(db: Connection, meaning_id: int) -> set[int]:
+    """Those that an open audit of the question has drawn, in any dataset."""
+    sql = """SELECT revision_id FROM audits, json_each(meaning_ids) m JOIN audit_draws ON audit_id = audits.id
+             WHERE closed_at IS NULL AND m.value = ?"""
+    return {row[0] for row in db.execute(sql, (meaning_id,))}

@@ -1,0 +1,69 @@
+"""Looks up many of a dataset's revisions at once, without their messages."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tracejury.store.database import Connection
+
+
+class Brief(NamedTuple):
+    id: int
+    trace_id: str
+    hash: str
+    opening: str
+
+
+_BRIEF = "SELECT r.id, t.name, r.hash, r.opening"
+
+
+def briefs(db: Connection, revision_ids: Sequence[int]) -> dict[int, Brief]:
+    rows = db.execute(
+        f"""{_BRIEF} FROM json_each(?) CROSS JOIN revisions r ON r.id = value
+            JOIN traces t ON t.id = r.trace_id""",
+        (json.dumps(revision_ids),),
+    )
+    return {row[0]: Brief(*row) for row in rows}
+
+
+def of_traces(db: Connection, dataset_id: int, trace_ids: Sequence[str]) -> dict[str, list[Brief]]:
+    """Each trace's revisions, oldest first."""
+    rows = db.execute(
+        f"""{_BRIEF} FROM traces t JOIN revisions r ON r.trace_id = t.id
+            WHERE dataset_id = ? AND t.name IN (SELECT value FROM json_each(?)) ORDER BY r.id""",
+        (dataset_id, json.dumps(trace_ids)),
+    )
+    found: dict[str, list[Brief]] = {}
+    for row in rows:
+        found.setdefault(row[1], []).append(Brief(*row))
+    return found
+
+
+def import_days(db: Connection, dataset_id: int) -> Iterator[tuple[int, str]]:
+    """Every revision, with the day on which its trace first came in."""
+    return db.execute(
+        """SELECT r.id, substr(min(r.created_at) OVER (PARTITION BY t.id), 1, 10)
+           FROM traces t JOIN revisions r ON r.trace_id = t.id WHERE dataset_id = ?""",
+        (dataset_id,),
+    )
+
+
+def metadata(db: Connection, dataset_id: int) -> Iterator[tuple[int, str]]:
+    """Every revision, with its metadata as JSON."""
+    return db.execute(
+        """SELECT r.id, metadata FROM traces t JOIN revisions r ON r.trace_id = t.id
+           JOIN revision_bodies b ON b.revision_id = r.id WHERE dataset_id = ?""",
+        (dataset_id,),
+    )
+
+
+def some_metadata(db: Connection, dataset_id: int, limit: int) -> list[str]:
+    """Of a random sample of traces."""
+    sql = """SELECT metadata FROM traces JOIN revision_bodies USING (revision_id)
+             WHERE dataset_id = ? ORDER BY shuffle LIMIT ?"""
+    return [row[0] for row in db.execute(sql, (dataset_id, limit))]
+
+
+def count_current(db: Connection, revision_ids: Sequence[int]) -> int:
+    sql = "SELECT count(*) FROM json_each(?) CROSS JOIN traces ON revision_id = value"
+    return int(db.execute(sql, (json.dumps(revision_ids),)).fetchone()[0])

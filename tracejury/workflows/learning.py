@@ -1,0 +1,145 @@
+"""After each batch of labels, corrects a question's results and reorders its queue. Raw results stay."""
+
+import logging
+import threading
+from typing import NamedTuple, Self
+
+from tracejury.domain.labels import teaching_verdict
+from tracejury.domain.questions import QuestionKey
+from tracejury.store import labels, lessons
+from tracejury.store.lessons import Progress, Pupil
+from tracejury.workflows import catalog, recording
+from tracejury.workflows.catalog import SavedQuestion
+from tracejury.workflows.context import Context
+
+BATCH_LABELS = 10
+_MOST_LABELS = 1000  # The latest. More would take over a few seconds, and teach little more.
+_CHUNK_RESULTS = 4000
+_POLL_SECONDS, _PAUSE_SECONDS = 2, 20
+_LEARNING = threading.Lock()
+
+METHODS = {
+    "none": "The labels show nothing to correct so far.",
+    "calibration": "Its answers are recalibrated.",
+    "head": "Its answers are recalibrated, and a small head on the model's own features helps further.",
+}
+
+log = logging.getLogger(__name__)
+
+
+class Status(NamedTuple):
+    """`method` is one of METHODS, or None until there is a batch of labels to learn from."""
+
+    is_on: bool
+    labels: int = 0
+    method: str | None = None
+
+    def __str__(self) -> str:
+        if not self.is_on:
+            return "Learning is off, so results are the scorer's own."
+        if self.method is None:
+            return f"Learning starts at {BATCH_LABELS} labels from the queue or a file."
+        return f"Learned from {self.labels:,} labels. {METHODS[self.method]}"
+
+
+def catch_up(context: Context, *, fewest: int = 1) -> None:
+    """Learn every question that has had this many label events since it last learned."""
+    with _LEARNING:
+        for due in lessons.progress(context.database.connection):
+            if due.events >= BATCH_LABELS and due.events - due.events_learned >= fewest:
+                _learn(context, due)
+
+
+def status(context: Context, saved: SavedQuestion, scorer_id: int) -> Status:
+    db = context.database.connection
+    lesson = recording.lesson_of(db, Pupil(saved.version.id, scorer_id))
+    if lesson is None or lesson.labels < BATCH_LABELS:
+        return Status(lessons.is_on(db, saved.version.id))
+    return Status(True, lesson.labels, lesson.method)
+
+
+def switch(context: Context, question: QuestionKey, *, on: bool) -> None:
+    """For every scorer and dataset."""
+    context.user.require_admin("switch learning on or off")
+    with context.database.write() as db:
+        saved = catalog.load(context).question(question)
+        lessons.switch(db, saved.version.id, on=on)
+        if not on:
+            recording.follow_answers(context, saved)
+    catch_up(context)
+
+
+class Learner:
+    """The dashboard's thread: learns after each full batch, and from the rest once labeling pauses."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._stopping = threading.Event()
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._serve, name="tracejury-learner", daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+
+    def _serve(self) -> None:
+        seen, polls = None, 0
+        while not self._stopping.wait(_POLL_SECONDS):
+            try:
+                latest = labels.latest_sequence(self._context.database.connection)
+                seen, polls = latest, polls + 1 if latest == seen else 0
+                # Now and then with no new label too, because labelled traces may have been scored since.
+                if not (polls * _POLL_SECONDS) % _PAUSE_SECONDS:
+                    catch_up(self._context, fewest=1 if polls else BATCH_LABELS)
+            except Exception as error:  # Labels are safe, and the next round tries again.
+                log.error("Learning is held up: %s", error)
+        self._context.database.close()
+
+
+def _learn(context: Context, due: Progress) -> None:
+    """The lesson is marked as learned last, so one that is cut short is taken up again."""
+    from tracejury.stats.lessons import UNTAUGHT, teach
+
+    pupil, database = due.pupil, context.database
+    saved = catalog.load(context).by_version.get(pupil.version_id)
+    if saved is None or saved.question.wording.rule:
+        return
+    scale = saved.question.wording.scale
+    with database.snapshot() as db:
+        events = labels.events_by_revision(db, saved.version.meaning_id)
+        verdicts = {
+            revision: verdict for revision in events if (verdict := teaching_verdict(events[revision]))
+        }
+        answered = set(lessons.answered_revisions(db, pupil))
+        taught = lessons.answers(db, pupil, [one for one in verdicts if one in answered][-_MOST_LABELS:])
+    lesson, held_out = UNTAUGHT, {}
+    if len(taught) >= BATCH_LABELS:
+        lesson, corrected = teach(
+            scale,
+            [one.scored for one in taught],
+            [verdicts[one.revision_id] for one in taught],
+            [one.revision for one in taught],
+        )
+        held_out = {one.id: answer for one, answer in zip(taught, corrected, strict=True)}
+
+    stored = lesson.stored()
+    with database.write() as db:
+        if not lessons.is_on(db, pupil.version_id):
+            return
+        lessons.save(db, pupil, 0, stored)  # Results that come in from here on are corrected as they do.
+    revision_ids = lessons.answered_revisions(database.connection, pupil)
+    for start in range(0, len(revision_ids), _CHUNK_RESULTS):
+        chunk = lessons.answers(database.connection, pupil, revision_ids[start : start + _CHUNK_RESULTS])
+        answers = zip(chunk, lesson.apply(scale, [one.scored for one in chunk]), strict=True)
+        changes = [(one.id, held_out.get(one.id, answer)) for one, answer in answers]
+        with database.write() as db:
+            if lessons.get(db, pupil) != stored:  # It was switched off, or another process has moved on.
+                return
+            lessons.save_answers(db, changes)
+    with database.write() as db:
+        if lessons.get(db, pupil) == stored and (
+            saved := catalog.load(context).by_version.get(pupil.version_id)
+        ):
+            recording.follow_answers(context, saved)
+            lessons.save(db, pupil, due.events, stored)
