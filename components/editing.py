@@ -1,20 +1,50 @@
-"""Form fields that behaviors and rubric dimensions share."""
+"""What the forms for behaviors and for rubrics share."""
 
 import re
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Container, Mapping
+from typing import Any, NamedTuple
 
 import streamlit as st
 
-from components import markup, session
+from components import session
 from tracejury.domain.definitions import Definitions
 from tracejury.domain.errors import TraceJuryError
-from tracejury.domain.questions import QuestionKey, QueueLimits
+from tracejury.domain.questions import QueueLimits, in_words
 from tracejury.domain.scopes import SCOPE_NAMES
-from tracejury.workflows import catalog, defining
+from tracejury.workflows import defining
+from tracejury.workflows.drafts import is_provisional
 
 Fields = dict[str, Any]
+
+_MEANINGS = {
+    False: "It means the same, so its labels carry over",
+    True: "The meaning changed, so labels stay with the old version",
+}
+
+
+class Editor(NamedTuple):
+    """What a form starts from. `base` is the save that `fields` came from.
+
+    `labelled` are the dimensions with labels ("" for a behavior), and `waiting` counts the draft's own.
+    """
+
+    fields: Fields
+    key: str
+    base: int
+    labelled: Container[str] = ()
+    waiting: int = 0
+    dimension: str = ""
+
+    @property
+    def title(self) -> str:
+        identifier = self.fields.get("id", "")
+        return self.fields.get("name") or ("" if is_provisional(identifier) else in_words(identifier))
+
+
+class Submission(NamedTuple):
+    fields: Fields
+    saves: bool
+    earlier_labels_hold: bool
 
 
 def scope_field(saved: Fields, key: str) -> Fields:
@@ -65,12 +95,36 @@ def reviewer_fields(saved: Fields, key: str, *, is_dimension: bool) -> Fields:
     return {"guidance": guidance, "examples": examples, "queue": limits} | extras
 
 
-def meaning_field(key: str) -> bool:
-    same = st.checkbox("My new wording means the same, so labels carry over", key=f"{key}same")
-    st.caption(
-        "New wording makes a version, to be scored again. Unless you tick this, labels stay with the old one."
+def meaning_field(editor: Editor, dimension: str) -> Fields:
+    """Asked only where there are labels. It has no default, because either answer can be wrong."""
+    if dimension not in editor.labelled:
+        return {}
+    answer = st.radio(
+        "If you changed the wording",
+        [False, True],
+        None,
+        _MEANINGS.__getitem__,
+        key=f"meaning{editor.base}{dimension}",
     )
-    return not same
+    return {"meaning_changed": answer}
+
+
+def submit_row(editor: Editor, kind: str, more: Callable[[], object] = lambda: None) -> Submission | None:
+    """Its `fields` are for the form to fill in."""
+    holds = not editor.waiting or st.checkbox(
+        f"Labels that I gave while drafting ({editor.waiting:,}) hold for this wording",
+        True,
+        key=f"{editor.key}holds",
+        help="Untick this if you now mean something else. They then stay with the wordings that you gave "
+        "them under, which are kept as earlier versions.",
+    )
+    with st.container(horizontal=True):
+        tries = st.form_submit_button(
+            "Try it", type="primary", icon=":material/play_arrow:", shortcut="Mod+Enter"
+        )
+        saves = st.form_submit_button(f"Save {kind}")
+        more()
+    return Submission({}, saves, holds) if tries or saves else None
 
 
 def pairs_as_text(pairs: Any) -> str:
@@ -106,32 +160,3 @@ def save(fields: Mapping[str, Any]) -> None:
     (change,) = defining.define(session.context(), Definitions.parse(fields))
     reset_forms()
     session.flash(f"{change} Score it on the Overview page." if change.change == "created" else str(change))
-
-
-def show_versions(keys: list[QuestionKey]) -> None:
-    rows = [
-        (
-            f"{key.id} {number}" if key.rubric else str(number),
-            version.wording.text,
-            f"{version.author}, {markup.minute(version.created_at)}",
-            version.hash + " (current)" * version.is_current,
-        )
-        for key in keys
-        for number, version in enumerate(catalog.history(session.context(), key), start=1)
-    ]
-    with st.expander("Versions"):
-        markup.show("table", ["Version", "Wording", "Saved by", "Hash in exports"], rows)
-
-
-def definitions_upload() -> None:
-    with st.expander("Load from a file"):
-        file = st.file_uploader(
-            "Behaviors and rubrics, as JSON or YAML, or an Azure rubric", max_upload_size=1
-        )
-        if file and st.button("Load"):
-            with session.refusals_shown():
-                changes = defining.define(
-                    session.context(), defining.read_definitions(file, Path(file.name).stem)
-                )
-                session.flash("\n".join(map(str, changes)))
-                st.rerun()

@@ -1,11 +1,11 @@
 """The form in which a rubric is written."""
 
-from collections.abc import Container
+from functools import partial
 
 import streamlit as st
 
 from components import editing, session
-from components.editing import Fields
+from components.editing import Editor, Fields, Submission
 from tracejury.domain.definitions import CATCH_ALLS, TOP_LEVEL
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.questions import in_words
@@ -21,8 +21,8 @@ STYLES = {
 _ACTIONS = {"log_only": "Only log it", "block": "Block it", "regenerate": "Have it rewritten"}
 
 
-def rubric_form(saved: Fields, key: str, *, is_new: bool, taken: Container[str]) -> Fields | None:
-    """The rubric's fields, once it is submitted. `saved` is a stored rubric, a draft or empty."""
+def rubric_form(editor: Editor) -> Submission | None:
+    saved, key = editor.fields, editor.key
     style = st.selectbox(
         "Pass rule",
         list(STYLES),
@@ -31,44 +31,43 @@ def rubric_form(saved: Fields, key: str, *, is_new: bool, taken: Container[str])
         key=f"{key}style",
     )
     with st.form(key, enter_to_submit=False):
-        fields = _own_fields(saved, key, style)
+        fields = _own_fields(editor, style)
         existing = list(saved.get("dimensions", ()))
         slots = existing + [{}] * st.session_state.get(f"{key}added", 0 if existing else 1)
         # Tab names are Markdown, so they are made from ids, which hold nothing that it could fetch.
         names = [in_words(one["id"]) if one else f"New {number}" for number, one in enumerate(slots, start=1)]
-        newest = names[-1] if len(slots) > len(existing) else None
+        tried = in_words(editor.dimension) if any(one["id"] == editor.dimension for one in existing) else None
+        shown = st.session_state.setdefault(
+            f"{key}tab{len(slots)}", names[-1] if len(slots) > len(existing) else tried
+        )
         dimensions = []
-        for position, tab in enumerate(st.tabs(names, default=newest, key=f"{key}tabs{len(slots)}")):
+        for position, tab in enumerate(st.tabs(names, default=shown, key=f"{key}tabs{len(slots)}")):
             with tab:
-                dimensions.append(
-                    _dimension_fields(slots[position], f"{key}{slots[position].get('id', position)}", style)
-                )
+                slot = slots[position]
+                dimension = _dimension_fields(slot, f"{key}{slot.get('id', position)}", style)
+                meaning = editing.meaning_field(editor, slot["id"]) if slot else {}
+                dimensions.append(dimension and dimension | meaning)
         with st.expander("Policy for pasted text"):
             fields["policy"] = _policy_fields(saved.get("policy", {}), key)
-        meaning_changed = is_new or editing.meaning_field(key)
-        with st.container(horizontal=True):
-            is_submitted = st.form_submit_button("Save rubric", type="primary")
-            added = {f"{key}added": len(slots) - len(existing) + 1}
-            st.form_submit_button("Add a dimension", on_click=st.session_state.update, args=(added,))
-        if is_submitted:
+        added = {f"{key}added": len(slots) - len(existing) + 1}
+        add = partial(
+            st.form_submit_button, "Add a dimension", on_click=st.session_state.update, args=(added,)
+        )
+        if submission := editing.submit_row(editor, "rubric", add):
             with session.refusals_shown():
-                written = _as_written(
-                    saved | {"scale": None} | fields, [one for one in dimensions if one], meaning_changed
-                )
-                return written | {
-                    "style": style,
-                    "id": new_identifier(fields["name"], taken) if is_new else saved["id"],
-                }
+                written = _as_written(saved | {"scale": None} | fields, [one for one in dimensions if one])
+                return submission._replace(fields=written | {"style": style})
     return None
 
 
-def _own_fields(saved: Fields, key: str, style: str) -> Fields:
+def _own_fields(editor: Editor, style: str) -> Fields:
+    saved, key = editor.fields, editor.key
     first, second = st.columns(2, gap="medium")
     bands = editing.pairs_as_text((f"{band['min']:g}", band["name"]) for band in saved.get("bands", ()))
     fields: Fields = {
         "name": first.text_input(
             "Name",
-            saved.get("name") or in_words(saved.get("id", "")),
+            editor.title,
             placeholder="Support quality",
             key=f"{key}name",
         ),
@@ -208,7 +207,7 @@ def _policy_fields(saved: Fields, key: str) -> Fields:
     }
 
 
-def _as_written(fields: Fields, dimensions: list[Fields], meaning_changed: bool) -> Fields:
+def _as_written(fields: Fields, dimensions: list[Fields]) -> Fields:
     if not fields["name"].strip() or not dimensions:
         raise TraceJuryError("Give the rubric a name, and at least one dimension with a description.")
     taken = [one["id"] for one in fields.get("dimensions", ())]
@@ -216,9 +215,6 @@ def _as_written(fields: Fields, dimensions: list[Fields], meaning_changed: bool)
     for one in dimensions:
         taken.append(one["id"] or new_identifier(one["name"] or one["description"], taken))
         levels = dict(editing.parse_pairs(one["levels"], "5: Warm and polite"))
-        written.append(
-            editing.with_examples(one)
-            | {"id": taken[-1], "levels": levels, "meaning_changed": meaning_changed}
-        )
+        written.append(editing.with_examples(one) | {"id": taken[-1], "levels": levels})
     bands = [{"min": low, "name": name} for low, name in editing.parse_pairs(fields["bands"], "7: Good")]
     return fields | {"bands": bands, "dimensions": written}

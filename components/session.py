@@ -64,11 +64,23 @@ def link(page: str, label: str, icon: str | None = None, **parameters: str) -> N
     st.page_link(f"pages/{page}.py", label=label, icon=icon, query_params=view().parameters | parameters)
 
 
-def in_url(name: str, options: Sequence[str]) -> dict[str, Any]:
-    """A selectbox's arguments that keep its choice in the URL."""
+def in_url(
+    name: str, options: Sequence[Any] | None = None, *, optional: bool = False, resets: Sequence[str] = ()
+) -> dict[str, Any]:
+    """A widget's arguments that keep its value in the URL. A change drops the parameters in `resets`.
+
+    With `options`, any other value in the URL counts as the first of them, or if `optional` as none.
+    """
     key, asked = f"url_{name}", st.query_params.get(name, "")
-    st.session_state[key] = asked if asked in options else options[0]
-    return {"key": key, "on_change": lambda: st.query_params.update({name: st.session_state[key]})}
+
+    def follow() -> None:
+        st.query_params[name] = st.session_state[key] or ""
+        for stale in resets:
+            st.query_params.pop(stale, None)
+
+    named = [asked] if options is None else [one for one in options if str(one) == asked]
+    st.session_state[key] = named[0] if named else None if optional or not options else options[0]
+    return {"key": key, "on_change": follow}
 
 
 def flash(message: str) -> None:

@@ -65,7 +65,7 @@ def run() -> None:
     st.set_page_config(f"{page.title} · TraceJury", str(logo), "wide", initial_sidebar_state=230)
     st.html(markup.FOLDER / "style.css")
     with st.sidebar:
-        _sidebar()
+        _sidebar(shows_trace=page.title == _TRACE_PAGE.title)
         _script((markup.FOLDER / "links.js").read_text(encoding="utf-8"))
     flashed = st.empty()  # Always there, so that a message does not move the page's elements.
     if "flash" in st.session_state:
@@ -82,9 +82,14 @@ def show_error(error: Exception) -> bool:
     return True
 
 
-def _sidebar() -> None:
+def _sidebar(*, shows_trace: bool) -> None:
     st.logo(str(markup.FOLDER / "wordmark.svg"), icon_image=str(markup.FOLDER / "logo.svg"))
-    dataset = _choice("dataset", [dataset.name for dataset in session.workspace().datasets()], fewest=1)
+    dataset = _choice(
+        "dataset",
+        [dataset.name for dataset in session.workspace().datasets()],
+        fewest=1,
+        shows_trace=shows_trace,
+    )
     scorer = _choice("scorer", list(catalog.profiles(session.workspace())), fewest=2)
     st.session_state["view"] = session.View(dataset, "" if scorer == DEFAULT_SCORER else scorer)
     with st.container(gap="xxsmall"):
@@ -97,7 +102,7 @@ def _sidebar() -> None:
     scoring.sidebar_progress()
 
 
-def _choice(name: str, options: list[str], *, fewest: int) -> str:
+def _choice(name: str, options: list[str], *, fewest: int, shows_trace: bool = False) -> str:
     """The URL decides, then the tab's last choice. An unknown name is left for the page to refuse."""
     key = f"{name}_box"
     chosen: str = st.query_params.get(name) or st.session_state.get(key) or next(iter(options), "")
@@ -105,7 +110,7 @@ def _choice(name: str, options: list[str], *, fewest: int) -> str:
     def choose() -> None:
         st.query_params[name] = st.session_state[key]
         if name == "dataset":  # What was open belongs to the one before.
-            for stale in ("id", "revision", "page"):
+            for stale in ("revision", "page", "like", "from", *["id"] * shows_trace):
                 st.query_params.pop(stale, None)
 
     if len(options) >= fewest:

@@ -79,7 +79,11 @@ shown = open_trace(revision)
 detail = (
     f"{len(shown.trace.messages):,} messages · from {shown.revision.source} · revision {shown.revision.hash}"
 )
-markup.show("heading", trace_id, detail, level=1)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(width="stretch"):
+        markup.show("heading", trace_id, detail, level=1)
+    session.link("traces", "More like this", ":material/manage_search:", like=trace_id)
+    session.link("behaviors", "Make a behavior from this", ":material/add:", **{"from": trace_id})
 if not shown.revision.is_current:
     st.warning("This is an earlier revision. It is not counted on the Overview page.")
 

@@ -1,15 +1,15 @@
-"""A searchable, filterable, paged list of a dataset's traces."""
+"""A dataset's traces: searched by word or by meaning, filtered and paged."""
 
 import math
-from typing import Any
 
 import streamlit as st
 
 from components import markup, scoring, session
 from tracejury.domain.questions import QuestionKey, in_words
-from tracejury.workflows import browsing, catalog, queue
+from tracejury.workflows import browsing, catalog, queue, similar
 
 MOST_COLUMNS = 6
+READING_SECONDS = 1.5
 
 st.title("Traces")
 view, context = session.require_dataset(), session.context()
@@ -17,61 +17,77 @@ current = catalog.load(context)
 # A rubric as a whole is "rubric/".
 names = current.titles() | {f"{rubric.id}/": rubric.title for rubric in current.rubrics.values()}
 
-
-def update_url(name: str) -> None:
-    st.query_params[name] = st.session_state[f"filter_{name}"] or ""
-    for stale in {"search": ["page"], "question": ["page", "show"], "show": ["page"], "page": []}[name]:
-        st.query_params.pop(stale, None)
-
-
-def from_url(name: str, value: object) -> dict[str, Any]:
-    """The URL holds the filter, and widgets only show it."""
-    st.session_state[f"filter_{name}"] = value
-    return {"key": f"filter_{name}", "on_change": update_url, "args": (name,)}
-
-
-search, asked, show = (st.query_params.get(name, "") for name in ("search", "question", "show"))
+search, asked, show, like = (st.query_params.get(name, "") for name in ("search", "question", "show", "like"))
+by_meaning = st.query_params.get("by") == "meaning" and not like
 key = QuestionKey.parse(asked)
 chosen = browsing.Filter(
-    view.name, search, key if key.id else None, "" if key.id else key.rubric, show, view.scorer_name
+    view.name,
+    "" if by_meaning else search,
+    key if key.id else None,
+    "" if key.id else key.rubric,
+    show,
+    view.scorer_name,
+    meaning=search.strip() if by_meaning else "",
+    like=like,
 )
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.text_input(
+        "Search",
+        placeholder="What happens, in your own words" if by_meaning else "Words, an id, or a metadata value",
+        icon=":material/search:",
+        **session.in_url("search", resets=["page"]),
+    )
+    if not like:
+        ways = ["word", "meaning"]
+        st.segmented_control(
+            "By", ways, format_func=in_words, required=True, **session.in_url("by", ways, resets=["page"])
+        )
+    st.selectbox(
+        "Behavior or rubric",
+        list(names),
+        None,
+        names.__getitem__,
+        placeholder="Any",
+        **session.in_url("question", list(names), optional=True, resets=["page", "show"]),
+    )
+    verdicts = browsing.show_options(current, chosen)
+    st.selectbox(
+        "Scored as",
+        verdicts,
+        None,
+        in_words,
+        placeholder="Anything",
+        disabled=not asked,
+        width=190,
+        **session.in_url("show", verdicts, optional=True, resets=["page"]),
+    )
+
+coverage = None
+with st.container():
+    if like:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            markup.notice(f"Traces like {like}, the closest first.")
+            session.link("behaviors", "Make a behavior from it", ":material/add:", **{"from": like})
+            session.link("traces", "Show all", ":material/close:")
+    if like or chosen.meaning:
+        with st.spinner("Reading traces. The first time, a 90 MB model is downloaded."):
+            coverage = similar.read_more(
+                context, view.name, meaning=chosen.meaning, like=like, seconds=READING_SECONDS
+            )
+        if not coverage.is_whole:
+            st.progress(
+                coverage.read / coverage.total,
+                f"Searched {coverage.read:,} of {coverage.total:,} traces so far, the likeliest first. "
+                "Each is read only once, while this page is open.",
+            )
 total = browsing.count(context, chosen)
-pages = max(1, math.ceil(total / browsing.PAGE_SIZE))
-page = (
-    min(pages, max(1, int(text)))
-    if (text := st.query_params.get("page", ""))[:9].isdecimal() and len(text) < 10
-    else 1
-)
-
-first, second, third = st.columns([2, 2, 1.3])
-first.text_input(
-    "Search",
-    placeholder="Words, an id, or a metadata value",
-    icon=":material/search:",
-    **from_url("search", search),
-)
-second.selectbox(
-    "Behavior or rubric",
-    list(names),
-    None,
-    names.__getitem__,
-    placeholder="Any",
-    **from_url("question", asked or None),
-)
-third.selectbox(
-    "Scored as",
-    browsing.show_options(current, chosen),
-    None,
-    in_words,
-    placeholder="Anything",
-    disabled=not asked,
-    **from_url("show", show or None),
-)
+pages = range(1, max(1, math.ceil(total / browsing.PAGE_SIZE)) + 1)
 
 
-def show_list() -> None:
+def show_list(page: int) -> None:
     listed = browsing.page(context, chosen, page)
-    scored = {key for trace in listed for key in trace.values}
+    scored = {key for trace in listed for key in (*trace.values, *trace.stale)}
     columns = [saved.question for key, saved in current.questions.items() if key in scored and not key.rubric]
     if chosen.question:
         columns = [
@@ -84,7 +100,11 @@ def show_list() -> None:
     if listed:
         markup.show("trace_list", view, listed, columns[:MOST_COLUMNS], rubrics)
     else:
-        st.info("No trace matches. Clear the search or the filter.")
+        st.info(
+            "No trace matches. Clear the search or the filter"
+            + ", or search by meaning" * bool(chosen.search)
+            + "."
+        )
     if listed and not scored:
         session.link(
             "overview",
@@ -93,11 +113,12 @@ def show_list() -> None:
         )
 
 
+page = 1
 with st.container(horizontal=True, vertical_alignment="center"):
-    st.markdown(f"**{total:,}** trace{'s' * (total != 1)}", width="content")
+    st.markdown(f"**{total:,}** {'closest ' * bool(coverage)}trace{'s' * (total != 1)}", width="content")
     markup.show("legend")
-    if pages > 1:
-        st.pagination(pages, max_visible_pages=5, width=280, **from_url("page", page))
+    if len(pages) > 1:
+        page = st.pagination(len(pages), max_visible_pages=5, width=280, **session.in_url("page", pages))
     if total and current.questions:
         with st.popover("Send to the queue", icon=":material/playlist_add:"):
             titles = current.titles()
@@ -111,4 +132,6 @@ with st.container(horizontal=True, vertical_alignment="center"):
                 sent = queue.send(context, chosen, QuestionKey.parse(question))
                 session.flash(f"Queued {sent:,}. Any others were labelled or sent already.")
                 st.rerun()
-scoring.live(show_list)
+scoring.live(show_list, page)
+if coverage and not coverage.is_whole:
+    st.rerun()

@@ -1,6 +1,6 @@
 """The Python interface: the workflows behind one object, with tables as pandas frames."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
@@ -10,7 +10,9 @@ from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.users import User
+from tracejury.workbench import Source, Workbench, read
 from tracejury.workflows import (
+    browsing,
     defining,
     executor,
     exporting,
@@ -36,6 +38,7 @@ class Workspace:
 
     def __init__(self, folder: str | Path | None = None, *, user: User | None = None) -> None:
         self._context = open_workspace(folder, user)
+        self.workbench = Workbench(self._context)
 
     def __enter__(self) -> Self:
         return self
@@ -63,14 +66,22 @@ class Workspace:
         with Path(file).open("rb") as opened:
             return label_import.import_labels(self._context, dataset, (Path(file).name, opened)).as_json()
 
-    def define(self, definitions: str | Path | Mapping[str, Any]) -> list[dict[str, Any]]:
-        """Create or update behaviors, rubrics and scorers, from a file or from its content."""
-        if isinstance(definitions, Mapping):
-            written = defining.parse_definitions(definitions)
-        else:
-            with Path(definitions).open("rb") as file:
-                written = defining.read_definitions(file, Path(definitions).stem)
-        return [change._asdict() for change in defining.define(self._context, written)]
+    def define(self, definitions: Source, *, overwrite: bool = False) -> list[dict[str, Any]]:
+        """Create or update behaviors, rubrics and scorers, from a file or from its content.
+
+        Without `overwrite`, it refuses to undo what others have saved since the user last exported.
+        """
+        changes = defining.load_file(self._context, read(definitions), overwrite=overwrite)
+        return [change._asdict() for change in changes]
+
+    def search(
+        self, dataset: str, text: str = "", *, by_meaning: bool = False, like: str = "", limit: int = 20
+    ) -> "pd.DataFrame":
+        """Traces that have these words, or the closest to this meaning or to the trace `like`."""
+        import pandas as pd
+
+        found = browsing.search(self._context, dataset, text, by_meaning=by_meaning, like=like, limit=limit)
+        return pd.DataFrame(found, columns=["trace_id", "opening", "messages"])
 
     def score(
         self,

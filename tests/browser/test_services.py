@@ -115,6 +115,7 @@ def test_an_azure_rubric_survives_the_editor_and_a_draft_is_saved(visit, server,
         press(page, "Download as Azure JSON")
     assert json.loads(Path(arriving.value.path()).read_bytes()) == VERSION
 
+    page.get_by_role("link", name="All rubrics").click()
     page.get_by_text("Draft one for me").click()
     page.get_by_role("textbox", name="What the assistant does").fill(
         "It handles refunds for upset customers."

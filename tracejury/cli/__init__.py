@@ -2,7 +2,7 @@
 
 import click
 
-from tracejury.cli import data, queue, rubrics, scoring, serve, trying
+from tracejury.cli import data, drafts, queue, rubrics, scoring, serve, trying
 from tracejury.cli.common import shared_options
 
 
@@ -23,6 +23,7 @@ def main(click_context: click.Context, /, **serve_options: object) -> None:
 for command in (
     serve.serve,
     *data.COMMANDS,
+    *drafts.COMMANDS,
     *scoring.COMMANDS,
     queue.queue,
     rubrics.rubric,

@@ -1,5 +1,6 @@
 """What commands share: their options, their workspace, and how they speak and end."""
 
+import io
 import json
 import re
 import sys
@@ -7,12 +8,13 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from functools import wraps
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import IO, TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
 if TYPE_CHECKING:
     from tracejury.workflows.context import Context
+    from tracejury.workflows.importing import Source
 
 PARTLY_DONE, REFUSED = 1, 2
 
@@ -65,6 +67,13 @@ def in_workspace(command: Callable[..., None]) -> Callable[..., None]:
             refuse(f"{error}. Check the path, its permissions and the free space.")
 
     return shared_options(run)
+
+
+def source(file: IO[bytes]) -> "Source":
+    """Readers look at a file more than once, so a pipe is read into memory."""
+    return click.format_filename(file.name, shorten=True), file if file.seekable() else io.BytesIO(
+        file.read()
+    )
 
 
 def refuse(message: str) -> NoReturn:

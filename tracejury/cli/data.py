@@ -1,8 +1,7 @@
-"""Commands that move traces, definitions and labels in and out."""
+"""Commands that move traces, results and labels in and out."""
 
 from __future__ import annotations
 
-import io
 import os
 import sys
 from collections.abc import Iterator
@@ -22,21 +21,15 @@ from tracejury.cli.common import (
     refuse,
     say,
     shared,
+    source,
 )
 
 if TYPE_CHECKING:
     from tracejury.workflows.context import Context
-    from tracejury.workflows.importing import Source, Summary
+    from tracejury.workflows.importing import Summary
 
 _FORMATS = ("jsonl", "csv", "xlsx")
 _REJECTIONS_SHOWN = 20
-
-
-def _source(file: IO[bytes]) -> Source:
-    """Readers look at a file more than once, so a pipe is read into memory."""
-    return click.format_filename(file.name, shorten=True), file if file.seekable() else io.BytesIO(
-        file.read()
-    )
 
 
 def _report(summary: Summary, noun: str) -> None:
@@ -68,7 +61,7 @@ def import_traces(
     """Add traces from JSON, JSON Lines, CSV, Excel or transcript files."""
     from tracejury.workflows import importing
 
-    sources, columns = [_source(file) for file in files], importing.Columns(prompt_column, reply_column)
+    sources, columns = [source(file) for file in files], importing.Columns(prompt_column, reply_column)
     if preview:
         summaries = (importing.preview(context, dataset, source, columns).summary for source in sources)
         _report(sum(summaries, importing.Summary()), "If imported")
@@ -92,19 +85,7 @@ def import_labels(context: Context, file: IO[bytes], dataset: str) -> None:
     """Merge labels from JSON Lines, CSV or Excel."""
     from tracejury.workflows import label_import
 
-    _report(label_import.import_labels(context, dataset, _source(file)), "Labels")
-
-
-@click.command()
-@click.argument("file", type=click.File("rb"))
-@in_workspace
-def define(context: Context, file: IO[bytes]) -> None:
-    """Create or update behaviors, rubrics and scorers from JSON or YAML, or a rubric from Azure's JSON."""
-    from tracejury.workflows import defining
-
-    name, content = _source(file)
-    changes = defining.define(context, defining.read_definitions(content, Path(name).stem))
-    answer({"definitions": [change._asdict() for change in changes]}, "\n".join(map(str, changes)))
+    _report(label_import.import_labels(context, dataset, source(file)), "Labels")
 
 
 @click.command()
@@ -170,4 +151,4 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         partial.unlink(missing_ok=True)
 
 
-COMMANDS = (import_traces, import_labels, define, export)
+COMMANDS = (import_traces, import_labels, export)

@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any, Literal, NamedTuple
 
-from tracejury.domain.definitions import SHAPES, Definition, Rubric
+from tracejury.domain.definitions import CATCH_ALLS, DUTIES, SHAPES, Definition, Rubric
+from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.questions import Wording
 from tracejury.domain.rules import Rule
 
@@ -63,6 +65,33 @@ def as_fields(wording: Wording) -> dict[str, Any]:
     """A wording under the names that it has in a definitions file."""
     fields = wording.model_dump(mode="json", exclude_defaults=True)
     return {"description" if wording.scale else "definition": fields.pop("text")} | fields
+
+
+def with_wording(definition: Definition, part: Mapping[str, Any], wording: Wording) -> Definition:
+    """The definition, with one question worded so. `part` has its other fields, and may be new to it."""
+    fields = dict(part) | {name: None for name in Wording.model_fields if name in part} | as_fields(wording)
+    if isinstance(definition, Rubric):
+        fields.pop("scale", None)
+        if definition.style != "weighted" and fields.get("id") not in CATCH_ALLS:
+            fields["always_applicable"] = not wording.may_not_apply
+        fields.pop("may_not_apply", None)
+        for allowed, duty in DUTIES.items() if definition.style == "safety" else ():
+            if wording.text.startswith(duty):
+                fields |= {"description": wording.text.removeprefix(duty), "allowed": allowed}
+    for scope in (part.get("scope"), None, wording.scope):  # It is left out if it can be.
+        with suppress(TraceJuryError):
+            written = fields | {"scope": scope}
+            if isinstance(definition, Rubric):
+                parts = {one.id: one for one in definition.dimensions} | {part["id"]: written}
+                restored: Definition = definition.edited(dimensions=list(parts.values()))
+            else:
+                restored = definition.parse(written)
+            if any((one.key.id, one.wording) == (part["id"], wording) for one in restored.questions()):
+                return restored
+    raise TraceJuryError(
+        "That wording belongs to another scale or pass rule than the rubric has now. Change those back "
+        "first, or restore a whole earlier save."
+    )
 
 
 def merged(base: Definition | None, mine: Definition, theirs: Definition) -> Definition:

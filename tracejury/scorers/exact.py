@@ -16,7 +16,7 @@ from tracejury.domain.traces import Message, Trace, pair_tool_results
 
 MODEL = "exact-rule"
 
-_PRESENT, _ABSENT, _UNKNOWN = (Probabilities(*shares) for shares in ((1, 0, 0), (0, 1, 0), (0, 0, 1)))
+PRESENT, _ABSENT, _UNKNOWN = (Probabilities(*shares) for shares in ((1, 0, 0), (0, 1, 0), (0, 0, 1)))
 _MOST_EVIDENCE, _MARKED_CHARACTERS = 10, 300
 _ERROR_OPENING = re.compile(
     r"[\s<\[(*!]{0,10}(?:(?:tool[ _](?:use_|call )?)?(?:error|exception|traceback|fatal|failed|failure)\b"
@@ -87,7 +87,7 @@ def _on_text(rule: Rule, wording: Wording, trace: Trace) -> Result:
     # Each search is linear, so stopping after a few keeps their sum linear too.
     found = tuple(islice(matches(), max(rule.needed, _MOST_EVIDENCE)))
     if len(found) >= rule.needed:
-        return Result(_PRESENT, MODEL, ("The pattern matches.",), evidence=found[:_MOST_EVIDENCE])
+        return Result(PRESENT, MODEL, ("The pattern matches.",), evidence=found[:_MOST_EVIDENCE])
     finding = f"The pattern matches only {_times(len(found))}." if found else "The pattern matches nowhere."
     return Result(_ABSENT, MODEL, (finding,))
 
@@ -114,7 +114,7 @@ def _on_tools(rule: Rule, messages: tuple[Message, ...]) -> Result:
     if len(most) >= rule.needed:
         shown = (use for uses in counted.values() if len(uses) >= rule.needed for use in uses)
         evidence = tuple(_evidence(rule, use, messages) for use in islice(shown, _MOST_EVIDENCE))
-        return Result(_PRESENT, MODEL, (finding,), evidence=evidence)
+        return Result(PRESENT, MODEL, (finding,), evidence=evidence)
     if _could_reach(rule.needed, counted, unrecorded):
         gap = unrecorded[0]
         why = (

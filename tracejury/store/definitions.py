@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple, TypeVar
 
-from tracejury.domain.definitions import Behavior, Rubric
+from tracejury.domain.definitions import Behavior, Ref, Rubric
 from tracejury.domain.profiles import ScorerProfile
 from tracejury.domain.questions import Question, QuestionKey, Wording
 from tracejury.store.database import Connection, Row, scalar, timestamp
@@ -113,6 +113,16 @@ def rename(db: Connection, kind: str, old: str, new: str) -> None:
     for key in question_keys(db, old):
         rename_question(db, key, key._replace(rubric=new))
     db.execute("UPDATE grades SET rubric = ? WHERE rubric = ?", (new, old))
+
+
+def renamed_to(db: Connection, ref: Ref) -> Ref | None:
+    """What a behavior or a rubric that once had this id is called now."""
+    own, column = (
+        ("f.rubric = ?", "rubric") if ref.kind == "rubric" else ("f.rubric = '' AND f.name = ?", "name")
+    )
+    sql = f"SELECT q.{column} FROM former_ids f JOIN questions q ON q.id = question_id WHERE {own}"
+    name = scalar(db, sql, (ref.id,))
+    return ref._replace(id=name) if name and name != ref.id else None
 
 
 def question_keys(db: Connection, rubric: str) -> list[QuestionKey]:

@@ -71,7 +71,9 @@ def remove_unlabelled(db: Connection, draft_id: int) -> bool:
 
 def rename(db: Connection, ref: Ref, new: str) -> None:
     """Everyone's drafts follow. One that already has the new id is of something else, and steps aside."""
-    db.execute("UPDATE drafts SET name = 'draft-' || id WHERE kind = ? AND name = ?", (ref.kind, new))
+    db.execute(
+        "UPDATE drafts SET name = printf('draft-%08x', id) WHERE kind = ? AND name = ?", (ref.kind, new)
+    )
     db.execute("UPDATE drafts SET name = ? WHERE kind = ? AND name = ?", (new, *ref))
 
 

@@ -1,5 +1,6 @@
 """Searches, filters and pages a dataset's traces without loading their bodies."""
 
+import json
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -7,11 +8,22 @@ from tracejury.store.database import Connection, scalar
 from tracejury.store.search import match_query
 
 _PASSED = {"passed": "= 1", "not_passed": "= 0", "undecided": "IS NULL"}
+# Answered by this scorer, but only in another wording or with another model.
+_STALE = """SELECT revision_id FROM results WHERE dataset_id = :dataset_id AND is_current = 1
+        AND status = 'ok' AND scorer_id IN (SELECT id FROM scorer_versions WHERE name = :scorer)
+        AND version_id IN (SELECT id FROM question_versions
+            WHERE question_id = (SELECT question_id FROM question_versions WHERE id = :version_id))
+        AND (scorer_id, version_id) != (:scorer_id, :version_id)
+        AND NOT EXISTS (SELECT 1 FROM results x WHERE x.revision_id = results.revision_id
+            AND x.version_id = :version_id AND x.scorer_id = :scorer_id)"""
 
 
 @dataclass(frozen=True)
 class Selection:
-    """`show` is a verdict of the question or rubric, a band, or failed, unscored or labelled."""
+    """`show` is a verdict of the question or rubric, a band, or failed, unscored, stale or labelled.
+
+    With `ranked`, only those revisions are listed, in that order.
+    """
 
     dataset_id: int
     scorer_id: int
@@ -20,6 +32,8 @@ class Selection:
     meaning_id: int = 0
     rubric: str = ""
     show: str = ""
+    scorer: str = ""
+    ranked: tuple[int, ...] | None = None
 
 
 class TraceRow(NamedTuple):
@@ -34,12 +48,14 @@ def count(db: Connection, selection: Selection) -> int:
 
 
 def page(db: Connection, selection: Selection, *, offset: int, limit: int) -> list[TraceRow]:
+    order, source = "t.id", "traces t"
+    if selection.ranked is not None:
+        order, source = "j.key", "json_each(:ranked) j CROSS JOIN traces t ON t.revision_id = j.value"
     rows = db.execute(
         f"""SELECT t.name, r.id, r.opening, r.message_count
-            FROM traces t JOIN revisions r ON r.id = t.revision_id
-            WHERE t.id IN (
-                SELECT id FROM traces t WHERE {_where(selection)} ORDER BY id LIMIT :limit OFFSET :offset)
-            ORDER BY t.id""",
+            FROM (SELECT t.id, {order} AS place FROM {source} WHERE {_where(selection)}
+                  ORDER BY place LIMIT :limit OFFSET :offset) listed
+            JOIN traces t USING (id) JOIN revisions r ON r.id = t.revision_id ORDER BY place""",
         _parameters(selection) | {"limit": limit, "offset": offset},
     )
     return [TraceRow(*row) for row in rows]
@@ -50,14 +66,23 @@ def revision_ids(db: Connection, selection: Selection) -> list[int]:
     return [row[0] for row in db.execute(sql, _parameters(selection))]
 
 
+def last_shuffle(db: Connection, selection: Selection) -> int | None:
+    """How far into the dataset's random order the selection reaches."""
+    sql = f"SELECT max(shuffle) FROM traces t WHERE {_where(selection)}"
+    place: int | None = scalar(db, sql, _parameters(selection))
+    return place
+
+
 def _parameters(selection: Selection) -> dict[str, Any]:
-    return vars(selection) | {"match": match_query(selection.search)}
+    return vars(selection) | {"match": match_query(selection.search), "ranked": json.dumps(selection.ranked)}
 
 
 def _where(selection: Selection) -> str:
     conditions = ["t.dataset_id = :dataset_id"]
     if selection.search.strip():
         conditions.append("t.revision_id IN (SELECT rowid FROM revision_search(:match))")
+    if selection.ranked is not None:
+        conditions.append("t.revision_id IN (SELECT value FROM json_each(:ranked))")
     if selection.show and (selection.rubric or selection.version_id):
         negation = "NOT" if selection.show == "unscored" else ""
         conditions.append(f"t.revision_id {negation} IN ({_shown_revisions(selection)})")
@@ -71,6 +96,8 @@ def _shown_revisions(selection: Selection) -> str:
         if show == "unscored":
             return graded
         return f"{graded} AND passed {_PASSED[show]}" if show in _PASSED else f"{graded} AND band = :show"
+    if show == "stale":
+        return _STALE
     if show == "labelled":
         return """SELECT revision_id FROM items WHERE dataset_id = :dataset_id AND meaning_id = :meaning_id
                   AND id IN (SELECT item_id FROM standing_labels)"""
@@ -81,5 +108,5 @@ def _shown_revisions(selection: Selection) -> str:
     return (
         f"{scored} AND status = 'failed'"
         if show == "failed"
-        else f"{scored} AND status = 'ok' AND coalesce(verdict, 'unknown') = :show"
+        else f"{scored} AND status = 'ok' AND coalesce(learned_verdict, verdict, 'unknown') = :show"
     )

@@ -1,8 +1,11 @@
 """Reads for the list of traces and for one trace's page."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
+from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.grading import Grade
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import QuestionKey
@@ -12,16 +15,19 @@ from tracejury.store import labels, listing, results, traces
 from tracejury.store.labels import PlacedLabel
 from tracejury.store.listing import Selection, TraceRow
 from tracejury.store.traces import Revision
-from tracejury.workflows import catalog
+from tracejury.workflows import catalog, similar
 from tracejury.workflows.context import Context, unknown
 from tracejury.workflows.subjects import find_revision, revisions_of
 
-PAGE_SIZE = 25
+PAGE_SIZE, CLOSEST = 25, 50
 
 
 @dataclass(frozen=True)
 class Filter:
-    """`show` narrows the list by what the scorer said of `question` or of a whole `rubric`."""
+    """`show` narrows the list by what the scorer said of `question` or of a whole `rubric`.
+
+    With `meaning`, or `like` (a trace's id), the list is the traces closest to that, the closest first.
+    """
 
     dataset: str
     search: str = ""
@@ -29,6 +35,8 @@ class Filter:
     rubric: str = ""
     show: str = ""
     scorer: str = DEFAULT_SCORER
+    meaning: str = ""
+    like: str = ""
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,7 @@ class ListedTrace:
     values: dict[QuestionKey, Answer | Failure]
     grades: dict[str, Grade]
     labels: int
+    stale: set[QuestionKey]
 
 
 @dataclass(frozen=True)
@@ -63,21 +72,30 @@ def show_options(current: catalog.Catalog, chosen: Filter) -> list[str]:
             "blocked" if chosen.question.rubric else "unknown",
             "failed",
             "unscored",
+            "stale",
             "labelled",
         ]
     return []
 
 
-def selection(context: Context, chosen: Filter) -> Selection:
+def selection(context: Context, chosen: Filter, closest: int = CLOSEST) -> Selection:
     current = catalog.load(context)
     if chosen.show and chosen.show not in (known := show_options(current, chosen)):
         raise unknown("verdict", chosen.show, known, "Choose a behavior or a rubric first.")
     version = current.question(chosen.question).version if chosen.question else None
     ids = (version.id, version.meaning_id) if version else (0, 0)
     scorer_id = catalog.scorer(context, chosen.scorer).id
-    return Selection(
-        context.dataset(chosen.dataset).id, scorer_id, chosen.search, *ids, chosen.rubric, chosen.show
+    dataset_id = context.dataset(chosen.dataset).id
+    selected = Selection(
+        dataset_id, scorer_id, chosen.search, *ids, chosen.rubric, chosen.show, chosen.scorer
     )
+    if not (chosen.meaning.strip() or chosen.like):
+        return selected
+    ranked = similar.closest_first(context, chosen.dataset, meaning=chosen.meaning, like=chosen.like)
+    if chosen.search.strip() or chosen.show:
+        allowed = set(listing.revision_ids(context.database.connection, selected))
+        ranked = [one for one in ranked if one in allowed]
+    return replace(selected, ranked=tuple(ranked[:closest]))
 
 
 def count(context: Context, chosen: Filter) -> int:
@@ -85,28 +103,54 @@ def count(context: Context, chosen: Filter) -> int:
 
 
 def page(context: Context, chosen: Filter, number: int) -> list[ListedTrace]:
-    """The page with this number, from 1, in the order of import."""
+    """The page with this number, from 1, in the order of import or of closeness."""
+    selected = selection(context, chosen)
     with context.database.snapshot() as db:
-        selected, current = selection(context, chosen), catalog.load(context)
+        current = catalog.load(context)
         rows = listing.page(db, selected, offset=(number - 1) * PAGE_SIZE, limit=PAGE_SIZE)
         ids = [row.revision_id for row in rows]
         values = results.values(db, ids, selected.scorer_id)
         grades = {rubric: results.grades(db, rubric, selected.scorer_id, ids) for rubric in current.rubrics}
         labelled = [placed.revision_id for placed in labels.of_revisions(db, ids)]
+        ever = {one: results.ever_scored(db, one, chosen.scorer) & current.versions.keys() for one in ids}
     keys = {version.id: key for key, version in current.versions.items()}
+    answers: dict[int, dict[QuestionKey, Answer | Failure]] = {one: {} for one in ids}
+    for (revision, version), value in values.items():
+        if version in keys:
+            answers[revision][keys[version]] = value
     return [
         ListedTrace(
             row,
-            {
-                keys[version]: value
-                for (revision, version), value in values.items()
-                if revision == row.revision_id and version in keys
-            },
+            answers[row.revision_id],
             {rubric: found[row.revision_id] for rubric, found in grades.items() if row.revision_id in found},
             labelled.count(row.revision_id),
+            ever[row.revision_id] - answers[row.revision_id].keys(),
         )
         for row in rows
     ]
+
+
+def search(
+    context: Context,
+    dataset: str,
+    text: str = "",
+    *,
+    by_meaning: bool = False,
+    like: str = "",
+    limit: int = CLOSEST,
+    on_progress: Callable[[similar.Coverage], None] = lambda coverage: None,
+) -> list[dict[str, Any]]:
+    """With `like`, `text` is words that the traces must also have. Unread traces are read first."""
+    if not (text.strip() or like) or (by_meaning and like and text) or limit < 1:
+        raise TraceJuryError(
+            "Give either a text to search for or a trace to be like, and a limit of 1 or more."
+        )
+    words, meaning = ("", text) if by_meaning else (text, "")
+    if meaning or like:
+        similar.read_more(context, dataset, on_progress=on_progress)
+    selected = selection(context, Filter(dataset, words, meaning=meaning, like=like), closest=limit)
+    rows = listing.page(context.database.connection, selected, offset=0, limit=limit)
+    return [{"trace_id": row.id, "opening": row.opening, "messages": row.message_count} for row in rows]
 
 
 def open_trace(
@@ -117,7 +161,7 @@ def open_trace(
         revisions = revisions_of(context, dataset, trace_id)
         shown = find_revision(context, dataset, trace_id, revision or revisions[-1].hash)
         current, scorer_id = catalog.load(context), catalog.scorer(context, scorer).id
-        by_version = results.detailed(db, shown.id, scorer_id)
+        by_version = results.detailed(db, shown.id, scorer_id, learned=True)
         found = {key: by_version[v.id] for key, v in current.versions.items() if v.id in by_version}
         grades = {rubric: results.grades(db, rubric, scorer_id, [shown.id]) for rubric in current.rubrics}
         view = TraceView(

@@ -1,18 +1,26 @@
-"""Drafts a rubric for the user to edit. Nothing is saved."""
+"""Drafts a rubric, or a better wording of a question, for the user to edit. Neither is saved."""
 
+import json
 import re
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from functools import partial
+from typing import Any
 
 from tracejury.assets import DATA_FOLDER
-from tracejury.domain.definitions import Dimension, Rubric
+from tracejury.domain import edits
+from tracejury.domain.definitions import Behavior, Definition, Dimension, Rubric
 from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.rules import Rule
+from tracejury.domain.traces import Trace
 from tracejury.domain.written import new_identifier
 from tracejury.formats.json_records import parse_json
+from tracejury.scorers import exact
 from tracejury.store import traces
-from tracejury.workflows import catalog, defining, services
+from tracejury.workflows import catalog, defining, drafts, services
 from tracejury.workflows.asking import StoredLedger
+from tracejury.workflows.bench import Bench
 from tracejury.workflows.context import Context
+from tracejury.workflows.fixed_broken import Case
 
 MAX_SOURCE_CHARACTERS = 50_000
 _SAMPLE_TRACES, _MESSAGE_CHARACTERS, _MESSAGES_A_TRACE = 8, 400, 12
@@ -23,6 +31,15 @@ _TASK = """Write a rubric for judging this assistant's final replies. Answer wit
 "levels": {"1": "...", "3": "...", "5": "..."}}]}
 Give three to six dimensions that do not overlap, with whole weights from 1 to 10.
 Problems and strengths are short, concrete statements that can be checked by reading one reply."""
+_MOST_MISTAKES, _MOST_TOOLS = 12, 20
+_REWRITE = """A scorer judged these conversations by `wording`, and a person corrected it. Rewrite the wording
+so that the scorer would give the person's labels. Keep what the author means. Use short, concrete sentences
+that say who does what, and that name nothing peculiar to these conversations.
+Answer with JSON alone, in this form: """
+_REWRITTEN_FORMS: dict[str, dict[str, object]] = {
+    "behavior": {"definition": "The assistant ...", "absent_when": "Only for an outcome: its opposite"},
+    "rubric": {"description": "The reply ...", "problems": ["The assistant ..."], "strengths": ["..."]},
+}
 
 
 def draft_rubric(
@@ -36,17 +53,10 @@ def draft_rubric(
         if dataset
         else []
     )
-    excerpts = [
-        [
-            f"{one.role}: {one.text[:_MESSAGE_CHARACTERS]}"
-            for one in trace.messages
-            if one.role != "system" and one.text
-        ][-_MESSAGES_A_TRACE:]
-        for trace in sample
-    ]
+    excerpts = list(map(_excerpt, sample))
     if not (description.strip() or system_prompt.strip() or excerpts):
         raise TraceJuryError("Give a description, a system prompt or a dataset to draft from.")
-    taken = catalog.load(context).rubrics
+    taken = catalog.load(context).ids("rubric")
     if not writer:
         text = " ".join([description, system_prompt, *(line for lines in excerpts for line in lines)])
         return Rubric(id=new_identifier("draft", taken), dimensions=_closest(text))
@@ -59,8 +69,72 @@ def draft_rubric(
     return services.write(ledger, _TASK, data, partial(_read_draft, taken))
 
 
+def rewrite(bench: Bench, mistakes: Sequence[Case], writer: str) -> None:
+    """Have a chat judge reword the question from its mistakes, and keep that as the user's draft."""
+    context, definition, wording = bench.context, bench.draft.definition, bench.question.wording
+    context.user.require_admin("have a definition rewritten")
+    if wording.rule:
+        raise TraceJuryError("An exact rule is not read by a model, so rewording it changes nothing.")
+    if not mistakes:
+        raise TraceJuryError("There are no mistakes to learn from. Label a few traces that it gets wrong.")
+    form = _REWRITTEN_FORMS[definition.ref.kind]
+    data = {
+        "wording": edits.as_fields(wording),
+        "mistakes": [
+            {
+                "conversation": _excerpt(case.trace, [one.message for one in case.after.evidence]),
+                "scorer_said": getattr(case.after.value, "verdict", None),
+                "person_said": case.label,
+            }
+            for case in mistakes[:_MOST_MISTAKES]
+        ],
+    }
+
+    def read(written: str) -> Definition:
+        fields = _json_in(written)
+        return definition.with_part(bench.dimension, **{name: fields.get(name) for name in form})
+
+    ledger = StoredLedger(context, catalog.scorer(context, writer))
+    proposal = services.write(ledger, _REWRITE + json.dumps(form), data, read)
+    for one in (definition, proposal):  # The wording before stays among the tries.
+        drafts.keep(context, one, bench.draft.base)
+
+
+def rules_shown_by(trace: Trace) -> list[Behavior]:
+    """The exact rules on a trace's own tools that it meets, the rarer kinds first."""
+    names = list(dict.fromkeys(call.name for one in trace.messages for call in one.tool_calls))[:_MOST_TOOLS]
+    rules = [
+        Rule.parse({kind: name[:200]})
+        for kind in ("tool_failed", "call_repeated", "tool_called")
+        for name in names
+    ]
+    behaviors = (Behavior(id="rule", definition=str(rule), rule=rule) for rule in rules)
+    return [one for one in behaviors if exact.answer(one.question().wording, trace).value == exact.PRESENT]
+
+
+def _excerpt(trace: Trace, evidence: Sequence[int] = ()) -> list[str]:
+    """The last messages, and those that drove a result."""
+    lines = {
+        index: " ".join(
+            [
+                f"{one.role}:",
+                one.text[:_MESSAGE_CHARACTERS],
+                *(f"(calls {call.name})" for call in one.tool_calls),
+            ]
+        )
+        for index, one in enumerate(trace.messages)
+        if one.role != "system" and (one.text or one.tool_calls)
+    }
+    kept = {*list(lines)[-_MESSAGES_A_TRACE:], *evidence}
+    return [line for index, line in lines.items() if index in kept]
+
+
+def _json_in(written: str) -> Any:
+    return parse_json(written[written.find("{") : written.rfind("}") + 1])
+
+
 def _read_draft(taken: Container[str], written: str) -> Rubric:
-    fields = parse_json(written[written.find("{") : written.rfind("}") + 1])
+    fields = _json_in(written)
     dimensions: dict[str, object] = {}
     for one in fields["dimensions"]:
         identifier = new_identifier(one.get("name") or one.get("id") or one["description"], dimensions)

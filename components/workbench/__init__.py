@@ -1,0 +1,174 @@
+"""The Behaviors and Rubrics pages: a form on the left, and on the right what its wording does."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import streamlit as st
+
+from components import editing, markup, session
+from components.editing import Editor, Submission
+from components.workbench import comparison, past, shelf, trial
+from components.workbench.place import Place, go_to, previews, rerun_with
+from tracejury.domain.definitions import SHAPES, Definition, Ref
+from tracejury.workflows import drafts, history
+from tracejury.workflows.drafts import Draft
+
+_TRY, _COMPARE, _HISTORY = "Try it", "Fixed and broken", "History"
+
+
+def show(
+    kind: str,
+    form: Callable[[Editor], Submission | None],
+    *,
+    on_the_shelf: Callable[[], None] = lambda: None,
+    under_the_form: Callable[[Draft], None] = lambda draft: None,
+) -> None:
+    st.html(Path(__file__).with_name("workbench.css"))
+    asked = st.query_params.get("id", "")
+    draft = drafts.follow(session.context(), Ref(kind, asked)) if asked else None
+    _header(kind, draft)
+    if draft and draft.definition.archived:
+        _archived(draft)
+        return
+    with st.container():  # Always there, so that a notice does not move the form and empty it.
+        if draft:
+            _overtaken(draft)
+            past.loose_ends(draft)
+    left, right = st.columns([5, 6] if kind == "behavior" else [7, 6], gap="large")
+    with left, st.container(key="workbench_form"):
+        editor = _editor(kind, asked, draft)
+        submission = form(editor)
+        with st.container(), session.refusals_shown():
+            if submission:
+                _submit(kind, draft, editor, submission)
+        if draft:
+            trial.advice(draft)
+            under_the_form(draft)
+    with right:
+        if draft:
+            _tabs(draft)
+        elif origin := st.query_params.get("from"):
+            shelf.origin(origin)
+        else:
+            shelf.show(kind, on_the_shelf)
+
+
+def _header(kind: str, draft: Draft | None) -> None:
+    if not draft:
+        st.title(f"{kind.capitalize()}s")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        state = "unsaved changes, kept as your draft" if draft.saved else "a draft that only you can see"
+        detail = [f"id {draft.ref.id}" if draft.saved else "", state * draft.is_edited]
+        with st.container(width="stretch"):
+            markup.show(
+                "heading", draft.title, " · ".join([kind.capitalize(), *filter(None, detail)]), level=1
+            )
+        session.link(f"{kind}s", f"All {kind}s", ":material/arrow_back:")
+        if draft.is_edited and not draft.definition.archived:
+            with st.popover("Discard draft", icon=":material/delete:"):
+                st.caption("Your unsaved wording goes. Labels that you gave are kept.")
+                if st.button("Discard it", type="primary"):
+                    drafts.discard(session.context(), draft.ref)
+                    editing.reset_forms()
+                    go_to(kind, draft.ref.id if draft.saved else "")
+        elif draft.saved and not draft.saved.archived:
+            past.housekeeping(draft)
+
+
+def _archived(draft: Draft) -> None:
+    st.info("This is archived: it is not scored, queued or reported. Its results and labels are kept.")
+    for question in draft.definition.questions():
+        markup.show("question", question)
+    if st.button("Bring it back", type="primary", icon=":material/unarchive:"):
+        if draft.saved and draft.saved.archived:
+            history.set_archived(session.context(), draft.ref, archived=False)
+        if draft.is_edited:
+            drafts.keep(session.context(), draft.definition.edited(archived=False))
+        rerun_with("It is back, with everything that it had.")
+
+
+def _overtaken(draft: Draft) -> None:
+    if not draft.overtaken_by:
+        return
+    latest = draft.overtaken_by[-1]
+    with st.container(border=True):
+        markup.notice(
+            f"{latest.author} saved this at {markup.minute(latest.created_at)}, after you began. Your edit "
+            "is kept as a draft, and can be saved once you have taken in these changes.",
+            "warning",
+        )
+        markup.show("differences", drafts.their_changes(session.context(), draft))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.button("Take in their changes", type="primary"):
+                with session.refusals_shown():
+                    drafts.catch_up(session.context(), draft.ref)
+                    rerun_with("Their changes are in your draft. Check it, then save it.")
+            st.caption("Where you both changed a field, yours stays. Theirs remains in the history.")
+
+
+def _editor(kind: str, asked: str, draft: Draft | None) -> Editor:
+    """The form's base is the save that it was first drawn from, whatever has been saved since."""
+    key = editing.form_key(f"{kind}{asked}")
+    if f"{key}name" not in st.session_state:
+        st.session_state[f"{key}shown"] = (draft.base, draft.definition.model_dump()) if draft else (0, {})
+    base, fields = st.session_state[f"{key}shown"]
+    if not draft:
+        return Editor(fields, key, base)
+    labelled = drafts.with_labels(session.context(), draft)
+    return Editor(fields, key, base, labelled, len(draft.waiting), Place(draft.ref).dimension)
+
+
+def _submit(kind: str, draft: Draft | None, editor: Editor, submission: Submission) -> None:
+    context = session.context()
+    identifier = draft.ref.id if draft else drafts.provisional_id()
+    definition = SHAPES[kind].parse(submission.fields | {"id": identifier, "archived": False})
+    was = drafts.by_dimension(draft.definition) if draft else {}
+    now = drafts.by_dimension(definition)
+    kept = drafts.keep(context, definition, editor.base)
+    if was.keys() != now.keys():
+        editing.reset_forms()
+    place = Place(kept.ref)
+    if changed := [one for one in now if one not in was or was[one].wording != now[one].wording]:
+        place.choose(place.dimension if place.dimension in changed else changed[0])
+    if submission.saves:
+        _save(kept, definition, submission)
+    else:
+        for preview in previews().values():
+            preview.abandon()
+        previews().clear()
+        st.session_state["wants_answers"] = True
+        if st.session_state.get(f"tab{kept.ref}") != _COMPARE:
+            st.session_state[f"tab{kept.ref}"] = _TRY
+    go_to(kind, kept.ref.id, st.query_params.get("from", ""))
+
+
+def _save(draft: Draft, typed: Definition, submission: Submission) -> None:
+    """A refusal is shown on the draft's own page, where it can be met."""
+    answered = {
+        dimension: part.meaning_changed
+        for dimension, part in zip(drafts.by_dimension(typed), typed.parts, strict=True)
+        if "meaning_changed" in part.model_fields_set
+    }
+    with session.refusals_flashed():
+        change = drafts.save(
+            session.context(), draft.ref, answered, earlier_labels_hold=submission.earlier_labels_hold
+        )
+        editing.reset_forms()
+        filed = f" Labels saved with it: {len(draft.waiting):,}." * bool(draft.waiting)
+        session.flash(f"{change}{filed}" + " Score it on the Overview page." * (change.change == "created"))
+        if change.reworded:
+            st.session_state[f"tab{draft.ref}"] = _HISTORY
+        go_to(draft.ref.kind, change.id)
+
+
+def _tabs(draft: Draft) -> None:
+    place = Place(draft.ref)
+    if draft.ref.kind == "rubric":
+        names = {dimension: one.name for dimension, one in drafts.by_dimension(draft.definition).items()}
+        st.selectbox("Dimension", list(names), format_func=names.__getitem__, **place.dimension_widget(names))
+    tabs = st.tabs([_TRY, _COMPARE, _HISTORY], key=f"tab{draft.ref}", on_change="rerun")
+    for tab, draw in zip(tabs, (trial.show, comparison.show, past.show), strict=True):
+        if tab.open:
+            with tab, session.refusals_shown():
+                draw(place)

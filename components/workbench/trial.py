@@ -1,0 +1,118 @@
+"""The draft's answers on its sample, each with buttons to label the trace."""
+
+from collections import Counter
+from functools import partial
+
+import streamlit as st
+
+from components import markup, session
+from components.workbench.excerpts import excerpt
+from components.workbench.place import Place, has_traces, rerun_with, watch
+from tracejury.domain.advice import advise
+from tracejury.domain.questions import in_words
+from tracejury.domain.trials import GROUPS, agrees
+from tracejury.workflows import drafts
+from tracejury.workflows.bench import MAX_SAMPLE_SIZE, SAMPLE_SIZE, Bench, Tried
+from tracejury.workflows.drafts import Draft
+from tracejury.workflows.previews import Preview
+
+
+def advice(draft: Draft) -> None:
+    for dimension, question in drafts.by_dimension(draft.definition).items():
+        for one in advise(question.wording):
+            markup.show("advice", one, question.name if dimension else "")
+            if one.scope and st.button("Use that scope", key=f"advice{dimension}{one.kind}"):
+                drafts.keep(session.context(), draft.definition.with_part(dimension, scope=one.scope))
+                st.session_state["wants_answers"] = True
+                rerun_with("The scope is changed in your draft.")
+
+
+def show(place: Place) -> None:
+    if not has_traces():
+        return
+    bench = place.bench()
+    is_wanted = st.session_state.pop("wants_answers", False)
+    sample = bench.sample()
+    if is_wanted and len(sample) < SAMPLE_SIZE:
+        with st.spinner("Picking traces"):
+            sample = bench.draw(like="" if sample else st.query_params.get("from", ""))
+    if not sample:
+        if is_wanted:
+            st.info("Every trace here is in an audit or held back. Choose another dataset to try it on.")
+        else:
+            st.info(
+                f"Press **Try it** to see what this wording makes of {SAMPLE_SIZE} varied traces, and to "
+                "label them on the spot. Nothing changes for anyone else until you save."
+            )
+        return
+    watch("sample", bench.preview(sample), partial(_answers, place), starts=is_wanted)
+    if SAMPLE_SIZE <= len(sample) < MAX_SAMPLE_SIZE and st.button(f"Try {SAMPLE_SIZE} more traces"):
+        if len(bench.draw(len(sample) + SAMPLE_SIZE)) == len(sample):
+            session.flash("There are no more traces to try in this dataset.")
+        st.session_state["wants_answers"] = True
+        st.rerun()
+
+
+def _answers(place: Place, preview: Preview) -> None:
+    """In the sample's order and not by group, so that no card moves while it is being labelled."""
+    bench = place.bench()
+    tried = list(bench.tried(preview, bench.sample()))
+    if not tried:
+        return
+    counts = Counter(one.group for one in tried)
+    group = st.pills(
+        "Show only",
+        [name for name in GROUPS if counts[name]],
+        format_func=lambda name: f"{GROUPS[name]} {counts[name]}",
+        key="trial_group",
+        label_visibility="collapsed",
+    )
+    marks = [agrees(bench.question.wording, one.result.value, one.label) for one in tried if one.label]
+    st.caption(
+        f"It agrees with {marks.count(True)} of the {len(marks)} labelled here. Reword it, try it again, "
+        "and see **Fixed and broken**."
+        if marks
+        else "Picked for variety, so these counts are not rates. Label each as you would answer it."
+    )
+    own = bench.own_labels()
+    for one in tried:
+        if group in (None, one.group):
+            _card(place, bench, one, can_undo=one.revision_id in own)
+    if st.session_state.pop("first_label", False):  # The form now has a question to ask about labels.
+        st.rerun()
+
+
+def _card(place: Place, bench: Bench, tried: Tried, *, can_undo: bool) -> None:
+    question, key = bench.question, f"card{bench.dimension}_{tried.revision_id}"
+
+    def give() -> None:
+        """Under the wording that was on screen, even if another tab has changed the draft since."""
+        with session.refusals_flashed():
+            bench.label(tried.revision_id, st.session_state[f"{key}label"])
+            st.session_state["first_label"] = not bench.draft.waiting
+
+    def take_back() -> None:
+        with session.refusals_flashed():
+            place.bench().take_back(tried.revision_id)
+
+    with st.container(border=True, gap="xsmall", key=key):
+        short = excerpt(tried.trace, question.wording, tried.result)
+        is_open = st.session_state.get(f"{key}whole", False)
+        is_right = tried.label and agrees(question.wording, tried.result.value, tried.label)
+        answer = (GROUPS[tried.group], tried.group, is_right)
+        markup.show("tried", session.view(), tried, question, *answer, None if is_open else short)
+        with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+            st.session_state[f"{key}label"] = tried.label
+            st.segmented_control(
+                "Your label",
+                question.wording.outcomes,
+                format_func=in_words,
+                required=True,
+                key=f"{key}label",
+                on_change=give,
+                label_visibility="collapsed",
+            )
+            if can_undo:
+                st.button("Undo", key=f"{key}undo", on_click=take_back, type="tertiary")
+            if not short.is_whole:
+                st.toggle("Whole trace", key=f"{key}whole")
