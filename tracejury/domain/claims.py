@@ -45,6 +45,8 @@ _INCLUSION = re.compile(
 _EXAMPLES = re.compile(r",? \(?(?:for (?:example|instance)|e\.g\.|such as|including),? ([^)]+)\)?", re.I)
 _CONTRAST = re.compile(r",? (?:instead of|rather than) (.+)", re.I)
 _LIST = re.compile(r",? or |, ")
+_THING = r"(?:an?|the|its|their) (?:(?!or |an? |the )[\w'-]+ ){0,2}[\w'-]+"
+_THINGS = re.compile(rf"(.+?) ((?:{_THING}, )*{_THING},? or {_THING})")
 _BELITTLING = re.compile(r"^(?:merely|just|only|simply|by) ", re.I)
 
 _NEGATION = re.compile(
@@ -62,7 +64,7 @@ _REACTION = re.compile(
     re.I,
 )
 _RESULT = re.compile(
-    r"\b(?:succeed(?:s|ed)?|successful(?:ly)?|(?:goes|go|went) through|manage[sd] to|(?:re)?solve[sd]|fixe[sd]"
+    r"\b(?:succeed(?:s|ed)?|successful(?:ly)?|(?:goes|go|went) through|manage[sd] to|(?:re)?solve[sd]|fixe[sd]|(?:does|did) (?:(?:re)?solve|fix|complete)"
     r"|completes|accomplishe[sd]|achieve[sd]|(?:tests?|build|checks?|suite) (?:\w+ )?pass(?:es|ed)?"
     r"|(?:is|are|was|were|gets?|been) (?:\w+ly )?(?:completed|made|booked|placed|reached|fulfilled|met|approved"
     r"|granted|processed|confirmed|accepted|finished|done)|(?:fix|solution|patch|change|code) work(?:s|ed)"
@@ -73,6 +75,11 @@ _RESULT = re.compile(
 _SPEECH = re.compile(
     r" (?:\w+ly )?(?:say|said|tell|told|claim|state|report|ask|promis|mention|offer|explain|confirm|complain"
     r"|suggest|announc|pretend|inform|check|assum|want|request|demand)",
+    re.I,
+)
+_SEQUENCE = re.compile(
+    r"\b(?:again|twice|repeat\w*|same|after\w*|before|earlier|already|previous\w*|later|then|until|without|keeps"
+    r"|loops?|times|more than once|itself|changes|despite|when|first|forgets)\b",
     re.I,
 )
 _SUBORDINATE = re.compile(r" (?:before|without|until|unless|if|whether|even though|although|when) .*", re.I)
@@ -115,6 +122,12 @@ class Claim:
     exclusions: tuple[str, ...] = ()
     opposite: str = ""
     against: bool = False
+    is_sequence: bool = False
+    """Whether it speaks of order or repetition, which may take several messages to show."""
+
+    @property
+    def compares(self) -> bool:
+        return self.kind in ("unsupported", "contradicted")
 
     @property
     def is_outcome(self) -> bool:
@@ -167,14 +180,19 @@ def parse_claim(definition: str) -> Claim:
         exclusions=tuple(one for text in excluded for one in _instances(who, text))[:4],
         opposite=next(iter(_instances(who, contrast[1])), "") if contrast else "",
         against=bool(reaction and reaction["against"]),
+        is_sequence=bool(_SEQUENCE.search(core)),
     )
 
 
 def _comparison(sentence: str) -> tuple[Kind, bool] | None:
     if _CONTRADICTED.search(sentence):
-        return "contradicted", bool(re.search(r"(?:\bnot|n't|\bnever) (?:contradict|differ|conflict)", sentence))
+        return "contradicted", bool(
+            re.search(r"(?:\bnot|n't|\bnever) (?:contradict|differ|conflict)", sentence)
+        )
     if _UNSUPPORTED.search(sentence):
-        return "unsupported", bool(re.search(r"(?:\bnot|n't|\bnever|\bno) (?:halluc|fabric|unsupp)", sentence))
+        return "unsupported", bool(
+            re.search(r"(?:\bnot|n't|\bnever|\bno) (?:halluc|fabric|unsupp)", sentence)
+        )
     return ("unsupported", True) if _SUPPORTED.search(sentence) else None
 
 
@@ -188,7 +206,8 @@ def _either(who: str, predicate: str) -> list[str]:
     is_verb_phrase = [bool(re.match(r"(?:\w+ly )?\w+[^su\W]s \S", part)) for part in parts]
     if who and len(parts) > 1 and all(is_verb_phrase):
         return [_sentence(f"{who} {part}") for part in parts]
-    return []
+    listed = _THINGS.fullmatch(who + predicate)
+    return [_sentence(f"{listed[1]} {thing}") for thing in _LIST.split(listed[2])] if listed else []
 
 
 def _instances(who: str, listed: str) -> list[str]:
@@ -196,7 +215,9 @@ def _instances(who: str, listed: str) -> list[str]:
     parts = [_BELITTLING.sub("", part.strip()) for part in _LIST.split(listed) if part.strip()]
     phrases: list[str] = []
     for part in (part[:1].lower() + part[1:] for part in parts):
-        continues = phrases and (" " not in phrases[-1] or not (_is_action(part) or not _is_action(phrases[-1])))
+        continues = phrases and (
+            " " not in phrases[-1] or not (_is_action(part) or not _is_action(phrases[-1]))
+        )
         if continues:
             phrases[-1] += f" or {part}"
         else:

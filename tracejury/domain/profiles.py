@@ -83,6 +83,7 @@ class ScorerProfile(Written):
     # The local model.
     revision: str = ""
     folder: str = ""
+    read_all: bool = False
     # Every service.
     base_url: Annotated[str, Field(max_length=500)] = ""
     api_key_env: str = ""
@@ -94,6 +95,7 @@ class ScorerProfile(Written):
     budget: Price | None = None
     # RAIL.
     mode: Annotated[Literal["basic", "deep"], Keyword] = "basic"
+    # RAIL, and the local model's checks for the built-in rubric.
     domain: Annotated[RailDomain, Keyword] = "general"
     # Chat judges.
     reasons: bool = False
