@@ -6,7 +6,7 @@ window.tracejuryLinks ??= !document.addEventListener("click", (event) => {
   event.preventDefault();
   history.pushState({}, "", link.href);
   dispatchEvent(new PopStateEvent("popstate"));
-  document.querySelector('[data-testid="stMain"]').scrollTo(0, 0);
+  if (!("stay" in link.dataset)) document.querySelector('[data-testid="stMain"]').scrollTo(0, 0);
 });
 
 // A result's pointer to its evidence brings that message into view.

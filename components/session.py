@@ -1,6 +1,6 @@
 """The open workspace, and what this browser tab has chosen: its reviewer, dataset and scorer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
@@ -64,6 +64,14 @@ def link(page: str, label: str, icon: str | None = None, **parameters: str) -> N
     st.page_link(f"pages/{page}.py", label=label, icon=icon, query_params=view().parameters | parameters)
 
 
+def trace_link(trace_id: str, revision: str = "") -> dict[str, str]:
+    """A table's cell that opens a trace."""
+    return {
+        "text": trace_id,
+        "href": markup.url("trace", **view().parameters, id=trace_id, revision=revision),
+    }
+
+
 def in_url(
     name: str, options: Sequence[Any] | None = None, *, optional: bool = False, resets: Sequence[str] = ()
 ) -> dict[str, Any]:
@@ -81,6 +89,15 @@ def in_url(
     named = [asked] if options is None else [one for one in options if str(one) == asked]
     st.session_state[key] = named[0] if named else None if optional or not options else options[0]
     return {"key": key, "on_change": follow}
+
+
+def show_tabs(sections: Mapping[str, Callable[..., None]], *arguments: object) -> None:
+    """Only the open tab is drawn, and it is kept in the URL."""
+    tabs = st.tabs(list(sections), key="tab", on_change="rerun", bind="query-params")
+    for tab, draw in zip(tabs, sections.values(), strict=True):
+        if tab.open:
+            with tab, refusals_shown():
+                draw(*arguments)
 
 
 def flash(message: str) -> None:

@@ -1,5 +1,6 @@
 """What is around every page: navigation, the sidebar's choices, and errors."""
 
+from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -9,7 +10,7 @@ from components import markup, scoring, session
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.users import clean_name
-from tracejury.workflows import catalog
+from tracejury.workflows import catalog, topics
 
 _REVIEWER_COOKIE = "tracejury_reviewer"
 
@@ -24,6 +25,7 @@ _SECTIONS = {
     "": [
         _Page("overview", "Overview", "dashboard"),
         _Page("traces", "Traces", "forum"),
+        _Page("insights", "Insights", "insights"),
         _Page("try_it", "Try", "science"),
     ],
     "Define": [
@@ -90,7 +92,7 @@ def _sidebar(*, shows_trace: bool) -> None:
         fewest=1,
         shows_trace=shows_trace,
     )
-    scorer = _choice("scorer", list(catalog.profiles(session.workspace())), fewest=2)
+    scorer = _choice("scorer", _scorers(dataset), fewest=2)
     st.session_state["view"] = session.View(dataset, "" if scorer == DEFAULT_SCORER else scorer)
     with st.container(gap="xxsmall"):
         for section, pages in _SECTIONS.items():
@@ -100,6 +102,14 @@ def _sidebar(*, shows_trace: bool) -> None:
                 session.link(page.name, page.title, f":material/{page.icon}:")
     _reviewer()
     scoring.sidebar_progress()
+
+
+def _scorers(dataset: str) -> list[str]:
+    """The one that has results in the dataset comes first."""
+    context, usual = session.workspace(), DEFAULT_SCORER
+    with suppress(TraceJuryError):  # The page says that there is no such dataset.
+        usual = topics.usual_scorer(context, dataset)
+    return list(dict.fromkeys([usual, *catalog.profiles(context)]))
 
 
 def _choice(name: str, options: list[str], *, fewest: int, shows_trace: bool = False) -> str:

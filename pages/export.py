@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from components import markup, session
+from components.result_upload import result_upload
 from tracejury.domain.written import new_identifier
 from tracejury.workflows import exporting, label_import
 
@@ -58,3 +59,6 @@ if file and st.button("Merge labels", type="primary"):
         summary = label_import.import_labels(context, view.name, (file.name, file))
     markup.notice(f"Labels: {summary.in_words()}.", "warning" if summary.rejected else "success")
     markup.show("rejections", summary.rejected)
+
+st.subheader("Import results", anchor=False)
+result_upload(view.name)

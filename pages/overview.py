@@ -38,7 +38,7 @@ def welcome() -> None:
             markup.go_to("try_it")
 
 
-def show_rubric(summary: overview.RubricSummary, total: int) -> None:
+def show_rubric(summary: overview.RubricSummary, whole: overview.Overview) -> None:
     rubric = summary.rubric
     points = [
         radar.point(
@@ -51,7 +51,7 @@ def show_rubric(summary: overview.RubricSummary, total: int) -> None:
         for dimension in rubric.dimensions
     ]
     with st.container(border=True):
-        markup.show("rubric_counts", view, summary, total)
+        markup.show("rubric_counts", view, summary, whole)
         chart, table = st.columns(2, gap="medium")
         with chart:
             results.show_comparable(rubric, points)
@@ -72,12 +72,12 @@ def show_results(prepared: list[overview.Overview]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         session.link("traces", f"**{summary.traces:,}** traces", ":material/forum:")
         if left := counts.waiting + counts.held:
-            session.link("review", f"**{left:,}** uncertain results to review", ":material/rate_review:")
+            session.link("review", f"**{left:,}** items to review", ":material/rate_review:")
     if summary.behaviors:
         markup.show(
             "heading",
             "Behaviors",
-            "Traces by the scorer's likeliest answer. These counts are not checked against labels.",
+            "Traces by the scorer's likeliest answer. These are unchecked: only an audit gives a rate.",
         )
         markup.show("behavior_cards", view, summary)
     shown = {one.question.key.id for one in summary.behaviors}
@@ -86,7 +86,7 @@ def show_results(prepared: list[overview.Overview]) -> None:
     ):
         markup.show("muted", f"Not scored here in their present wording: {', '.join(unscored)}.")
     for rubric in summary.rubrics:
-        show_rubric(rubric, summary.traces)
+        show_rubric(rubric, summary)
 
 
 if not session.view().name:
@@ -104,7 +104,9 @@ states = {
     for run in runs.unfinished(context)
     if (run.dataset, run.scorer) == (view.name, view.scorer_name)
 }
-if "active" not in states:
+if catalog.profiles(context)[view.scorer_name].kind == "imported":
+    form.caption("These results were imported. To score here, choose another scorer in the sidebar.")
+elif "active" not in states:
     label = "Score more" if scored.behaviors or scored.rubrics else "Score these traces"
     key = f"score{view}{scored.is_complete}{states}"
     panel = form.expander(label, not (scored.is_complete or "paused" in states), key=key, on_change="rerun")

@@ -13,10 +13,6 @@ status = team.status(context, view.name)
 total = status.total
 
 
-def trace_link(trace_id: str, revision: str = "") -> dict[str, str]:
-    return {"text": trace_id, "href": markup.url("trace", **view.parameters, id=trace_id, revision=revision)}
-
-
 def show_progress() -> None:
     if not status.lines:
         st.info("The queue is empty. Score the dataset, or send a list from the Traces page.")
@@ -68,7 +64,7 @@ def show_people() -> None:
         markup.show("heading", "Who holds what")
         only_mine = st.toggle("Only mine")
         held = [
-            (one.reviewer, trace_link(one.trace_id), one.question.name, markup.minute(one.expires_at))
+            (one.reviewer, session.trace_link(one.trace_id), one.question.name, markup.minute(one.expires_at))
             for one in status.holders
             if not only_mine or one.reviewer == context.user.name
         ]
@@ -80,7 +76,7 @@ def show_disputes() -> None:
         markup.show("heading", "To settle", "Your ruling decides the item. The reviewers' own labels stay.")
     for case in disputes:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            link = trace_link(case.subject.trace_id, case.subject.revision)
+            link = session.trace_link(case.subject.trace_id, case.subject.revision)
             with st.container():
                 markup.show("case", case, link["href"])
             if st.button("Settle", key=f"settle{case.subject}"):
@@ -139,9 +135,4 @@ sections = {
     "Excluded": show_excluded,
     "Settings": show_settings,
 }
-for tab, draw in zip(
-    st.tabs(list(sections), key="tab", on_change="rerun", bind="query-params"), sections.values(), strict=True
-):
-    if tab.open:
-        with tab:
-            draw()
+session.show_tabs(sections)

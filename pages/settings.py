@@ -73,7 +73,7 @@ with right:
         if named.profile.kind == "local":
             show_model_status(named)
             local_form(named.profile)
-        else:
+        elif named.profile.is_hosted:
             show_service(named)
             hosted_form(named.profile.model_dump(exclude_defaults=True), is_new=False)
 

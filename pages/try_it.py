@@ -22,7 +22,7 @@ behaviors, rubrics = trying.available_behaviors(context), catalog.load(context).
 named = catalog.scorer(context, session.view().scorer_name)
 offered_rubrics = planning.answerable(context, named, (), rubrics)[1]
 takes_behaviors = named.profile.kind != "rail"
-if named.profile.kind != "local":
+if named.profile.is_hosted:
     markup.notice(
         f"Scorer {named.profile.name} may charge for each try. {named.profile.what_leaves}", "warning"
     )

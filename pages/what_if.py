@@ -83,13 +83,15 @@ with outcome, session.refusals_shown():
                 border=True,
             )
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(f"Worked out from the {found.after.total():,} scored traces. Nothing is scored again.")
+        st.caption(
+            f"Worked out from the {found.after.total():,} scored traces, unchecked. Nothing is scored again."
+        )
         if st.button("Save these settings", disabled=proposed == rubric):
             editing.save({"rubrics": [proposed.model_dump()]})
             st.rerun()
     rows = [
         (
-            {"text": one.trace_id, "href": markup.url("trace", **view.parameters, id=one.trace_id)},
+            session.trace_link(one.trace_id),
             in_brief(one.before),
             in_brief(one.after),
         )

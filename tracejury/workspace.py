@@ -10,6 +10,7 @@ from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.users import User
+from tracejury.insights import Insights
 from tracejury.workbench import Source, Workbench, read
 from tracejury.workflows import (
     browsing,
@@ -19,8 +20,10 @@ from tracejury.workflows import (
     importing,
     label_import,
     labeling,
+    learning,
     planning,
     queue,
+    result_import,
     runs,
     trying,
 )
@@ -39,6 +42,7 @@ class Workspace:
     def __init__(self, folder: str | Path | None = None, *, user: User | None = None) -> None:
         self._context = open_workspace(folder, user)
         self.workbench = Workbench(self._context)
+        self.insights = Insights(self._context)
 
     def __enter__(self) -> Self:
         return self
@@ -65,6 +69,12 @@ class Workspace:
     def import_labels(self, file: str | Path, *, dataset: str) -> dict[str, Any]:
         with Path(file).open("rb") as opened:
             return label_import.import_labels(self._context, dataset, (Path(file).name, opened)).as_json()
+
+    def import_results(self, file: str | Path, *, dataset: str, scorer: str) -> dict[str, Any]:
+        with Path(file).open("rb") as opened:
+            return result_import.import_results(
+                self._context, dataset, scorer, (Path(file).name, opened)
+            ).as_json()
 
     def define(self, definitions: Source, *, overwrite: bool = False) -> list[dict[str, Any]]:
         """Create or update behaviors, rubrics and scorers, from a file or from its content.
@@ -114,10 +124,15 @@ class Workspace:
         """Score a reply or a transcript without storing it. Returns results, grade and policy."""
         return trying.start(self._context, text, behaviors, rubric, scorer=scorer).report()
 
-    def claim(self, dataset: str, question: str | None = None, *, count: int = 1) -> list[dict[str, str]]:
-        """Lease queue items. Each can be passed on to `label` as keyword arguments."""
+    def claim(
+        self, dataset: str, question: str | None = None, *, count: int = 1, kind: str | None = None
+    ) -> list[dict[str, str]]:
+        """Lease items, or only "uncertain" or "audit" ones. Each is keyword arguments for `label`."""
         key = QuestionKey.parse(question) if question else None
-        return [asdict(claim.subject) for claim in queue.claim(self._context, dataset, key, count=count)]
+        return [
+            asdict(claim.subject)
+            for claim in queue.claim(self._context, dataset, key, count=count, kind=kind)
+        ]
 
     def label(
         self,
@@ -132,10 +147,13 @@ class Workspace:
     ) -> str:
         """`question` is a behavior's id or "rubric/dimension". Returns the label's id."""
         subject = Subject(dataset, trace_id, question, revision, version)
-        return labeling.label(self._context, subject, str(label), note=note)
+        label_id = labeling.label(self._context, subject, str(label), note=note)
+        learning.catch_up(self._context, fewest=learning.BATCH_LABELS)
+        return label_id
 
     def undo(self, dataset: str, label_id: str) -> None:
         labeling.undo(self._context, dataset, label_id)
+        learning.catch_up(self._context)
 
     def traces(self, dataset: str, *, history: bool = False) -> "pd.DataFrame":
         return self._frame("traces", dataset, history)

@@ -2,7 +2,7 @@
 
 import click
 
-from tracejury.cli import data, drafts, queue, rubrics, scoring, serve, trying
+from tracejury.cli import data, drafts, quality, queue, rates, rubrics, scoring, serve, trying
 from tracejury.cli.common import shared_options
 
 
@@ -14,7 +14,7 @@ from tracejury.cli.common import shared_options
 def main(click_context: click.Context, /, **serve_options: object) -> None:
     """Score, inspect and label AI conversations. With no command, opens the dashboard.
 
-    Exit status: 0 done, 1 done in part, 2 refused.
+    Exit status: 0 done, 1 done in part or a check failed, 2 refused.
     """
     if click_context.invoked_subcommand is None:
         click_context.invoke(serve.serve, **serve_options)
@@ -26,6 +26,8 @@ for command in (
     *drafts.COMMANDS,
     *scoring.COMMANDS,
     queue.queue,
+    *rates.COMMANDS,
+    *quality.COMMANDS,
     rubrics.rubric,
     *trying.COMMANDS,
 ):

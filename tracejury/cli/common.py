@@ -2,29 +2,43 @@
 
 import io
 import json
+import os
 import re
 import sys
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import wraps
+from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
 if TYPE_CHECKING:
     from tracejury.workflows.context import Context
-    from tracejury.workflows.importing import Source
+    from tracejury.workflows.importing import Source, Summary
 
 PARTLY_DONE, REFUSED = 1, 2
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+_REJECTIONS_SHOWN = 20
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 dataset_option = click.option("--dataset", required=True, metavar="NAME", help="The dataset's name.")
 scorer_option = click.option(
     "--scorer", default="local", show_default=True, metavar="NAME", help="The scorer's name."
+)
+
+
+def share(typed: str | float) -> float:
+    """An option's type: 0.05 or 5%."""
+    text = str(typed).strip()
+    return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+
+
+usual_scorer_option = click.option(
+    "--scorer", metavar="NAME", help="Default: local, or else the one that has results."
 )
 
 
@@ -90,6 +104,39 @@ def say(message: str, *, to_stdout: bool = False) -> None:
 
 def answer(value: object, words: str) -> None:
     say(json.dumps(value) if shared("json") else words, to_stdout=True)
+
+
+def report_import(summary: "Summary", noun: str) -> None:
+    for where, reason in summary.rejected[:_REJECTIONS_SHOWN]:
+        say(f"Rejected {where}: {reason}")
+    if len(summary.rejected) > _REJECTIONS_SHOWN and not shared("json"):
+        say(f"And {len(summary.rejected) - _REJECTIONS_SHOWN:,} more. --json lists them all.")
+    answer(summary.as_json(), f"{noun}: {summary.in_words()}.")
+    if summary.rejected:
+        sys.exit(PARTLY_DONE if summary.accepted else REFUSED)
+
+
+@contextmanager
+def output_file(context: "Context", path: Path) -> Iterator[IO[bytes]]:
+    """A failure leaves the earlier file whole. Devices and pipes are written directly."""
+    if path.resolve().parent == context.folder and path.name.startswith(context.database.path.name):
+        refuse("That is the workspace's own database. Choose another file.")
+    if not path.resolve().parent.is_dir():
+        refuse(f"There is no folder {path.parent}. Make it, or choose another.")
+    if path.exists() and not path.is_file():
+        with path.open("wb") as file:
+            yield file
+        return
+    path = path.resolve()
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with partial.open("wb") as file:
+            if path.exists():
+                partial.chmod(path.stat().st_mode)
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 class Progress:

@@ -2,44 +2,29 @@
 
 from __future__ import annotations
 
-import os
 import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 import click
 
 from tracejury.cli.common import (
-    PARTLY_DONE,
-    REFUSED,
     Progress,
     answer,
     dataset_option,
     in_workspace,
+    output_file,
     refuse,
-    say,
+    report_import,
     shared,
     source,
 )
 
 if TYPE_CHECKING:
     from tracejury.workflows.context import Context
-    from tracejury.workflows.importing import Summary
 
 _FORMATS = ("jsonl", "csv", "xlsx")
-_REJECTIONS_SHOWN = 20
-
-
-def _report(summary: Summary, noun: str) -> None:
-    for where, reason in summary.rejected[:_REJECTIONS_SHOWN]:
-        say(f"Rejected {where}: {reason}")
-    if len(summary.rejected) > _REJECTIONS_SHOWN and not shared("json"):
-        say(f"And {len(summary.rejected) - _REJECTIONS_SHOWN:,} more. --json lists them all.")
-    answer(summary.as_json(), f"{noun}: {summary.in_words()}.")
-    if summary.rejected:
-        sys.exit(PARTLY_DONE if summary.accepted else REFUSED)
 
 
 @click.command("import")
@@ -64,7 +49,7 @@ def import_traces(
     sources, columns = [source(file) for file in files], importing.Columns(prompt_column, reply_column)
     if preview:
         summaries = (importing.preview(context, dataset, source, columns).summary for source in sources)
-        _report(sum(summaries, importing.Summary()), "If imported")
+        report_import(sum(summaries, importing.Summary()), "If imported")
         return
     with closing(Progress()) as progress:
         summary = importing.import_traces(
@@ -74,7 +59,7 @@ def import_traces(
             columns,
             lambda share, so_far: progress.show(f"Importing: {share:.0%}, {so_far.accepted:,} traces"),
         )
-    _report(summary, "Traces")
+    report_import(summary, "Traces")
 
 
 @click.command("import-labels")
@@ -85,7 +70,7 @@ def import_labels(context: Context, file: IO[bytes], dataset: str) -> None:
     """Merge labels from JSON Lines, CSV or Excel."""
     from tracejury.workflows import label_import
 
-    _report(label_import.import_labels(context, dataset, source(file)), "Labels")
+    report_import(label_import.import_labels(context, dataset, source(file)), "Labels")
 
 
 @click.command()
@@ -117,11 +102,7 @@ def export(
     ending = output.suffix.lower().removeprefix(".") if output else ""
     file_format = file_format or (ending if ending in _FORMATS else "jsonl")
     if output and str(output) != "-":
-        if output.resolve().parent == context.folder and output.name.startswith(context.database.path.name):
-            refuse("That is the workspace's own database. Choose another file.")
-        if not output.resolve().parent.is_dir():
-            refuse(f"There is no folder {output.parent}. Make it, or choose another.")
-        with _replacing(output) as file:
+        with output_file(context, output) as file:
             rows = exporting.write(context, table, file, file_format)
         answer({"rows": rows, "output": str(output)}, f"Wrote {rows:,} rows to {output}.")
     elif shared("json"):
@@ -130,25 +111,6 @@ def export(
         refuse("An Excel workbook needs a file. Add --output FILE.")
     else:
         exporting.write(context, table, sys.stdout.buffer, file_format)
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A failed export leaves the earlier file whole. Devices and pipes are written directly."""
-    if path.exists() and not path.is_file():
-        with path.open("wb") as file:
-            yield file
-        return
-    path = path.resolve()
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with partial.open("wb") as file:
-            if path.exists():
-                partial.chmod(path.stat().st_mode)
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 COMMANDS = (import_traces, import_labels, export)

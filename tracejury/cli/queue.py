@@ -18,7 +18,7 @@ _trace_option = click.option("--trace", "trace_id", required=True, metavar="ID",
 _revision_option = click.option("--revision", default="", help="Needed if the trace has several.")
 
 
-def _question_options(command: Command) -> Command:
+def question_options(command: Command) -> Command:
     command = click.option(
         "--dimension", metavar="RUBRIC/ID", help="A rubric's dimension, such as rail/safety."
     )(command)
@@ -33,7 +33,7 @@ def _any_question(behavior: str | None, dimension: str | None) -> QuestionKey | 
     return QuestionKey.parse(name) if (name := behavior or dimension) else None
 
 
-def _question(behavior: str | None, dimension: str | None) -> QuestionKey:
+def named_question(behavior: str | None, dimension: str | None) -> QuestionKey:
     return _any_question(behavior, dimension) or refuse("Name the question with --behavior or --dimension.")
 
 
@@ -48,13 +48,17 @@ def queue() -> None:
 
 
 @queue.command()
-@_question_options
+@question_options
 @_reviewer_option
 @click.option(
     "--count", type=click.IntRange(1, 100_000), default=1, show_default=True, help="How many items."
 )
-@click.option("--kind", type=click.Choice(["uncertain"]), expose_value=False, help="Which items to draw.")
-@click.option("--scorer", metavar="NAME", help="Only items that this scorer has answered.")
+@click.option(
+    "--kind",
+    type=click.Choice(["uncertain", "audit"]),
+    help="Default: both, mixed. audit starts one if need be.",
+)
+@click.option("--scorer", metavar="NAME", help="Only this scorer's items. A new audit is stratified by it.")
 @in_workspace
 def claim(
     context: Context,
@@ -64,12 +68,13 @@ def claim(
     reviewer: str | None,
     count: int,
     scorer: str | None,
+    kind: str | None,
 ) -> None:
     """Hold the next items for ten minutes. They open on that reviewer's desk too."""
     from tracejury.workflows import queue
 
     context, question = _as(context, reviewer), _any_question(behavior, dimension)
-    claims = queue.claim(context, dataset, question, count=count, scorer=scorer)
+    claims = queue.claim(context, dataset, question, count=count, scorer=scorer, kind=kind)
     if not claims:
         say(queue.why_nothing(context, dataset, question).message)
     rows = [
@@ -81,7 +86,7 @@ def claim(
 
 @queue.command()
 @click.argument("verdict")
-@_question_options
+@question_options
 @_trace_option
 @_reviewer_option
 @_revision_option
@@ -106,11 +111,11 @@ def label(
 
     VERDICT is present, absent, not_observable, a level, not_applicable, skip or exclude.
     """
-    from tracejury.workflows import labeling, queue
+    from tracejury.workflows import labeling, learning, queue
     from tracejury.workflows.subjects import Subject
 
     context = _as(context, reviewer)
-    subject = Subject(dataset, trace_id, str(_question(behavior, dimension)), revision, version)
+    subject = Subject(dataset, trace_id, str(named_question(behavior, dimension)), revision, version)
     if verdict == "skip":
         queue.skip(context, subject)
         answer({"skipped": trace_id}, "Skipped. Other reviewers can still take it.")
@@ -122,6 +127,7 @@ def label(
         note=note,
         kind="exclusion" if verdict == "exclude" else "adjudication" if adjudicate else "label",
     )
+    learning.catch_up(context, fewest=learning.BATCH_LABELS)
     answer({"id": label_id}, f"Saved as {label_id}.")
 
 
@@ -132,9 +138,10 @@ def label(
 @in_workspace
 def undo(context: Context, label_id: str, dataset: str, reviewer: str | None) -> None:
     """Take back a label, a ruling or an exclusion."""
-    from tracejury.workflows import labeling
+    from tracejury.workflows import labeling, learning
 
     labeling.undo(_as(context, reviewer), dataset, label_id)
+    learning.catch_up(context)
     answer({"undone": label_id}, "Undone.")
 
 
@@ -156,7 +163,7 @@ def add_turns(context: Context, text: str, dataset: str, trace_id: str, revision
 
 
 @queue.command()
-@_question_options
+@question_options
 @click.option("--search", default="", help="Only traces with these words.")
 @click.option("--show", default="", metavar="VERDICT", help="Only traces that the scorer gave this verdict.")
 @in_workspace
@@ -166,7 +173,7 @@ def send(
     """Queue a question for every matching trace, outside the budget."""
     from tracejury.workflows import browsing, queue
 
-    question = _question(behavior, dimension)
+    question = named_question(behavior, dimension)
     sent = queue.send(context, browsing.Filter(dataset, search, question, show=show), question)
     answer({"sent": sent}, f"Queued {sent:,} items.")
 
@@ -186,7 +193,7 @@ def set_policy(context: Context, dataset: str, budget: int | None, reviews: int 
 
 
 @queue.command("keep-unknown")
-@_question_options
+@question_options
 @click.option("--ending", required=True, help="How the traces end: reply, user, tool_call, tool or system.")
 @click.option("--reopen", is_flag=True, help="Put the group back in the queue.")
 @in_workspace
@@ -196,7 +203,7 @@ def keep_unknown(
     """Set aside the not-observable items whose traces end the same way. Writes no label."""
     from tracejury.workflows import team
 
-    size = team.keep_unknown(context, dataset, _question(behavior, dimension), ending, keep=not reopen)
+    size = team.keep_unknown(context, dataset, named_question(behavior, dimension), ending, keep=not reopen)
     answer({"items": size}, f"{'Reopened' if reopen else 'Kept as unknown'}: {size:,} items.")
 
 

@@ -27,6 +27,31 @@ class Interval(NamedTuple):
         return Interval(estimate, bottom + span * self.low, bottom + span * self.high)
 
 
+class Figure(NamedTuple):
+    """An interval as it is shown. `place` puts it on a bar, from 0 to 1. `limits` is empty if it has none."""
+
+    key: str
+    name: str
+    estimate: str
+    limits: str
+    place: Interval
+    is_unchecked: bool = False
+    meaning: str = ""
+
+    @classmethod
+    def of(cls, key: str, name: str, interval: Interval, form: str) -> "Figure":
+        """`form` is a format for one number, such as "{:.1%}"."""
+        estimate = "unknown" if interval.estimate is None else form.format(interval.estimate)
+        return cls(
+            key, name, estimate, f"{form.format(interval.low)} to {form.format(interval.high)}", interval
+        )
+
+    @property
+    def text(self) -> str:
+        aside = "unchecked" if self.is_unchecked else self.limits
+        return f"{self.estimate} ({aside})" if aside else self.estimate
+
+
 def wilson(share: float, count: float) -> Interval:
     """Wilson's interval for a share of a plain random sample."""
     middle, scale = share + _Z**2 / (2 * count), 1 + _Z**2 / count

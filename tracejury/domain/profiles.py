@@ -11,7 +11,7 @@ from tracejury.domain.written import Identifier, Keyword, Written
 
 DEFAULT_SCORER = "local"
 
-Kind = Literal["local", "span01", "systemone", "rail", "chat"]
+Kind = Literal["local", "span01", "systemone", "rail", "chat", "imported"]
 RailDomain = Literal["general", "healthcare", "finance", "legal", "education", "code"]
 TokenLimitField = Literal["max_tokens", "max_completion_tokens"]
 Price = Annotated[float, Field(ge=0)]
@@ -111,6 +111,8 @@ class ScorerProfile(Written):
             return self
         if self.name == DEFAULT_SCORER:
             raise ValueError(f"“{DEFAULT_SCORER}” always means this machine's model; choose another name")
+        if self.kind == "imported":
+            return self
         if not self.model_name:
             raise ValueError("a chat judge needs a model")
         # Neither value is repeated in a message: it may be a key pasted in the wrong place.
@@ -136,6 +138,10 @@ class ScorerProfile(Written):
         return self
 
     @property
+    def is_hosted(self) -> bool:
+        return self.kind not in ("local", "imported")
+
+    @property
     def url(self) -> str:
         return (self.base_url or _HOMES[self.kind][0]).rstrip("/")
 
@@ -153,7 +159,7 @@ class ScorerProfile(Written):
 
     @property
     def is_on_this_machine(self) -> bool:
-        return self.kind == "local" or is_loopback(self.host)
+        return not self.is_hosted or is_loopback(self.host)
 
     @property
     def is_declared_free(self) -> bool:
@@ -164,6 +170,8 @@ class ScorerProfile(Written):
     def what_leaves(self) -> str:
         if self.kind == "local":
             return "Nothing leaves this machine. The only traffic is the model's download."
+        if self.kind == "imported":
+            return "Its results come from a file, so nothing leaves this machine."
         sent = (
             "The judged text"
             if self.kind == "rail"

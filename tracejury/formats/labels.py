@@ -20,7 +20,7 @@ class LabelRow(QuestionRow):
     label: Short = ""
     note: Annotated[str, Field(max_length=MAX_NOTE_LENGTH)] = ""
     marked_message: Annotated[int, Field(ge=0, lt=10**9)] | None = None
-    draw: Short = "imported"
+    draw: Short = ""
     blind: bool | None = None
     extra: bool = False
     undoes: Short = ""

@@ -16,6 +16,7 @@ _KINDS = {
     "systemone": "hosted.systemone:SystemOne",
     "rail": "hosted.rail:Rail",
     "chat": "hosted.chat:ChatJudge",
+    "imported": "imported:Imported",
 }
 
 

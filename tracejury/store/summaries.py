@@ -124,3 +124,10 @@ def sources(db: Connection, version_ids: Sequence[int], within: Sequence[int]) -
            GROUP BY 1, 2 ORDER BY max(created_at) DESC""",
         (json.dumps(within), json.dumps(version_ids)),
     ).fetchall()
+
+
+def lowest_grades(db: Connection, dataset_id: int, scorer_id: int, rubric: str, limit: int) -> list[int]:
+    """Revisions that do not pass, the lowest score first."""
+    sql = """SELECT g.revision_id FROM grades g CROSS JOIN traces t ON t.revision_id = g.revision_id
+             WHERE dataset_id = ? AND scorer_id = ? AND rubric = ? AND passed = 0 ORDER BY score LIMIT ?"""
+    return [row[0] for row in db.execute(sql, (dataset_id, scorer_id, rubric, limit))]

@@ -5,15 +5,18 @@ import secrets
 from collections import Counter
 from collections.abc import Sequence
 
-from tracejury.domain.audits import MAX_DRAWS, USUAL_SIZES
+from tracejury.domain.audits import MAX_DRAWS, UNRESOLVED, USUAL_SIZES
 from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.labels import standing
 from tracejury.domain.queueing import drawn
 from tracejury.domain.results import Answer, Failure, Probabilities, Rating
-from tracejury.store import audits, items, labels, results
+from tracejury.store import audits, items, labels, results, revisions
 from tracejury.store.audits import Audit, Frozen
 from tracejury.workflows import audit_reading, recording
+from tracejury.workflows.audit_reading import Reading
 from tracejury.workflows.context import Context
 from tracejury.workflows.labeling import settle
+from tracejury.workflows.subjects import Case, Subject
 from tracejury.workflows.topics import Topic
 
 _FEWEST_FOR_NEW_TRACES = 15
@@ -26,6 +29,10 @@ def start(
     if not again and audit_reading.find(context, topic):
         raise TraceJuryError(f"“{topic.ref.id}” has an audit here already. Extend it, or start again.")
     return _start(context, topic, size, again=again, seed=seed)
+
+
+def any_open(context: Context, dataset: str) -> bool:
+    return bool(audits.open_in(context.database.connection, context.dataset(dataset).id))
 
 
 def ensure(context: Context, topic: Topic) -> Audit:
@@ -85,6 +92,20 @@ def draw(context: Context, topic: Topic, count: int, *, past_size: bool = False)
             so_far[stratum] += 1
             count -= _enqueue(context, revision_id, topic.meaning_ids, sequence)
         audits.resize(db, audit.id, audit.planned, max(audit.wanted, sequence))
+
+
+def unresolved(context: Context, reading: Reading) -> list[Case]:
+    """The draws that have been looked at and have no verdict. An excluded one must be put back first."""
+    db, topic, cases = context.database.connection, reading.topic, []
+    for question, version in topic.questions:
+        left = [one for one, state in reading.states[version.meaning_id].items() if state == UNRESOLVED]
+        events = labels.events_by_revision(db, version.meaning_id, left)
+        for revision_id, trace_id, revision, _ in revisions.briefs(db, left).values():
+            given = standing(events.get(revision_id, ()))
+            if all(one.kind != "exclusion" for one in given):
+                subject = Subject(topic.dataset.name, trace_id, str(question.key), revision, version.hash)
+                cases.append(Case(subject, revision_id, question, given))
+    return cases
 
 
 def _start(context: Context, topic: Topic, size: int | None, *, again: bool, seed: int | None) -> Audit:

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from tracejury.domain.errors import TraceJuryError
-from tracejury.domain.intervals import Interval, difference, wilson, with_chance
+from tracejury.domain.intervals import Figure, Interval, difference, wilson, with_chance
 from tracejury.domain.questions import in_words
 from tracejury.store import summaries
 from tracejury.workflows import catalog, rates, slicing
@@ -26,14 +27,60 @@ class Side(NamedTuple):
     gaps: Mapping[str, Interval]
     caution: str = ""
 
+    @property
+    def gap_rows(self) -> list[Figure]:
+        rows = []
+        for measure, (gap, low, high) in self.gaps.items():
+            points = Interval(gap and 100 * gap, 100 * low, 100 * high)
+            meaning = "higher" if low > 0 else "lower" if high < 0 else "may be chance"
+            row = Figure.of(measure, in_words(measure), points, "{:+.1f}")
+            rows.append(row._replace(estimate=row.estimate + " points" * (gap is not None), meaning=meaning))
+        return rows
+
 
 @dataclass(frozen=True)
 class Comparison:
-    """Its sides have one basis: an audited rate is never set against an unchecked one."""
+    """An audited rate is never set against an unchecked one."""
 
+    found: Mapping[str, Rates]
     reference: str
-    sides: list[Side]
-    note: str
+
+    def against(self, reference: str) -> "Comparison":
+        if reference not in self.found:
+            raise unknown("slice", reference, self.found, "")
+        return replace(self, reference=reference)
+
+    @property
+    def is_audited(self) -> bool:
+        return (
+            bool(self.found[self.reference].labels)
+            and sum(bool(one.labels) for one in self.found.values()) > 1
+        )
+
+    @cached_property
+    def sides(self) -> list[Side]:
+        found = {
+            name: one if self.is_audited else replace(one, reading=None) for name, one in self.found.items()
+        }
+        base = found[self.reference]
+        return [
+            Side(name, one, {})
+            if one is base or one.basis != base.basis
+            else _against(name, one, base, self.reference)
+            for name, one in found.items()
+        ]
+
+    @property
+    def note(self) -> str:
+        note = "Each difference has a 95% range that allows for the luck of which traces came up"
+        if self.is_audited:
+            return f"{note}, and of which were audited."
+        if self.found[self.reference].topic.is_exact:
+            return f"{note}."
+        unused = " Audit labels are used only when both sides have some." * any(
+            one.labels for one in self.found.values()
+        )
+        return f"{note}, but not for the scorer's mistakes: these rates are unchecked.{unused}"
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -55,31 +102,44 @@ class Week(NamedTuple):
     rates: Rates
     changes: list[str]
 
+    @property
+    def highest(self) -> float:
+        """The most that its chart must reach."""
+        return max(
+            self.rates.unchecked.main.estimate or 0, self.rates.figures.main.high * bool(self.rates.labels)
+        )
 
-def with_dataset(context: Context, topic: Topic, baseline: str) -> Comparison:
-    other = replace(topic, dataset=context.dataset(baseline))
-    if other.dataset == topic.dataset:
-        raise TraceJuryError("Choose another dataset to compare with.")
-    return _compare({one.dataset.name: rates.of(context, one) for one in (other, topic)}, other.dataset.name)
 
-
-def by_field(
-    context: Context, topic: Topic, field: str, *, period: str = "", reference: str = ""
+def compare(
+    context: Context,
+    topic: Topic,
+    *,
+    baseline: str = "",
+    field: str = "",
+    period: str = "",
+    reference: str = "",
 ) -> Comparison:
-    """By its values, or with a `period` by its dates. The usual reference is the largest, or the first."""
-    if period:
-        slices = slicing.by_date(context, topic.dataset, field, period)
+    """With a `baseline` dataset, by the values of a `field`, or by its dates in each `period`.
+
+    The usual reference is the baseline, the largest slice or the first period.
+    """
+    if bool(baseline) == bool(field or period):
+        raise TraceJuryError("Compare either with a baseline dataset, or by a field or a period.")
+    if baseline:
+        if (other := context.dataset(baseline)) == topic.dataset:
+            raise TraceJuryError("Choose another dataset to compare with.")
+        found = {one.dataset.name: rates.of(context, one) for one in (replace(topic, dataset=other), topic)}
+    elif period:
+        field = field or slicing.date_field(context, topic.dataset)
+        found = rates.of_slices(context, topic, slicing.by_date(context, topic.dataset, field, period))
     else:
-        slices = slicing.by_value(context, topic.dataset, field)
-    if reference and reference not in slices:
-        raise unknown("slice", reference, slices, "")
-    return _compare(rates.of_slices(context, topic, slices), reference or next(iter(slices)))
+        found = rates.of_slices(context, topic, slicing.by_value(context, topic.dataset, field))
+    return Comparison(found, "").against(reference or next(iter(found)))
 
 
-def weekly(context: Context, topic: Topic, field: str) -> list[Week]:
+def weekly(context: Context, topic: Topic, slices: slicing.Slices) -> list[Week]:
     """A week that the present definition and scorer have not scored shows the latest results that it has."""
-    slices = slicing.by_date(context, topic.dataset, field, "week")
-    slices.pop(slicing.NO_VALUE, None)
+    slices = {start: members for start, members in slices.items() if start != slicing.NO_VALUE}
     histories = [catalog.history(context, saved.question.key) for saved in topic.questions]
     edited = {date.fromisoformat(version.created_at[:10]) for one in histories for version in one[1:]}
     edits = {slicing.start_of(day, "week").isoformat(): day for day in sorted(edited)}
@@ -110,31 +170,6 @@ def weekly(context: Context, topic: Topic, field: str) -> list[Week]:
             weeks.append(Week(start, found, changes))
             before = source or before
     return weeks
-
-
-def _compare(sides: dict[str, Rates], reference: str) -> Comparison:
-    audited = [bool(one.labels) for one in sides.values()]
-    note = "Ranges on differences allow for the audit's sampling, and for the luck of which traces came up."
-    if not (sides[reference].labels and sum(audited) > 1):
-        sides = {name: replace(one, reading=None) for name, one in sides.items()}
-        note = "Ranges on differences allow for the luck of which traces came up"
-        note += (
-            "."
-            if sides[reference].topic.is_exact
-            else ", but not for the scorer's mistakes: these are unchecked."
-        )
-        note += " Only one side has audit labels, so they are not used." * any(audited)
-    base = sides[reference]
-    return Comparison(
-        reference,
-        [
-            Side(name, one, {})
-            if one is base or one.basis != base.basis
-            else _against(name, one, base, reference)
-            for name, one in sides.items()
-        ],
-        note,
-    )
 
 
 def _against(name: str, side: Rates, base: Rates, reference: str) -> Side:

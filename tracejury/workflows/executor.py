@@ -15,7 +15,7 @@ from tracejury.scorers import Request
 from tracejury.store import runs
 from tracejury.store.results import Pair
 from tracejury.store.runs import Pending, Run, Span
-from tracejury.workflows import asking, catalog, recording, rule_runs
+from tracejury.workflows import asking, catalog, learning, recording, rule_runs
 from tracejury.workflows.context import Context
 from tracejury.workflows.planning import request_for
 from tracejury.workflows.runs import pause
@@ -170,4 +170,5 @@ def finish(context: Context, run: Run, on_progress: Callable[[Run], None] = lamb
     except KeyboardInterrupt:
         pause(context, run.id)
         raise
+    learning.catch_up(context)  # Labelled traces may be among those just scored.
     return run

@@ -25,7 +25,7 @@ _ANSWER = ("p_present", "p_absent", "p_not_observable", "score", "confidence")
 _RESULT_COLUMNS = (
     *_SUBJECT, "scorer", "model", "fingerprint", "status", "verdict", *_ANSWER, "band", "passed",
     *SAFETY_METRICS, "call",
-    "error", "findings", "evidence", "definition", "time",
+    *results.LEARNED_COLUMNS, "error", "findings", "evidence", "definition", "time",
 )  # fmt: skip
 _LABEL_COLUMNS = (
     "id", "time", *_SUBJECT, "reviewer", "label", "note", "kind", "marked_message", "draw", "blind",

@@ -25,6 +25,15 @@ class Gate(NamedTuple):
     limit: float
 
 
+class Terms(NamedTuple):
+    """An audit is read at the size that it was planned with, or at `audit_size`, and never part-way."""
+
+    baseline: str = ""
+    scorer: str | None = None
+    accept_unchecked: bool = False
+    audit_size: int | None = None
+
+
 @dataclass(frozen=True)
 class Outcome:
     """`found` is the less favourable of the rate among all traces and that among the decided ones."""
@@ -67,17 +76,8 @@ class Outcome:
         return {"id": name, "gate": kind, "limit": limit, "passed": self.passed} | found | basis
 
 
-def check(
-    context: Context,
-    dataset: str,
-    gates: Sequence[Gate],
-    *,
-    baseline: str = "",
-    scorer: str | None = None,
-    accept_unchecked: bool = False,
-    audit_size: int | None = None,
-) -> list[Outcome]:
-    """An audit is read at the size that it was planned with, or at `audit_size`, and never part-way."""
+def check(context: Context, dataset: str, gates: Sequence[Gate], terms: Terms) -> list[Outcome]:
+    baseline, scorer, accept_unchecked, audit_size = terms
     if not gates:
         raise TraceJuryError("Give at least one limit, such as --max-rate BEHAVIOR 5%.")
     if bool(baseline) != any(gate.kind in _CHANGES for gate in gates):
@@ -101,6 +101,10 @@ def check(
             options.append(Outcome(gate, found[0], measure, subtract(first, *others) if others else first))
         outcomes.append(min(options, key=lambda one: one.slack))
     return outcomes
+
+
+def as_json(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    return {"passed": all(one.passed for one in outcomes), "checks": [one.as_json() for one in outcomes]}
 
 
 def _topic(context: Context, dataset: str, gate: Gate, scorer: str | None) -> Topic:

@@ -7,7 +7,7 @@ from tracejury.domain.hashing import content_hash
 from tracejury.domain.labels import Label, standing
 from tracejury.formats.labels import LabelRow, read_labels
 from tracejury.formats.records import Rejection
-from tracejury.store import labels
+from tracejury.store import labels, leases
 from tracejury.store.database import Connection, timestamp
 from tracejury.workflows import learning
 from tracejury.workflows.context import Context, StorageError
@@ -68,6 +68,7 @@ def _store(
         reviewer,
         row.kind,
     )
+    is_claimed = reviewer in leases.holders(db, located.item.id, context.clock())
     event = Label(
         id=row.id
         or content_hash(*content, verdict, row.note, row.undoes, timestamp(row.time) if row.time else ""),
@@ -76,8 +77,9 @@ def _store(
         else time_after(labels.events(db, located.item.id), context.clock()),
         reviewer=reviewer,
         verdict=verdict,
+        draw=row.draw or (is_claimed and located.item.reason) or "imported",
         blind=_is_blind(db, located, row, reviewer),
-        **row.model_dump(include={"kind", "note", "marked_message", "draw", "extra", "undoes"}),
+        **row.model_dump(include={"kind", "note", "marked_message", "extra", "undoes"}),
     )
     is_new = store_event(db, located, event)
     stands = [one for one in standing(labels.events(db, located.item.id)) if one.reviewer == reviewer]

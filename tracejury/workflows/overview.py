@@ -4,12 +4,13 @@ from collections import Counter
 from dataclasses import dataclass
 
 from tracejury.domain.definitions import Rubric
+from tracejury.domain.intervals import Figure
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import Question, QuestionKey
-from tracejury.store import labels, results, summaries, traces
+from tracejury.store import audits, labels, results, summaries, traces
 from tracejury.store.database import Connection, Row
 from tracejury.store.summaries import MeanRating, Target
-from tracejury.workflows import catalog
+from tracejury.workflows import audit_reading, catalog, rates, topics
 from tracejury.workflows.context import Context
 
 
@@ -45,12 +46,14 @@ class Overview:
     """Holds only the behaviors and rubrics that have results here.
 
     `is_complete` means that they, and all else that users have defined, cover every trace.
+    `audited` has the rates that audits give, by the name of the behavior or "rubric/".
     """
 
     traces: int
     behaviors: list[BehaviorSummary]
     rubrics: list[RubricSummary]
     is_complete: bool
+    audited: dict[str, Figure]
 
 
 def summarise(context: Context, dataset: str, scorer: str = DEFAULT_SCORER) -> Overview:
@@ -80,7 +83,15 @@ def summarise(context: Context, dataset: str, scorer: str = DEFAULT_SCORER) -> O
     all_begun = len(behaviors) == len(usual_behaviors) and set(usual_rubrics) <= {
         one.rubric.id for one in rubrics
     }
-    return Overview(total, behaviors, rubrics, is_complete=bool(gaps) and all_begun and not any(gaps))
+    is_complete = bool(gaps) and all_begun and not any(gaps)
+    return Overview(total, behaviors, rubrics, is_complete, _audited(context, dataset, scorer))
+
+
+def _audited(context: Context, dataset: str, scorer: str) -> dict[str, Figure]:
+    if not audits.open_in(context.database.connection, context.dataset(dataset).id):
+        return {}
+    readings = (audit_reading.of(context, topic) for topic in topics.defined(context, dataset, scorer))
+    return {one.topic.name: rates.headline(one) for one in readings if one and one.labels}
 
 
 def _rubric_summary(

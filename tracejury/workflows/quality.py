@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tracejury.domain.intervals import Interval
+from tracejury.domain.intervals import Figure, Interval
 from tracejury.domain.labels import Label, agreed_verdict, standing
 from tracejury.domain.questions import NOT_APPLICABLE, PRESENT, Wording
 from tracejury.domain.results import Answer, Failure, Probabilities, Rating
@@ -15,12 +15,21 @@ from tracejury.stats import quality
 from tracejury.store import labels, results, revisions, summaries
 from tracejury.store.revisions import Brief
 from tracejury.workflows import audit_reading, catalog, learning
+from tracejury.workflows.asking import in_money
 from tracejury.workflows.catalog import NamedScorer, SavedQuestion
 from tracejury.workflows.context import Context
 from tracejury.workflows.topics import Topic
 
 UNKNOWN = "unknown"
 _SLIP_CHANCE, _SLIP_GAP, _MOST_SLIPS = 0.1, 0.5, 20
+_MEASURES = {
+    "precision": ("Precision", "{:.0%}", "Of what it calls present, how much is"),
+    "recall": ("Recall", "{:.0%}", "Of what is present, how much it finds"),
+    "agreement": ("Agreement", "{:.0%}", "How often it gives the label's answer"),
+    "kappa": ("Kappa", "{:.2f}", "Agreement beyond chance: 1 is perfect"),
+    "brier": ("Brier score", "{:.3f}", "Error in its chance of present: 0 is perfect"),
+    "mean_gap": ("Mean gap", "{:.2f}", "Levels between its score and the label"),
+}
 
 
 class Case(NamedTuple):
@@ -101,6 +110,17 @@ class Rival(NamedTuple):
     seconds: float | None
     cost: float | None
 
+    @property
+    def effort(self) -> str:
+        if self.seconds is None or self.cost is None:
+            return "Not run here, so its time and cost are not known."
+        cost = in_money(self.cost, self.scorer.scorer.unit) if self.cost else "no known cost"
+        return f"{self.seconds:,.0f} s and {cost} for a thousand results."
+
+    def as_json(self) -> dict[str, Any]:
+        effort = {"seconds_a_thousand": self.seconds, "cost_a_thousand": self.cost}
+        return {"scorer": self.scorer.profile.name} | plain(self.measures) | effort
+
 
 class Slip(NamedTuple):
     trace: Brief
@@ -120,6 +140,14 @@ class Quality:
     reliability: Sequence[quality.Bin]
     learning: learning.Status
 
+    @property
+    def rows(self) -> list[Figure]:
+        return rows(self.measures)
+
+    @property
+    def rows_before(self) -> list[Figure]:
+        return rows(self.before)
+
     def as_json(self) -> dict[str, Any]:
         return {
             "basis": "audit" if self.labelled.is_random else "not_random",
@@ -129,6 +157,14 @@ class Quality:
             "reliability": [one._asdict() | {"found": one.found._asdict()} for one in self.reliability],
             "learning": self.learning._asdict() | {"before": plain(self.before) or None},
         }
+
+
+def rows(measures: Mapping[str, Interval]) -> list[Figure]:
+    return [
+        Figure.of(key, name, measures[key], form)._replace(meaning=meaning)
+        for key, (name, form, meaning) in _MEASURES.items()
+        if key in measures
+    ]
 
 
 def plain(measures: Mapping[str, Interval]) -> dict[str, Any]:
@@ -175,6 +211,7 @@ def assess(context: Context, topic: Topic, saved: SavedQuestion, *, all_labels: 
 
 def traces_in(context: Context, seen: Labelled, said: str, label: str) -> list[Brief]:
     """Those in one cell of the confusion matrix."""
+    said, label = UNKNOWN if said == UNKNOWN else seen.wording.outcome(said), seen.wording.outcome(label)
     inside = [one.revision_id for one in seen.cases if (seen.said(one.shown), one.label) == (said, label)]
     return list(revisions.briefs(context.database.connection, inside).values())
 

@@ -264,7 +264,7 @@ def send(context: Context, chosen: browsing.Filter, question: QuestionKey) -> in
 
 def _ready_audit(context: Context, dataset: str, question: QuestionKey | None, scorer: str | None) -> None:
     if question is None:
-        if not audits.open_in(context.database.connection, context.dataset(dataset).id):
+        if not auditing.any_open(context, dataset):
             raise TraceJuryError("No audit is open here. Name a behavior or a dimension to start one.")
         return
     auditing.ensure(context, topics.of_question(context, dataset, question, scorer))

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from tracejury.domain.audits import PENDING, UNRESOLVED
-from tracejury.domain.intervals import Interval
+from tracejury.domain.intervals import Figure, Interval
+from tracejury.domain.questions import in_words
 from tracejury.store import audits, results, revisions, summaries, traces
 from tracejury.store.summaries import Within
 from tracejury.workflows import audit_reading
@@ -16,6 +17,7 @@ from tracejury.workflows.context import Context
 from tracejury.workflows.topics import Topic
 
 MARGIN = 0.03
+_SHARE = "{:.1%}"
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,30 @@ class Rates:
         return labels_needed(sample, MARGIN) if sample else None
 
     @property
+    def waiting(self) -> int:
+        """How many of the audit's traces are yet to be labelled."""
+        audit = self.reading and self.reading.audit
+        return audit.wanted - audit.drawn + self.reading.count(PENDING) if self.reading and audit else 0
+
+    @cached_property
+    def rows(self) -> list[Figure]:
+        """The three shares, the share among decided traces, then any means."""
+        topic, figures = self.topic, self.figures
+        shares = {**figures.shares, topic.decided_name: figures.decided}
+        rows = [Figure.of(key, in_words(key), share, _SHARE) for key, share in shares.items()]
+        means = {"Mean score": figures.mean} | {
+            f"Mean of {saved.question.name}": figures.dimensions.get(saved.question.key.id)
+            for saved in topic.questions
+        }
+        for name, mean in means.items():
+            if mean and mean.estimate is not None:
+                place = Interval(*map(topic.share_of_scale, (mean.estimate, mean.low, mean.high)))
+                rows.append(Figure.of("mean", name, mean, "{:.2f}")._replace(place=place))
+        return (
+            rows if self.labels else [row._replace(limits="", is_unchecked=self.is_unchecked) for row in rows]
+        )
+
+    @property
     def basis_in_words(self) -> str:
         if self.labels:
             return f"From a random audit of {self.labels:,} trace{'s' * (self.labels != 1)}, with 95% ranges."
@@ -92,9 +118,10 @@ class Rates:
         if not self.reading:
             return []
         audit, unresolved = self.reading.audit, self.reading.count(UNRESOLVED)
-        waiting, newcomers = audit.wanted - audit.drawn + self.reading.count(PENDING), self.reading.sizes[-1]
+        waiting, newcomers, own = self.waiting, self.reading.sizes[-1], self.unchecked.main.estimate
         points = f"±{MARGIN * 100:g} points"
         notes = {
+            f"The scorer's own count, unchecked, is {own or 0:.1%}.": self.labels and own is not None,
             f"{waiting:,} of the audit's {audit.wanted:,} traces wait in the queue.": waiting,
             f"About {self.more_labels or 0:,} more labels for {points}.": self.more_labels,
             f"It is within {points}.": self.more_labels == 0,
@@ -160,6 +187,14 @@ def of_slices(context: Context, topic: Topic, slices: Mapping[str, Sequence[int]
             name: Rates(topic, *_unchecked(context, topic, members), narrowed(members))
             for name, members in slices.items()
         }
+
+
+def headline(reading: Reading) -> Figure:
+    """The audited share that is present, or that passes, alone."""
+    from tracejury.stats.rates import mean
+
+    outcome = reading.topic.outcomes[0]
+    return Figure.of(outcome, in_words(outcome), mean(reading.share_of(outcome)), _SHARE)
 
 
 def audited(reading: Reading) -> Figures:

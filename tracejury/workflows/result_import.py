@@ -24,7 +24,7 @@ def import_results(
     dataset: str,
     scorer: str,
     source: Source,
-    on_progress: Callable[[float, Summary], None] = lambda share, summary: None,
+    on_progress: Callable[[float, Summary], object] = lambda share, summary: None,
 ) -> Summary:
     """A new name makes a scorer of the kind "imported". Importing a file twice adds nothing."""
     context.user.require_admin("import results")

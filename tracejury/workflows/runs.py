@@ -60,7 +60,7 @@ def outcome(context: Context, run: Run) -> dict[str, Any]:
     named = catalog.scorer(context, run.scorer)
     return (
         counts
-        if named.profile.kind == "local"
+        if not named.profile.is_hosted
         else counts | {"spent": round(run.spent, 9), "unit": named.scorer.unit}
     )
 

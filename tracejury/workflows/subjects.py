@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from tracejury.domain.errors import TraceJuryError
-from tracejury.domain.questions import QuestionKey
+from tracejury.domain.labels import Label
+from tracejury.domain.questions import Question, QuestionKey
 from tracejury.store import items, traces
 from tracejury.store.definitions import Version
 from tracejury.store.items import Item
@@ -30,6 +31,15 @@ class Subject:
     question: str
     revision: str = ""
     version: str = ""
+
+
+class Case(NamedTuple):
+    """An item that waits for a decision, with its standing labels."""
+
+    subject: Subject
+    revision_id: int
+    question: Question
+    labels: list[Label]
 
 
 class Located(NamedTuple):

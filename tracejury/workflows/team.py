@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from tracejury.domain.errors import TraceJuryError
-from tracejury.domain.labels import Label, standing
+from tracejury.domain.labels import standing
 from tracejury.domain.questions import Question, QuestionKey
 from tracejury.domain.queueing import ENDINGS, MAX_REVIEWS, REASONS, Counts
 from tracejury.stats.agreement import Agreement, agreement
@@ -15,7 +15,7 @@ from tracejury.store.database import timestamp
 from tracejury.workflows import catalog, queue, recording
 from tracejury.workflows.context import Context, Dataset, unknown
 from tracejury.workflows.labeling import settle
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows.subjects import Case, Subject
 
 _MAX_BUDGET = 10**9
 
@@ -47,13 +47,6 @@ class UnknownGroup(NamedTuple):
     ending: str
     kept: bool
     size: int
-
-
-class Case(NamedTuple):
-    subject: Subject
-    revision_id: int
-    question: Question
-    labels: list[Label]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Cut-offs on the chance of present that keep a wanted precision and recall, and the review load between."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,38 +23,39 @@ _FEWEST_OF_EACH = 3
 
 @dataclass(frozen=True)
 class Thresholds:
-    """`precision` and `recall` are measured on labels that had no part in choosing the cut-off they met.
+    """What is `reached` is measured on labels that had no part in choosing the cut-off they met.
 
     `between` are the revisions left to review: unlabelled, and from the low cut-off up to the high one.
     """
 
     labelled: Labelled
     cuts: Cutoffs
-    precision: Interval | None
-    recall: Interval | None
+    reached: Mapping[str, Interval]
     under: int
     between: list[int]
     labelled_between: int
     over: int
 
-    def lines(self) -> list[str]:
-        low, high = self.cuts
-        taken = f"Take it as present from {high or 0:.3g} up: {self.over:,} traces."
+    @property
+    def bands(self) -> list[tuple[str, str, int]]:
+        """Each stretch of the chance of present, what to do with it, and its traces."""
+        low, high = (None if cut is None else f"{100 * cut:.4g}%" for cut in self.cuts)
+        labelled = f" ({self.labelled_between:,} more are labelled)" * bool(self.labelled_between)
         return [
-            "No cut-off reaches that precision on these labels." if high is None else taken,
-            f"Take it as not present under {low or 0:.3g}: {self.under:,} traces.",
-            f"Review what is between: {len(self.between):,} traces, "
-            f"besides {self.labelled_between:,} labelled.",
+            (f"From {high} up", "Take as present", self.over)
+            if high
+            else ("None", "No cut-off is that precise", 0),
+            (f"From {low} " + (f"to under {high}" if high else "up"), f"Review{labelled}", len(self.between)),
+            (f"Under {low}", "Take as not present", self.under),
         ]
 
     def as_json(self) -> dict[str, Any]:
-        reached = {"precision": self.precision, "recall": self.recall}
         return {
             "basis": "audit" if self.labelled.is_random else "not_random",
             "labels": len(self.labelled.cases),
             "present_from": self.cuts.high,
             "not_present_under": self.cuts.low,
-            **{name: one and one._asdict() for name, one in reached.items()},
+            **quality.plain(self.reached),
             "traces": {"present": self.over, "not_present": self.under, "to_review": len(self.between)},
         }
 
@@ -72,8 +74,9 @@ def choose(context: Context, topic: Topic, precision: float, recall: float) -> T
             f"are not. There are {is_present.sum():,} and {(~is_present).sum():,}. Label more."
         )
 
-    def reached(measure: str, sides: np.ndarray) -> Interval | None:
-        return seen.measures([Probabilities(float(one), float(not one), 0) for one in sides]).get(measure)
+    def reached(measure: str, sides: np.ndarray) -> dict[str, Interval]:
+        found = seen.measures([Probabilities(float(one), float(not one), 0) for one in sides])
+        return {measure: found[measure]} if measure in found else {}
 
     cuts = cutoffs(chances, is_present, weights, precision, recall)
     over_low, over_high = held_out_sides(chances, is_present, weights, precision, recall)
@@ -82,8 +85,8 @@ def choose(context: Context, topic: Topic, precision: float, recall: float) -> T
         under, between, over = summaries.presence_sides(db, topic.target(saved), cuts.low or 0, high)
         labelled = labels.deciding_verdicts(db, topic.dataset.id, saved.version.meaning_id)
     left = [one for one in between if one not in labelled]
-    found = reached("precision", over_high), reached("recall", over_low)
-    return Thresholds(seen, cuts, *found, under, left, len(between) - len(left), over)
+    found = reached("precision", over_high) | reached("recall", over_low)
+    return Thresholds(seen, cuts, found, under, left, len(between) - len(left), over)
 
 
 def send_between(context: Context, topic: Topic, chosen: Thresholds) -> int:

@@ -60,6 +60,9 @@ class Topic:
     def share_of_scale(self, score: float) -> float:
         return (score - self.scale[0]) / (self.scale[1] - self.scale[0])
 
+    def question(self, key: QuestionKey) -> SavedQuestion:
+        return next(saved for saved in self.questions if saved.question.key == key)
+
     def target(self, saved: SavedQuestion) -> Target:
         return Target(self.dataset.id, self.scorer.id, saved.version.id)
 

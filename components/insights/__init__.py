@@ -1,0 +1,23 @@
+"""The tabs of the Insights page."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from components import session
+from tracejury.workflows.topics import Topic
+
+CHOICE_WIDTH = 320
+
+
+def choose_topic(defined: Sequence[Topic]) -> Topic:
+    """Shares its place in the URL with the choice of a question, so that it carries from tab to tab."""
+    by_name = {topic.name: topic for topic in defined}
+    name = st.selectbox(
+        "Behavior or rubric" if any(topic.rubric for topic in defined) else "Behavior",
+        list(by_name),
+        format_func=lambda one: by_name[one].definition.title,
+        width=CHOICE_WIDTH,
+        **session.in_url("question", list(by_name)),
+    )
+    return by_name[name]

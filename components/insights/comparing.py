@@ -1,0 +1,69 @@
+"""A rate across datasets and slices, and week by week."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from components import markup, session
+from components.insights import CHOICE_WIDTH, choose_topic
+from tracejury.workflows import differences, slicing
+from tracejury.workflows.topics import Topic
+
+
+def show_comparison(defined: Sequence[Topic]) -> None:
+    context, row = session.context(), st.container(horizontal=True, vertical_alignment="bottom")
+    with row:
+        topic = choose_topic(defined)
+        fields = slicing.fields(context, topic.dataset) | {slicing.IMPORT_DATE: True}
+        ways = {
+            f"dataset:{one.name}": f"With the dataset {one.name}"
+            for one in context.datasets()
+            if one != topic.dataset
+        }
+        for field, are_dates in sorted(fields.items(), key=lambda one: one[1]):
+            periods = {f"{period}:{field}": f"By {period} of {field}" for period in slicing.PERIODS}
+            ways |= periods if are_dates else {f"value:{field}": f"By {field}"}
+        way = st.selectbox(
+            "Compare",
+            list(ways),
+            format_func=ways.__getitem__,
+            width=CHOICE_WIDTH,
+            **session.in_url("by", list(ways)),
+        )
+    kind, _, name = way.partition(":")
+    with st.spinner("Counting"):
+        if kind == "dataset":
+            found = differences.compare(context, topic, baseline=name)
+        else:
+            found = differences.compare(context, topic, field=name, period="" if kind == "value" else kind)
+    names = [found.reference, *(side.name for side in found.sides if side.name != found.reference)]
+    if len(names) < 2:
+        st.info("Every trace falls in one slice. Choose another field, or import a second dataset.")
+        return
+    found = found.against(
+        row.selectbox("Against", names, width=CHOICE_WIDTH, **session.in_url("reference", names))
+    )
+    markup.show("comparison", found, "Dataset" if kind == "dataset" else name)
+    for side in found.sides:
+        if side.caution:
+            markup.notice(side.caution, "warning")
+
+
+def show_weeks(defined: Sequence[Topic]) -> None:
+    context = session.context()
+    with st.container(horizontal=True):
+        topic = choose_topic(defined)
+        dates = [name for name, are_dates in slicing.fields(context, topic.dataset).items() if are_dates]
+        dates.append(slicing.IMPORT_DATE)
+        field = st.selectbox("Dated by", dates, width=CHOICE_WIDTH, **session.in_url("date", dates))
+    with st.spinner("Counting"):
+        weeks = differences.weekly(context, topic, slicing.by_date(context, topic.dataset, field, "week"))
+    if len(weeks) == 1:
+        st.info("The traces all fall in one week. Import later ones here, and each week gets a bar.")
+    markup.show("weekly_chart", weeks)
+    rows = [
+        (start, one.traces, one.answered, one.labels, one.rows[0].text, one.rows[2].text)
+        for start, one, _ in reversed(weeks)
+    ]
+    names = [row.name for row in weeks[0].rates.rows]
+    markup.show("table", ["Week of", "Traces", "Scored", "Audited", names[0], names[2]], rows)

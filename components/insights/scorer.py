@@ -1,0 +1,153 @@
+"""How right the scorer is, what it has learned, and the cut-offs that labels give."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from components import markup, session
+from components.insights import CHOICE_WIDTH, choose_topic
+from components.label_form import label_dialog
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.questions import QuestionKey, in_words
+from tracejury.workflows import catalog, learning, quality, thresholds
+from tracejury.workflows.catalog import SavedQuestion
+from tracejury.workflows.quality import Labelled, Quality
+from tracejury.workflows.subjects import Subject
+from tracejury.workflows.topics import Topic
+
+_MOST_TRACES = 100
+
+
+def show_quality(defined: Sequence[Topic]) -> None:
+    context, titles = session.context(), catalog.load(session.context()).titles()
+    owners = {str(saved.question.key): topic for topic in defined for saved in topic.questions}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox(
+            "Question",
+            list(owners),
+            format_func=titles.__getitem__,
+            width=CHOICE_WIDTH,
+            **session.in_url("question", list(owners)),
+        )
+        sources = {"audit": "The audit's, if there is one", "all": "All of them, unweighted"}
+        source = st.selectbox(
+            "Labels",
+            list(sources),
+            format_func=sources.__getitem__,
+            width=CHOICE_WIDTH,
+            **session.in_url("labels", list(sources)),
+        )
+    topic = owners[name]
+    saved = topic.question(QuestionKey.parse(name))
+    found = quality.assess(context, topic, saved, all_labels=source == "all")
+    if found.cells:
+        markup.notice(str(found.labelled), "info" if found.labelled.is_random else "warning")
+        markup.show("measures", found.rows, found.rows_before)
+        cell = st.query_params.get("said", ""), st.query_params.get("label", "")
+        here = session.view().parameters | {"tab": "Is the scorer right?", "question": name, "labels": source}
+        markup.show("scorer_charts", found, here, cell)
+        _show_cell(found, *cell)
+    else:
+        st.info("No trace has both a label and a result for this yet. Score it, then label some.")
+        session.link("review", "Label on the Review page", ":material/rate_review:", question=name)
+    if not topic.is_exact:
+        _show_learning(found, saved)
+    if found.cells:
+        _show_rivals(found.labelled, saved)
+        _show_slips(topic, saved)
+
+
+def show_thresholds(defined: Sequence[Topic]) -> None:
+    if not (behaviors := [topic for topic in defined if not topic.rubric and not topic.is_exact]):
+        st.info("Cut-offs are for behaviors that a scorer gives a probability. Define one first.")
+        return
+    context, topic = session.context(), choose_topic(behaviors)
+    left, right = st.columns(2, gap="large")
+    precision = left.slider(
+        "Wanted precision: of what is taken as present, how much is", 50, 100, 90, format="%d%%"
+    )
+    recall = right.slider("Wanted recall: of what is present, how much is found", 50, 100, 90, format="%d%%")
+    try:
+        found = thresholds.choose(context, topic, precision / 100, recall / 100)
+    except TraceJuryError as error:
+        markup.notice(str(error))
+        session.link("review", "Label on the Review page", ":material/rate_review:", question=topic.name)
+        return
+    markup.show("table", ["Chance of present", "What to do", "Traces"], found.bands)
+    if found.between and st.button(f"Queue the {len(found.between):,} to review", type="primary"):
+        session.flash(
+            f"Queued {thresholds.send_between(context, topic, found):,}. Any others were there already."
+        )
+        st.rerun()
+    markup.show(
+        "heading", "What these cut-offs reach", "Each label is held against cut-offs chosen without it."
+    )
+    markup.show("measures", quality.rows(found.reached))
+    markup.notice(str(found.labelled), "info" if found.labelled.is_random else "warning")
+
+
+def _show_cell(found: Quality, said: str, label: str) -> None:
+    if any(cell[:2] == (said, label) for cell in found.cells):
+        inside = quality.traces_in(session.context(), found.labelled, said, label)
+        more = f"The first {_MOST_TRACES} of {len(inside):,}." * (len(inside) > _MOST_TRACES)
+        markup.show("heading", f"Scored {in_words(said).lower()}, labelled {in_words(label).lower()}", more)
+        markup.show(
+            "table",
+            ["Trace", "How it starts"],
+            [(session.trace_link(one.trace_id, one.hash), one.opening) for one in inside[:_MOST_TRACES]],
+        )
+
+
+def _show_learning(found: Quality, saved: SavedQuestion) -> None:
+    held_out = " Each label above is held against an answer made without it." * bool(found.before)
+    markup.show("heading", "Learning from labels", f"{found.learning}{held_out}")
+    is_on, key = found.learning.is_on, saved.question.key
+    if st.toggle("Correct this question's results from its labels", is_on, key=f"learn{key}{is_on}") != is_on:
+        with st.spinner("Working out the results again"):
+            learning.switch(session.context(), key, on=not is_on)
+        st.rerun()
+
+
+def _show_rivals(labelled: Labelled, saved: SavedQuestion) -> None:
+    shared, rivals = quality.rivals(session.context(), labelled, saved)
+    if len(rivals) < 2:
+        markup.show(
+            "heading",
+            "Other scorers",
+            "Score the same traces with another, or import its results, to compare.",
+        )
+        return
+    markup.show(
+        "heading",
+        "Scorers side by side",
+        f"On the {len(shared.cases):,} labels that all of them have scored.",
+    )
+    columns = [{row.name: row.text for row in quality.rows(one.measures)} for one in rivals]
+    names = dict.fromkeys(name for column in columns for name in column)
+    rows = [[name, *(column.get(name, "Not known") for column in columns)] for name in names]
+    rows.append(["Time and cost", *(one.effort for one in rivals)])
+    markup.show("table", ["Measure", *(one.scorer.profile.name for one in rivals)], rows)
+
+
+def _show_slips(topic: Topic, saved: SavedQuestion) -> None:
+    slips = quality.slips(session.context(), topic, saved)
+    detail = "The scorer is very sure of another answer. Either may be wrong, so rule only on what you read."
+    markup.show("heading", "Labels that may be slips", detail if slips else "None stands out.")
+    for trace, verdict, answer, labels in slips:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            markup.show(
+                "slip",
+                session.trace_link(trace.trace_id, trace.hash),
+                trace.opening,
+                verdict,
+                answer.verdict or "unknown",
+            )
+            if st.button("Rule on it", key=f"slip{trace.id}"):
+                subject = Subject(
+                    topic.dataset.name,
+                    trace.trace_id,
+                    str(saved.question.key),
+                    trace.hash,
+                    saved.version.hash,
+                )
+                label_dialog(subject, trace.id, saved.question, labels, "adjudication")

@@ -1,0 +1,26 @@
+"""Rates that can be trusted, how right the scorer is, and what differs."""
+
+import streamlit as st
+
+from components import markup, session
+from components.insights import comparing, rates, scorer, sharing
+from tracejury.workflows import topics
+
+st.title("Insights")
+view, context = session.require_dataset(), session.context()
+st.html(markup.FOLDER / "insights.css")
+defined = topics.defined(context, view.name, view.scorer_name)
+if not defined:
+    st.info("There is nothing to measure yet. Define a behavior, and score it on the Overview page.")
+    session.link("behaviors", "Define a behavior", ":material/checklist:")
+    st.stop()
+
+sections = {
+    "Rates": rates.show,
+    "Is the scorer right?": scorer.show_quality,
+    "Cut-offs": scorer.show_thresholds,
+    "Compare": comparing.show_comparison,
+    "Over time": comparing.show_weeks,
+    "Share": sharing.show,
+}
+session.show_tabs(sections, defined)

@@ -1,0 +1,153 @@
+"""Commands that hold a scorer up against labels, and that bring in scores made elsewhere."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from typing import IO, TYPE_CHECKING
+
+import click
+
+from tracejury.cli.common import (
+    Progress,
+    answer,
+    dataset_option,
+    in_workspace,
+    refuse,
+    report_import,
+    share,
+    source,
+    usual_scorer_option,
+)
+from tracejury.cli.queue import named_question, question_options
+
+if TYPE_CHECKING:
+    from tracejury.workflows.context import Context
+
+
+@click.command()
+@question_options
+@usual_scorer_option
+@click.option("--all-labels", is_flag=True, help="Use every label, unweighted, and not only an audit's.")
+@click.option("--cell", type=(str, str), metavar="SAID LABEL", help="List one cell's traces instead.")
+@in_workspace
+def quality(
+    context: Context,
+    dataset: str,
+    behavior: str | None,
+    dimension: str | None,
+    scorer: str | None,
+    all_labels: bool,
+    cell: tuple[str, str] | None,
+) -> None:
+    """Say how right each scorer is, what learning has gained, and which labels look like slips."""
+    from tracejury.workflows import quality, topics
+
+    key = named_question(behavior, dimension)
+    topic = topics.of_question(context, dataset, key, scorer)
+    saved = topic.question(key)
+    if cell:
+        seen = quality.labelled(context, topic, saved, all_labels=all_labels)
+        inside = [
+            {"trace_id": one.trace_id, "revision": one.hash}
+            for one in quality.traces_in(context, seen, *cell)
+        ]
+        answer(inside, "\n".join(one["trace_id"] for one in inside))
+        return
+    found = quality.assess(context, topic, saved, all_labels=all_labels)
+    if not found.cells:
+        refuse(f"No trace has both a label and a result for “{key}”. Score it, and label some in the queue.")
+    (shared, rivals), slips = (
+        quality.rivals(context, found.labelled, saved),
+        quality.slips(context, topic, saved),
+    )
+    value = found.as_json() | {
+        "scorers": [one.as_json() | {"labels": len(shared.cases)} for one in rivals],
+        "slips": [
+            {"trace_id": one.trace.trace_id, "label": one.verdict, "said": one.answer.verdict}
+            for one in slips
+        ],
+    }
+    lines = [str(found.labelled), *(f"  {row.name}: {row.text}" for row in quality.rows(found.measures))]
+    lines += [
+        f"  Said {one.said}, labelled {one.label}: {one.labels:,} ({one.share:.1%})" for one in found.cells
+    ]
+    lines += [
+        str(found.learning),
+        *(f"  {row.name} before: {row.text}" for row in quality.rows(found.before)),
+    ]
+    for rival in rivals if len(rivals) > 1 else ():
+        lines.append(f"Scorer {rival.scorer.profile.name}, on {len(shared.cases):,} labels. {rival.effort}")
+        lines += [f"  {row.name}: {row.text}" for row in quality.rows(rival.measures)]
+    lines += [
+        f"Possible slip: {one.trace.trace_id}, labelled {one.verdict}, scored {one.answer.verdict}"
+        for one in slips
+    ]
+    answer(value, "\n".join(lines))
+
+
+@click.command()
+@dataset_option
+@click.option("--behavior", required=True, metavar="ID", help="A behavior's id.")
+@usual_scorer_option
+@click.option("--precision", type=share, default=0.9, show_default=True, help="Of what is taken as present.")
+@click.option("--recall", type=share, default=0.9, show_default=True, help="Once the rest is reviewed.")
+@click.option("--send", is_flag=True, help="Queue the traces between the cut-offs.")
+@in_workspace
+def thresholds(
+    context: Context,
+    dataset: str,
+    behavior: str,
+    scorer: str | None,
+    precision: float,
+    recall: float,
+    send: bool,
+) -> None:
+    """Find the cut-offs that keep a precision and a recall, and the review load that they bring."""
+    from tracejury.workflows import quality, thresholds, topics
+
+    topic = topics.find(context, dataset, behavior, scorer)
+    found = thresholds.choose(context, topic, precision, recall)
+    value, lines = found.as_json(), ["{}: {}, {:,} traces.".format(*band) for band in found.bands]
+    lines.append(str(found.labelled))
+    lines += [f"  {row.name}: {row.text}" for row in quality.rows(found.reached)]
+    if send:
+        value["sent"] = thresholds.send_between(context, topic, found)
+        lines.append(f"Queued {value['sent']:,} items.")
+    answer(value, "\n".join(lines))
+
+
+@click.command()
+@click.argument("setting", type=click.Choice(["on", "off"]))
+@click.option("--behavior", metavar="ID", help="A behavior's id.")
+@click.option("--dimension", metavar="RUBRIC/ID", help="A rubric's dimension.")
+@in_workspace
+def learning(context: Context, setting: str, behavior: str | None, dimension: str | None) -> None:
+    """Switch learning from labels on or off for a question. It is on until switched off."""
+    from tracejury.workflows import learning
+
+    key = named_question(behavior, dimension)
+    learning.switch(context, key, on=setting == "on")
+    answer({"question": str(key), "learning": setting == "on"}, f"Learning is {setting} for {key}.")
+
+
+@click.command("import-results")
+@click.argument("file", type=click.File("rb"))
+@dataset_option
+@click.option("--scorer", required=True, metavar="NAME", help="A name for what made these scores.")
+@in_workspace
+def import_results(context: Context, file: IO[bytes], dataset: str, scorer: str) -> None:
+    """Add scores made elsewhere, from JSON Lines, CSV or Excel."""
+    from tracejury.workflows import result_import
+
+    with closing(Progress()) as progress:
+        summary = result_import.import_results(
+            context,
+            dataset,
+            scorer,
+            source(file),
+            lambda share, so_far: progress.show(f"Importing: {share:.0%}, {so_far.accepted:,} results"),
+        )
+    report_import(summary, "Results")
+
+
+COMMANDS = (quality, thresholds, learning, import_results)

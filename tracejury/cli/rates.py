@@ -1,0 +1,200 @@
+"""Commands for rates: audits, the report, gates and comparisons."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tracejury.cli.common import (
+    PARTLY_DONE,
+    Command,
+    answer,
+    dataset_option,
+    in_workspace,
+    output_file,
+    refuse,
+    say,
+    share,
+    shared_options,
+    usual_scorer_option,
+)
+
+if TYPE_CHECKING:
+    from tracejury.workflows.context import Context
+    from tracejury.workflows.rates import Rates
+    from tracejury.workflows.topics import Topic
+
+
+_LIMITS: dict[str, Any] = {"type": (str, share), "multiple": True}
+
+
+def _topic_options(command: Command) -> Command:
+    command = click.option("--rubric", metavar="ID", help="A rubric's id.")(usual_scorer_option(command))
+    return dataset_option(click.option("--behavior", metavar="ID", help="A behavior's id.")(command))
+
+
+def _topic(
+    context: Context, dataset: str, behavior: str | None, rubric: str | None, scorer: str | None
+) -> Topic:
+    from tracejury.workflows import topics
+
+    if bool(behavior) == bool(rubric):
+        refuse("Name one --behavior or one --rubric.")
+    return topics.find(context, dataset, behavior or f"{rubric}/", scorer)
+
+
+def _lines(found: Rates) -> list[str]:
+    rows = [f"  {row.name}: {row.text}" for row in found.rows if found.answered or found.labels]
+    return [f"{found.topic.ref.id}. {found.basis_in_words}", *rows, *(f"  {note}" for note in found.notes)]
+
+
+def _answer_with_rates(context: Context, topic: Topic) -> None:
+    from tracejury.workflows import rates
+
+    found = rates.of(context, topic)
+    answer(found.as_json() | {"audit": found.audit_as_json()}, "\n".join(_lines(found)))
+
+
+@click.group()
+@shared_options
+def audit() -> None:
+    """Start, extend or stop a random audit. Its items come through the queue."""
+
+
+@audit.command()
+@_topic_options
+@click.option("--size", type=int, help="How many traces to draw. Default: 100, or 50 for a rubric.")
+@click.option("--again", is_flag=True, help="Close the audit that is open, and draw afresh.")
+@in_workspace
+def start(context: Context, size: int | None, again: bool, **chosen: str) -> None:
+    """Freeze a random order of the dataset's traces, by strata of their scores."""
+    from tracejury.workflows import auditing
+
+    topic = _topic(context, **chosen)
+    auditing.start(context, topic, size, again=again)
+    _answer_with_rates(context, topic)
+
+
+@audit.command()
+@_topic_options
+@click.option("--more", type=int, default=0, help="How many more traces to draw.")
+@in_workspace
+def extend(context: Context, more: int, **chosen: str) -> None:
+    """Draw more traces, and take in those imported since the audit began."""
+    from tracejury.workflows import auditing
+
+    topic = _topic(context, **chosen)
+    auditing.extend(context, topic, more)
+    _answer_with_rates(context, topic)
+
+
+@audit.command()
+@_topic_options
+@in_workspace
+def stop(context: Context, **chosen: str) -> None:
+    """Take an audit's items out of the queue. Its labels stay, and its rate goes."""
+    from tracejury.workflows import auditing
+
+    topic = _topic(context, **chosen)
+    auditing.stop(context, topic)
+    _answer_with_rates(context, topic)
+
+
+@click.command()
+@dataset_option
+@usual_scorer_option
+@click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a page to send on.")
+@click.option("--no-examples", is_flag=True, help="Keep the text of traces out of the page.")
+@in_workspace
+def report(context: Context, dataset: str, scorer: str | None, html: Path | None, no_examples: bool) -> None:
+    """Give each behavior's and rubric's rates: audited with 95% ranges, or else marked as unchecked."""
+    from tracejury.workflows import reporting
+
+    found = reporting.all_rates(context, dataset, scorer)
+    if html:
+        page = reporting.as_html(context, found, examples=not no_examples)
+        with output_file(context, html) as file:
+            file.write(page.encode())
+        say(f"Wrote {html}.")
+    lines = [line for one in found for line in _lines(one)] or [
+        "Nothing is defined yet. Use `tracejury define`."
+    ]
+    caveat = [reporting.CAVEAT] * any(one.labels for one in found)
+    answer(reporting.as_json(context, dataset, scorer, found), "\n".join(lines + caveat))
+
+
+@click.command()
+@dataset_option
+@usual_scorer_option
+@click.option("--max-rate", metavar="BEHAVIOR SHARE", help="Present in at most this share.", **_LIMITS)
+@click.option("--min-rate", metavar="BEHAVIOR SHARE", help="Present in at least this share.", **_LIMITS)
+@click.option("--min-pass-rate", metavar="RUBRIC SHARE", help="At least this share passes.", **_LIMITS)
+@click.option("--baseline", default="", metavar="NAME", help="The dataset that changes are measured from.")
+@click.option("--max-rise", metavar="ID SHARE", help="A rate rises by at most this much.", **_LIMITS)
+@click.option("--max-fall", metavar="ID SHARE", help="A rate falls by at most this much.", **_LIMITS)
+@click.option("--accept-unchecked", is_flag=True, help="Go by the scorer where no audit is finished.")
+@click.option("--audit-size", type=click.IntRange(1), help="Read audits at this size, not the planned one.")
+@in_workspace
+def check(context: Context, dataset: str, **options: Any) -> None:
+    """Exit with 1 if a rate may be past a limit. A SHARE is like 0.05 or 5%, and limits may be repeated."""
+    from tracejury.workflows import gates
+
+    wanted = [gates.Gate(kind, *one) for kind in gates.KINDS for one in options.pop(kind)]
+    outcomes = gates.check(context, dataset, wanted, gates.Terms(**options))
+    answer(gates.as_json(outcomes), "\n".join(map(str, outcomes)))
+    if not all(one.passed for one in outcomes):
+        sys.exit(PARTLY_DONE)
+
+
+@click.command()
+@_topic_options
+@click.option("--baseline", default="", metavar="NAME", help="Another dataset.")
+@click.option(
+    "--by", "field", default="", metavar="FIELD", help="A metadata field, such as model or user.plan."
+)
+@click.option("--period", type=click.Choice(["day", "week", "month"]), help="Slice by date.")
+@click.option("--reference", default="", metavar="SLICE", help="Default: the largest, or the first period.")
+@in_workspace
+def compare(
+    context: Context, baseline: str, field: str, period: str | None, reference: str, **chosen: str
+) -> None:
+    """Compare a rate with another dataset's, or across slices by a metadata field or by date."""
+    from tracejury.workflows import differences
+
+    topic = _topic(context, **chosen)
+    found = differences.compare(
+        context, topic, baseline=baseline, field=field, period=period or "", reference=reference
+    )
+    lines = []
+    for side in found.sides:
+        gaps = [f"  {row.name}: {row.text}, {row.meaning}" for row in side.gap_rows]
+        lines += [f"{side.name}, {side.rates.traces:,} traces: {side.rates.rows[0].text}", *gaps]
+        lines += [f"  {side.caution}"] * bool(side.caution)
+    answer(found.as_json(), "\n".join([f"Differences are from {found.reference}.", *lines, found.note]))
+
+
+@click.command()
+@_topic_options
+@click.option(
+    "--by", "field", default="", metavar="FIELD", help="Default: a field of dates, or the import date."
+)
+@in_workspace
+def trend(context: Context, field: str, **chosen: str) -> None:
+    """Give a rate week by week, with the changes of definition and scorer."""
+    from tracejury.workflows import differences, slicing
+
+    topic = _topic(context, **chosen)
+    field = field or slicing.date_field(context, topic.dataset)
+    weeks = differences.weekly(context, topic, slicing.by_date(context, topic.dataset, field, "week"))
+    rows = [{"week": week.start, **week.rates.as_json(), "changes": week.changes} for week in weeks]
+    lines = [
+        " ".join([f"{week.start}, {week.rates.traces:,} traces: {week.rates.rows[0].text}.", *week.changes])
+        for week in weeks
+    ]
+    answer({"by": field, "weeks": rows}, "\n".join(lines))
+
+
+COMMANDS = (audit, report, check, compare, trend)

@@ -1,0 +1,74 @@
+"""`Workspace.insights`: audits, rates and the scorer's quality, as the commands' --json gives them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tracejury.domain.questions import QuestionKey
+from tracejury.workflows import auditing, differences, gates, learning, reporting, topics
+from tracejury.workflows.context import Context
+
+
+class Insights:
+    """A `name` is a behavior's or a rubric's id. A `question` is a behavior's id or "rubric/dimension"."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def start_audit(
+        self,
+        dataset: str,
+        name: str,
+        *,
+        size: int | None = None,
+        scorer: str | None = None,
+        again: bool = False,
+    ) -> None:
+        auditing.start(self._context, topics.find(self._context, dataset, name, scorer), size, again=again)
+
+    def report(self, dataset: str, *, scorer: str | None = None) -> dict[str, Any]:
+        found = reporting.all_rates(self._context, dataset, scorer)
+        return reporting.as_json(self._context, dataset, scorer, found)
+
+    def report_html(self, dataset: str, *, scorer: str | None = None, examples: bool = True) -> str:
+        found = reporting.all_rates(self._context, dataset, scorer)
+        return reporting.as_html(self._context, found, examples=examples)
+
+    def check(
+        self,
+        dataset: str,
+        *,
+        baseline: str = "",
+        scorer: str | None = None,
+        accept_unchecked: bool = False,
+        audit_size: int | None = None,
+        **limits: Mapping[str, float],
+    ) -> dict[str, Any]:
+        """Limits are named as the command's options are, such as max_rate={"apology": 0.05}."""
+        wanted = [gates.Gate(kind, *one) for kind, shares in limits.items() for one in shares.items()]
+        terms = gates.Terms(baseline, scorer, accept_unchecked, audit_size)
+        return gates.as_json(gates.check(self._context, dataset, wanted, terms))
+
+    def compare(
+        self,
+        dataset: str,
+        name: str,
+        *,
+        baseline: str = "",
+        by: str = "",
+        period: str = "",
+        scorer: str | None = None,
+    ) -> dict[str, Any]:
+        topic = topics.find(self._context, dataset, name, scorer)
+        return differences.compare(self._context, topic, baseline=baseline, field=by, period=period).as_json()
+
+    def quality(
+        self, dataset: str, question: str, *, scorer: str | None = None, all_labels: bool = False
+    ) -> dict[str, Any]:
+        from tracejury.workflows import quality  # It imports NumPy and SciPy.
+
+        key = QuestionKey.parse(question)
+        topic = topics.of_question(self._context, dataset, key, scorer)
+        return quality.assess(self._context, topic, topic.question(key), all_labels=all_labels).as_json()
+
+    def set_learning(self, question: str, *, on: bool) -> None:
+        learning.switch(self._context, QuestionKey.parse(question), on=on)
