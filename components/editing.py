@@ -25,14 +25,14 @@ _MEANINGS = {
 class Editor(NamedTuple):
     """What a form starts from. `base` is the save that `fields` came from.
 
-    `labelled` are the dimensions with labels ("" for a behavior), and `waiting` counts the draft's own.
+    `labelled` are the dimensions with labels ("" for a behavior). `dimension` is the one being tried.
     """
 
     fields: Fields
     key: str
     base: int
     labelled: Container[str] = ()
-    waiting: int = 0
+    has_waiting_labels: bool = False
     dimension: str = ""
 
     @property
@@ -111,8 +111,8 @@ def meaning_field(editor: Editor, dimension: str) -> Fields:
 
 def submit_row(editor: Editor, kind: str, more: Callable[[], object] = lambda: None) -> Submission | None:
     """Its `fields` are for the form to fill in."""
-    holds = not editor.waiting or st.checkbox(
-        f"Labels that I gave while drafting ({editor.waiting:,}) hold for this wording",
+    holds = not editor.has_waiting_labels or st.checkbox(
+        "The labels that I gave while drafting hold for this wording",
         True,
         key=f"{editor.key}holds",
         help="Untick this if you now mean something else. They then stay with the wordings that you gave "

@@ -116,7 +116,7 @@ def _editor(kind: str, asked: str, draft: Draft | None) -> Editor:
     if not draft:
         return Editor(fields, key, base)
     labelled = drafts.with_labels(session.context(), draft)
-    return Editor(fields, key, base, labelled, len(draft.waiting), Place(draft.ref).dimension)
+    return Editor(fields, key, base, labelled, bool(draft.waiting), Place(draft.ref).dimension)
 
 
 def _submit(kind: str, draft: Draft | None, editor: Editor, submission: Submission) -> None:

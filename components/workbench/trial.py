@@ -45,7 +45,9 @@ def show(place: Place) -> None:
                 "label them on the spot. Nothing changes for anyone else until you save."
             )
         return
-    watch("sample", bench.preview(sample), partial(_answers, place), starts=is_wanted)
+    watch(
+        "sample", bench.preview(sample), partial(_answers, place, bool(bench.own_labels())), starts=is_wanted
+    )
     if SAMPLE_SIZE <= len(sample) < MAX_SAMPLE_SIZE and st.button(f"Try {SAMPLE_SIZE} more traces"):
         if len(bench.draw(len(sample) + SAMPLE_SIZE)) == len(sample):
             session.flash("There are no more traces to try in this dataset.")
@@ -53,7 +55,7 @@ def show(place: Place) -> None:
         st.rerun()
 
 
-def _answers(place: Place, preview: Preview) -> None:
+def _answers(place: Place, had_labels: bool, preview: Preview) -> None:
     """In the sample's order and not by group, so that no card moves while it is being labelled."""
     bench = place.bench()
     tried = list(bench.tried(preview, bench.sample()))
@@ -78,22 +80,27 @@ def _answers(place: Place, preview: Preview) -> None:
     for one in tried:
         if group in (None, one.group):
             _card(place, bench, one, can_undo=one.revision_id in own)
-    if st.session_state.pop("first_label", False):  # The form now has a question to ask about labels.
+    if bool(own) != had_labels:  # The form asks about labels only when there are some.
         st.rerun()
 
 
 def _card(place: Place, bench: Bench, tried: Tried, *, can_undo: bool) -> None:
-    question, key = bench.question, f"card{bench.dimension}_{tried.revision_id}"
+    question, key = bench.question, f"card{place.ref.id}_{bench.dimension}_{tried.revision_id}"
+    # The control is never set from here, which would wipe out a click that is still on its way.
+    # It is replaced after an undo instead.
+    undos = st.session_state.get(f"{key}undos", 0)
+    control = f"{key}label{undos}"
 
     def give() -> None:
         """Under the wording that was on screen, even if another tab has changed the draft since."""
         with session.refusals_flashed():
-            bench.label(tried.revision_id, st.session_state[f"{key}label"])
-            st.session_state["first_label"] = not bench.draft.waiting
+            if verdict := st.session_state[control]:
+                bench.label(tried.revision_id, verdict)
 
     def take_back() -> None:
         with session.refusals_flashed():
             place.bench().take_back(tried.revision_id)
+            st.session_state[f"{key}undos"] = undos + 1
 
     with st.container(border=True, gap="xsmall", key=key):
         short = excerpt(tried.trace, question.wording, tried.result)
@@ -102,13 +109,13 @@ def _card(place: Place, bench: Bench, tried: Tried, *, can_undo: bool) -> None:
         answer = (GROUPS[tried.group], tried.group, is_right)
         markup.show("tried", session.view(), tried, question, *answer, None if is_open else short)
         with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-            st.session_state[f"{key}label"] = tried.label
             st.segmented_control(
                 "Your label",
                 question.wording.outcomes,
                 format_func=in_words,
+                default=tried.label,
                 required=True,
-                key=f"{key}label",
+                key=control,
                 on_change=give,
                 label_visibility="collapsed",
             )

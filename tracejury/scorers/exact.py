@@ -97,9 +97,11 @@ def _on_tools(rule: Rule, messages: tuple[Message, ...]) -> Result:
     any_will_do = rule.tools == (ANY_TOOL,) and rule.needed == 1
     counted: dict[tuple[str, str], list[_Use]] = {}
     unrecorded: list[_Use] = []
-    for use in _uses(messages):
-        if use.name and not is_named(use.name):
-            continue
+    uses = [use for use in _uses(messages) if not use.name or is_named(use.name)]
+    if rule.tool_failed and any(use.result is not None for use in uses):
+        # A call that the trace ends on has not failed so far. One that it goes on from has lost its result.
+        uses = [use for use in uses if use.result is not None or use.call != len(messages) - 1]
+    for use in uses:
         counts = _counts(rule, use, messages)
         if counts and (use.name or any_will_do):
             arguments = _same_form(use.arguments or "") if rule.call_repeated else ""
@@ -112,7 +114,7 @@ def _on_tools(rule: Rule, messages: tuple[Message, ...]) -> Result:
     how_often = f"{_times(len(most))}{' with the same arguments' * bool(rule.call_repeated)}"
     finding = f"{most[0].name or 'A tool'} {verb} {how_often}." if most else f"No such tool {verb}."
     if len(most) >= rule.needed:
-        shown = (use for uses in counted.values() if len(uses) >= rule.needed for use in uses)
+        shown = (use for alike in counted.values() if len(alike) >= rule.needed for use in alike)
         evidence = tuple(_evidence(rule, use, messages) for use in islice(shown, _MOST_EVIDENCE))
         return Result(PRESENT, MODEL, (finding,), evidence=evidence)
     if _could_reach(rule.needed, counted, unrecorded):
