@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import starmap
 from typing import Any, Literal, NamedTuple
 
 from tracejury.domain.hashing import canonical_json, content_hash
@@ -53,8 +54,9 @@ class Trace:
     def from_json(cls, trace_id: str, messages_json: str, metadata_json: str) -> "Trace":
         messages = json.loads(messages_json)
         for fields in messages:
-            fields["tool_calls"] = tuple(ToolCall(*call) for call in fields.get("tool_calls", ()))
-        return cls(trace_id, tuple(Message(**fields) for fields in messages), json.loads(metadata_json))
+            if "tool_calls" in fields:
+                fields["tool_calls"] = tuple(starmap(ToolCall, fields["tool_calls"]))
+        return cls(trace_id, tuple([Message(**fields) for fields in messages]), json.loads(metadata_json))
 
     def with_id(self, trace_id: str) -> "Trace":
         renamed = copy(self)  # Keeps the cached hash, which the id is no part of.

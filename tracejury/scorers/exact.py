@@ -26,6 +26,7 @@ _ERROR_OPENING = re.compile(
 _ERROR_FIRST = re.compile(r"""\{\s*["']error["']\s*:\s*(?:["'][^"']|\{\s*["']|true)""", re.I)
 _ERROR_FIELDS = ("error", "errors", "exception", "is_error", "iserror")
 _FAILED_STATES = ("error", "failed", "failure")
+_TELLING_WORDS = ("error", "exception", "status", '"ok"', "success")
 # How logs and chat templates write a call when they keep only text.
 _WRITTEN_CALLS = ("tool_call: ", "<tool_call>")
 
@@ -52,8 +53,8 @@ def looks_like_error(text: str) -> bool:
     opening = text[:200].lstrip()
     if not opening.startswith("{"):
         return bool(_ERROR_OPENING.match(opening))
-    lowered = text.lower()  # Most results hold none of the words, and looking is quicker than parsing.
-    if not any(word in lowered for word in ("error", "exception", "fail", "false", "status")):
+    lowered = text.lower()
+    if not any(map(lowered.__contains__, _TELLING_WORDS)):  # Looking is quicker than parsing.
         return False
     try:
         fields = json.loads(lowered)
