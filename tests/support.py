@@ -61,7 +61,7 @@ def rows(context, what, dataset="d", **options):
 
 
 def plant(context, question, values, dataset="d"):
-    """Store chosen answers, by trace id, as if the local scorer had given them."""
+    """Store chosen answers or whole results, by trace id, as if the local scorer had given them."""
     named, version = (
         catalog.scorer(context),
         catalog.load(context).question(QuestionKey.parse(question)).version,
@@ -69,7 +69,9 @@ def plant(context, question, values, dataset="d"):
     with context.database.write() as db:
         dataset_id = context.dataset(dataset).id
         found = {
-            Pair(traces.revisions(db, dataset_id, trace_id)[-1].id, version.id): Result(value, "planted")
+            Pair(traces.revisions(db, dataset_id, trace_id)[-1].id, version.id): value
+            if isinstance(value, Result)
+            else Result(value, "planted")
             for trace_id, value in values.items()
         }
         recording.record(

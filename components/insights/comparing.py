@@ -62,8 +62,18 @@ def show_weeks(defined: Sequence[Topic]) -> None:
         st.info("The traces all fall in one week. Import later ones here, and each week gets a bar.")
     markup.show("weekly_chart", weeks)
     rows = [
-        (start, one.traces, one.answered, one.labels, one.rows[0].text, one.rows[2].text)
+        (
+            start,
+            one.traces,
+            one.answered,
+            one.own_row.estimate,
+            one.labels,
+            one.rows[0].text if one.labels else "",
+        )
         for start, one, _ in reversed(weeks)
     ]
-    names = [row.name for row in weeks[0].rates.rows]
-    markup.show("table", ["Week of", "Traces", "Scored", "Audited", names[0], names[2]], rows)
+    own = weeks[0].rates.own_row
+    by_scorer = own.name + ", unchecked" * own.is_unchecked
+    markup.show(
+        "table", ["Week of", "Traces", "Scored", by_scorer, "Audit labels", f"{own.name}, audited"], rows
+    )

@@ -30,24 +30,24 @@ class Totals(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """The size of each stratum, and each draw's stratum and value from 0 to 1. NaN is unresolved."""
+    """The size of each stratum, and each draw's stratum and value from 0 to 1. NaN is unresolved.
+
+    For a slice, `sizes` are the slice's own, and `inside` says which draws fall in it.
+    """
 
     sizes: Floats
     strata: NDArray[np.int64]
     values: Floats
+    inside: NDArray[np.bool_] | bool = True
 
     def totals(self, unresolved: float | None) -> Totals:
         """With unresolved draws given that value, or left out."""
         values = self.values if unresolved is None else np.nan_to_num(self.values, nan=unresolved)
-        known = ~np.isnan(values)
+        known = ~np.isnan(values) & self.inside
         sums = (
             np.bincount(self.strata[known], values[known] ** power, len(self.sizes)) for power in range(3)
         )
         return Totals(self.sizes, *(one.astype(float) for one in sums))
-
-    def weights(self) -> Floats:
-        """How many traces each draw stands for."""
-        return self.sizes[self.strata] / np.bincount(self.strata)[self.strata]
 
 
 def upper_limit(totals: Totals) -> Floats:
@@ -73,7 +73,7 @@ def lower_limit(totals: Totals) -> Floats:
 def mean(sample: Sample) -> Interval:
     """An unresolved draw is 0 for the lower limit and 1 for the upper, as is a stratum with no draw."""
     low, high = float(lower_limit(sample.totals(0))), float(upper_limit(sample.totals(1)))
-    return Interval.around(_estimate(sample.totals(None)), low, high)
+    return Interval.around(_estimate(sample), low, high)
 
 
 def mean_among(sample: Sample, counted: NDArray[np.bool_]) -> Interval:
@@ -86,7 +86,7 @@ def mean_among(sample: Sample, counted: NDArray[np.bool_]) -> Interval:
         return sample._replace(values=np.where(counted | np.isnan(sample.values), sample.values, value))
 
     def edge(is_upper: bool) -> float:
-        if counted.all():
+        if (counted | ~np.asarray(sample.inside)).all():
             return mean(sample)[1 + is_upper] or 0.0
         inside, outside = float(not is_upper), float(is_upper)
         for _ in range(_HALVINGS):
@@ -96,8 +96,8 @@ def mean_among(sample: Sample, counted: NDArray[np.bool_]) -> Interval:
             inside, outside = (middle, outside) if fits else (inside, middle)
         return outside
 
-    total = _estimate(filled(0).totals(None))
-    share = _estimate(sample._replace(values=counted + 0 * sample.values).totals(None))
+    total = _estimate(filled(0))
+    share = _estimate(sample._replace(values=counted + 0 * sample.values))
     return Interval.around(total / share if share and total is not None else None, edge(False), edge(True))
 
 
@@ -108,7 +108,7 @@ def labels_needed(sample: Sample, margin: float) -> int | None:
     """
     floor, ceiling = sample.totals(0), sample.totals(1)
     sizes, labels = floor.sizes, floor.labels
-    usual = _estimate(sample.totals(None)) or 0
+    usual = _estimate(sample) or 0
     scales = np.geomspace(1, 20 * sizes.sum(), 400)[:, None] * sizes / sizes.sum()
     rates = np.where(labels > 0, floor.sums / np.maximum(labels, 1), usual)
     planned = np.clip(scales, labels, sizes)
@@ -125,8 +125,11 @@ def labels_needed(sample: Sample, margin: float) -> int | None:
     return max(1, int(planned[enough.argmax()].sum() - labels.sum())) if enough.any() else None
 
 
-def _estimate(totals: Totals) -> float | None:
-    """The weighted mean. Strata with no label yet are taken to be like the rest."""
-    seen = totals.labels > 0
-    means = totals.sums[seen] / totals.labels[seen]
-    return float(np.average(means, weights=totals.sizes[seen])) if seen.any() else None
+def _estimate(sample: Sample) -> float | None:
+    """The weighted mean. A stratum with no label in the slice borrows those outside it, or is left out."""
+    own, whole = sample.totals(None), sample._replace(inside=True).totals(None)
+    labels, sums = (
+        np.where(own.labels > 0, one, other) for one, other in zip(own[1:3], whole[1:3], strict=True)
+    )
+    seen = labels > 0
+    return float(np.average(sums[seen] / labels[seen], weights=own.sizes[seen])) if own.labels.any() else None

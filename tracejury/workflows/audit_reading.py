@@ -49,7 +49,6 @@ class Reading:
         return [
             (self.draws[at], None if {PENDING, UNRESOLVED} & set(states[at]) else states[at])
             for at in counted
-            if self.inside is None or self.draws[at].revision_id in self.inside
         ]
 
     @cached_property
@@ -63,7 +62,7 @@ class Reading:
 
     @property
     def labels(self) -> int:
-        return sum(outcome is not None for _, outcome in self.outcomes)
+        return sum(outcome is not None and self._is_inside(draw) for draw, outcome in self.outcomes)
 
     def grade(self, levels: Sequence[str]) -> Grade:
         """The rubric's own rules, applied to what reviewers said."""
@@ -77,9 +76,11 @@ class Reading:
 
         from tracejury.stats.rates import Sample
 
-        strata = np.array([draw.stratum for draw, _ in found], dtype=int)
         return Sample(
-            np.array(self.sizes, dtype=float), strata, np.array([one for _, one in found], dtype=float)
+            np.array(self.sizes, dtype=float),
+            np.array([draw.stratum for draw, _ in found], dtype=int),
+            np.array([value for _, value in found], dtype=float),
+            np.array([self._is_inside(draw) for draw, _ in found], dtype=bool),
         )
 
     def share_of(self, outcome: str) -> Sample:
@@ -91,6 +92,9 @@ class Reading:
     def count(self, state: str) -> int:
         """How many draws have a question in this state."""
         return sum(any(one[draw.revision_id] == state for one in self.states.values()) for draw in self.draws)
+
+    def _is_inside(self, draw: Draw) -> bool:
+        return self.inside is None or draw.revision_id in self.inside
 
 
 def as_score(level: str) -> float | None:

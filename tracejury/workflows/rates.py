@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -100,6 +100,11 @@ class Rates:
         return (
             rows if self.labels else [row._replace(limits="", is_unchecked=self.is_unchecked) for row in rows]
         )
+
+    @property
+    def own_row(self) -> Figure:
+        """The first row as the scorer alone has it."""
+        return replace(self, reading=None).rows[0]
 
     @property
     def basis_in_words(self) -> str:
