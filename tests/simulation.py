@@ -8,7 +8,7 @@ from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Probabilities
 from tracejury.stats.rates import Totals, lower_limit, upper_limit
 from tracejury.stats.sampling import frozen_strata, next_stratum, spread
-from tracejury.workflows import queue, topics
+from tracejury.workflows import audit_reading, auditing, queue, topics
 from tracejury.workflows.label_import import import_labels
 
 BATCH = 10
@@ -100,7 +100,9 @@ def give_labels(context, claims, truth):
 
 def work(context, truth, labels, kind="audit", dataset="d", question="b"):
     """Claim and label in batches. Returns the numbers of the traces, in order."""
-    done = []
+    done, topic = [], topics.of_question(context, dataset, QuestionKey.parse(question))
+    if kind == "audit" and not audit_reading.find(context, topic):
+        auditing.start(context, topic, seed=1)
     while len(done) < labels:
         count = min(BATCH, labels - len(done))
         if not (claims := queue.claim(context, dataset, QuestionKey.parse(question), count=count, kind=kind)):

@@ -199,10 +199,16 @@ def why_nothing(context: Context, dataset: str, question: QuestionKey | None = N
         return Lull(
             "disputed", f"Every item is reviewed. Disagreements wait to be settled ({now.disputed:,})."
         )
+    advice = (
+        ""
+        if auditing.any_open(context, dataset)
+        else " A random audit finds what a scorer is sure of and gets wrong."
+    )
     if now.total:
-        return Lull("done", "The queue is empty: every item is done.")
+        return Lull("done", f"The queue is empty: every item is done.{advice}")
     return Lull(
-        "empty", "The queue is empty. Uncertain results come here by themselves once a dataset is scored."
+        "empty",
+        f"The queue is empty. Uncertain results come here by themselves once a dataset is scored.{advice}",
     )
 
 
