@@ -2,8 +2,8 @@
 
 import json
 import random
-import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -13,8 +13,8 @@ from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks import label_studio
 from benchmarks.conversations import conversations
-from benchmarks.timing import key_to_paint, seconds, typical, wait_for_text
-from tests.support import TRACEJURY, Server, define, launch_chromium, plant, rows, wait_for
+from benchmarks.timing import command_seconds, key_to_paint, seconds, typical, wait_for_text
+from tests.support import Server, define, launch_chromium, plant, rows, wait_for
 from tracejury import Workspace
 from tracejury.domain.results import Probabilities
 from tracejury.workflows import planning, runs
@@ -45,12 +45,7 @@ def fill_results(context: Context, count: int) -> None:
 
 
 def time_commands(folder: Path, count: int) -> dict[str, float]:
-    def command(*arguments: object) -> float:
-        line = [*TRACEJURY, "--workspace", folder / "workspace", *arguments]
-        return seconds(
-            lambda: subprocess.run(line, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        )
-
+    command = partial(command_seconds, folder / "workspace")
     file, context = folder / "traces.jsonl", open_workspace(folder / "workspace")
     with file.open("w") as lines:
         lines.writelines(json.dumps(one) + "\n" for one in conversations(count))

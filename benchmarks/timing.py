@@ -1,12 +1,15 @@
 """Stopwatches, the same for us and for the peer."""
 
+import subprocess
 import time
 from collections.abc import Callable
+from pathlib import Path
 from statistics import median
 
 from playwright.sync_api import Page
 
 from benchmarks.conversations import MARKER
+from tests.support import TRACEJURY
 
 # From the key's own timestamp to the first frame after another conversation is in the document.
 _WATCH = """([selector, marker, key]) => {
@@ -33,6 +36,13 @@ def seconds(action: Callable[[], object]) -> float:
     started = time.perf_counter()
     action()
     return time.perf_counter() - started
+
+
+def command_seconds(workspace: Path, *arguments: object) -> float:
+    line = [*TRACEJURY, "--workspace", workspace, *arguments]
+    return seconds(
+        lambda: subprocess.run(line, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    )
 
 
 def typical(action: Callable[[int], object], times: int = 5) -> float:
