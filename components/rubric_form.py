@@ -62,15 +62,11 @@ def rubric_form(editor: Editor) -> Submission | None:
 
 def _own_fields(editor: Editor, style: str) -> Fields:
     saved, key = editor.fields, editor.key
-    first, second = st.columns(2, gap="medium")
+    name = st.text_input("Name", editor.title, placeholder="Support quality", key=f"{key}name")
+    first, second = st.expander("Purpose, scale and pass mark").columns(2, gap="medium")
     bands = editing.pairs_as_text((f"{band['min']:g}", band["name"]) for band in saved.get("bands", ()))
     fields: Fields = {
-        "name": first.text_input(
-            "Name",
-            editor.title,
-            placeholder="Support quality",
-            key=f"{key}name",
-        ),
+        "name": name,
         "description": first.text_area(
             "What it is for (optional)", saved.get("description", ""), height=68, key=f"{key}description"
         ),

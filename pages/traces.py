@@ -1,6 +1,7 @@
 """A dataset's traces: searched by word or by meaning, filtered and paged."""
 
 import math
+from functools import partial
 
 import streamlit as st
 
@@ -40,8 +41,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     )
     if not like:
         ways = ["word", "meaning"]
-        st.segmented_control(
-            "By", ways, format_func=in_words, required=True, **session.in_url("by", ways, resets=["page"])
+        st.selectbox(
+            "By", ways, format_func=in_words, width=125, **session.in_url("by", ways, resets=["page"])
         )
     st.selectbox(
         "Behavior or rubric",
@@ -63,6 +64,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         **session.in_url("show", verdicts, optional=True, resets=["page"]),
     )
 
+read_more = partial(similar.read_more, context, view.name, meaning=chosen.meaning, like=like)
 coverage = None
 with st.container():
     if like:
@@ -71,10 +73,11 @@ with st.container():
             session.link("behaviors", "Make a behavior from it", ":material/add:", **{"from": like})
             session.link("traces", "Show all", ":material/close:")
     if like or chosen.meaning:
-        with st.spinner("Reading traces. The first time, a 90 MB model is downloaded."):
-            coverage = similar.read_more(
-                context, view.name, meaning=chosen.meaning, like=like, seconds=READING_SECONDS
-            )
+        if st.session_state.get("searched") != (view.name, like, chosen.meaning):
+            with st.spinner("Reading traces. The first time, a 90 MB model is downloaded."):
+                read_more(seconds=READING_SECONDS)
+            st.session_state["searched"] = view.name, like, chosen.meaning
+        coverage = read_more(seconds=0)
         if not coverage.is_whole:
             st.progress(
                 coverage.read / coverage.total,
@@ -133,5 +136,6 @@ with st.container(horizontal=True, vertical_alignment="center"):
                 session.flash(f"Queued {sent:,}. Any others were labelled or sent already.")
                 st.rerun()
 scoring.live(show_list, page)
-if coverage and not coverage.is_whole:
+if coverage and not coverage.is_whole:  # Last, so that the list can be read meanwhile.
+    read_more(seconds=READING_SECONDS)
     st.rerun()

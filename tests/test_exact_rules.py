@@ -77,6 +77,12 @@ def test_the_scope_limits_a_pattern_and_an_empty_one_is_not_observable():
     assert answer({"tool_called": "a"}, HELLO, scope="tool_calls").value.verdict == "not_observable"
 
 
+def test_a_rule_is_stored_as_briefly_as_it_is_written():
+    behavior = Behavior.parse({"id": "b", "definition": "Hands over.", "rule": {"tool_called": ["a"]}})
+    stored = '{"rule":{"tool_called":"a"},"scope":"conversation","text":"Hands over."}'
+    assert behavior.question().wording.stored() == stored
+
+
 def test_evidence_marks_the_matching_characters():
     text = "Voilà 🙂 ORD-17, merci."
     ((message, (start, end), _),) = answer(

@@ -13,7 +13,7 @@ from tracejury.domain.questions import QuestionKey
 from tracejury.domain.trials import Balance, is_held_back
 from tracejury.store import audits, revisions
 from tracejury.workbench import Workbench
-from tracejury.workflows import auditing, catalog, drafts, labeling, queue, topics
+from tracejury.workflows import auditing, catalog, defining, drafts, labeling, queue, topics
 from tracejury.workflows.label_import import import_labels
 from tracejury.workflows.subjects import Subject
 
@@ -217,6 +217,20 @@ def test_two_people_do_not_overwrite_each_other(bench, context):
     assert catalog.load(context).behaviors["apology"] == Behavior.parse(
         BETTER["behaviors"][0] | {"guidance": "Be strict."}
     )
+
+
+def test_a_file_supersedes_a_draft_from_a_file_but_not_one_from_the_browser(bench, context):
+    ref = Ref("behavior", "apology")
+    label_sample(bench, POOR)
+    defining.load_file(context, defining.parse_definitions(BETTER))
+    bench.save("apology")
+    assert versions(bench) == [(10, True)]
+    typed = drafts.keep(context, Behavior.parse(OTHER["behaviors"][0]), from_form=True).definition
+    bench.try_draft(BETTER, dataset="d")
+    with pytest.raises(TraceJuryError, match="from the browser"):
+        bench.try_draft(POOR, dataset="d")
+    defining.load_file(context, defining.parse_definitions(POOR))
+    assert drafts.get(context, ref).definition == typed
 
 
 def test_a_rubric_is_tried_and_labelled_by_dimension(bench, context, hosted):

@@ -222,7 +222,7 @@ class Workbench:
                 raise TraceJuryError(
                     f"The definitions have no behavior or rubric{f' “{name}”' * bool(name)}."
                 )
-            found = [drafts.keep(context, one) for one in chosen]
+            found = [drafts.keep_from_file(context, one) for one in chosen]
         elif name:
             found = [drafts.named(context, owner)]
         else:

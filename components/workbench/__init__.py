@@ -57,7 +57,7 @@ def _header(kind: str, draft: Draft | None) -> None:
     if not draft:
         st.title(f"{kind.capitalize()}s")
         return
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="center"):
         state = "unsaved changes, kept as your draft" if draft.saved else "a draft that only you can see"
         detail = [f"id {draft.ref.id}" if draft.saved else "", state * draft.is_edited]
         with st.container(width="stretch"):
@@ -125,7 +125,7 @@ def _submit(kind: str, draft: Draft | None, editor: Editor, submission: Submissi
     definition = SHAPES[kind].parse(submission.fields | {"id": identifier, "archived": False})
     was = drafts.by_dimension(draft.definition) if draft else {}
     now = drafts.by_dimension(definition)
-    kept = drafts.keep(context, definition, editor.base)
+    kept = drafts.keep(context, definition, editor.base, from_form=True)
     if was.keys() != now.keys():
         editing.reset_forms()
     place = Place(kept.ref)
@@ -138,9 +138,8 @@ def _submit(kind: str, draft: Draft | None, editor: Editor, submission: Submissi
             preview.abandon()
         previews().clear()
         st.session_state["wants_answers"] = True
-        if st.session_state.get(f"tab{kept.ref}") != _COMPARE:
-            st.session_state[f"tab{kept.ref}"] = _TRY
-    go_to(kind, kept.ref.id, st.query_params.get("from", ""))
+    tab = _COMPARE if st.query_params.get("tab") == _COMPARE else _TRY
+    go_to(kind, kept.ref.id, origin=st.query_params.get("from", ""), tab=tab)
 
 
 def _save(draft: Draft, typed: Definition, submission: Submission) -> None:
@@ -157,9 +156,7 @@ def _save(draft: Draft, typed: Definition, submission: Submission) -> None:
         editing.reset_forms()
         filed = f" Labels saved with it: {len(draft.waiting):,}." * bool(draft.waiting)
         session.flash(f"{change}{filed}" + " Score it on the Overview page." * (change.change == "created"))
-        if change.reworded:
-            st.session_state[f"tab{draft.ref}"] = _HISTORY
-        go_to(draft.ref.kind, change.id)
+        go_to(draft.ref.kind, change.id, tab=_HISTORY if change.reworded else _TRY)
 
 
 def _tabs(draft: Draft) -> None:
@@ -167,8 +164,4 @@ def _tabs(draft: Draft) -> None:
     if draft.ref.kind == "rubric":
         names = {dimension: one.name for dimension, one in drafts.by_dimension(draft.definition).items()}
         st.selectbox("Dimension", list(names), format_func=names.__getitem__, **place.dimension_widget(names))
-    tabs = st.tabs([_TRY, _COMPARE, _HISTORY], key=f"tab{draft.ref}", on_change="rerun")
-    for tab, draw in zip(tabs, (trial.show, comparison.show, past.show), strict=True):
-        if tab.open:
-            with tab, session.refusals_shown():
-                draw(place)
+    session.show_tabs({_TRY: trial.show, _COMPARE: comparison.show, _HISTORY: past.show}, place)

@@ -7,7 +7,7 @@ import streamlit as st
 from components import markup, session
 from components.workbench.excerpts import excerpt
 from components.workbench.place import Place, has_traces, rerun_with, watch
-from tracejury.workflows import catalog, drafting, fixed_broken, services
+from tracejury.workflows import catalog, drafting, drafts, fixed_broken, services
 from tracejury.workflows.fixed_broken import Case, Comparison
 from tracejury.workflows.previews import Preview
 
@@ -24,6 +24,11 @@ def show(place: Place) -> None:
     name = st.selectbox("Compared with", list(others)) if len(others) > 1 else next(iter(others), "")
     compared = Comparison(bench, others.get(name))
     markup.show("differences", compared.differences)
+    if compared.differences and st.button(
+        "Go back to the other wording", icon=":material/undo:", type="tertiary"
+    ):
+        drafts.go_back_to(bench.context, bench.draft, bench.dimension, compared.before.wording)
+        rerun_with("Your draft has that wording again.")
     if compared.labels:
         watch("comparison", compared.preview(), partial(_outcome, compared), starts=True)
     else:

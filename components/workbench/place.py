@@ -51,7 +51,9 @@ def has_traces() -> bool:
     return bool(session.view().name)
 
 
-def go_to(kind: str, identifier: str = "", origin: str = "") -> None:
+def go_to(kind: str, identifier: str = "", *, origin: str = "", tab: str = "") -> None:
+    if tab:
+        st.session_state["tab"] = tab
     asked = {name: value for name, value in (("id", identifier), ("from", origin)) if value}
     markup.go_to(f"{kind}s", **session.view().parameters, **asked)
 

@@ -1,6 +1,7 @@
 """What is beside an empty form: the workspace's definitions and the library, or a trace to start from."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -12,15 +13,7 @@ from tracejury.workflows import browsing, catalog, defining, drafting, drafts, l
 
 
 def show(kind: str, extras: Callable[[], None]) -> None:
-    own, starters = st.tabs([f"Your {kind}s", "Starter library"], key=f"shelf{kind}", on_change="rerun")
-    if own.open:
-        with own:
-            _own(kind)
-            extras()
-            _files()
-    else:
-        with starters:
-            _library(kind)
+    session.show_tabs({f"Your {kind}s": partial(_own, extras), "Starter library": _library}, kind)
 
 
 def origin(trace_id: str) -> None:
@@ -39,12 +32,12 @@ def origin(trace_id: str) -> None:
                 go_to(
                     "behavior",
                     drafts.keep(context, chosen.edited(id=drafts.provisional_id())).ref.id,
-                    trace_id,
+                    origin=trace_id,
                 )
     markup.show("transcript", trace)
 
 
-def _own(kind: str) -> None:
+def _own(extras: Callable[[], None], kind: str) -> None:
     context, view = session.context(), session.view()
     current = catalog.load(context)
     unsaved = {one.ref: one for one in drafts.unsaved(context) if one.ref.kind == kind}
@@ -73,6 +66,8 @@ def _own(kind: str) -> None:
     if archived := entries(archived=True):
         with st.expander(f"Archived ({len(archived):,})"):
             markup.show("definition_list", f"{kind}s", archived, view)
+    extras()
+    _files()
 
 
 def _summary(definition: Definition) -> str:

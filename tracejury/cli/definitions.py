@@ -17,6 +17,7 @@ from tracejury.cli.common import (
     answer,
     dataset_option,
     in_workspace,
+    output_file,
     say,
     scorer_option,
     shared,
@@ -79,7 +80,8 @@ def define(context: Context, file: IO[bytes], overwrite: bool) -> None:
     written = read_file(file)
     answer_changes(*(one._asdict() for one in defining.load_file(context, written, overwrite=overwrite)))
     for definition in written.asked:
-        if waiting := drafts.get(context, definition.ref).waiting:
+        draft = drafts.get(context, definition.ref)
+        if (waiting := draft.waiting) and not draft.is_edited:
             say(
                 f"Labels that you gave beside other wordings of {definition.id} are still with your draft "
                 f"({len(waiting):,}). If they hold for this one: tracejury definitions save {definition.id}"
@@ -99,12 +101,15 @@ def definitions() -> None:
 @click.argument("ids", nargs=-1, metavar="[NAME]...")
 @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Default: standard output.")
 @click.option("--drafts", "drafted", is_flag=True, help="Your drafts, in place of what is saved.")
-@at_workbench
-def export(workbench: Workbench, ids: tuple[str, ...], output: Path | None, drafted: bool) -> None:
+@in_workspace
+def export(context: Context, ids: tuple[str, ...], output: Path | None, drafted: bool) -> None:
     """Write those named, or all that you have defined, as YAML for define."""
-    text = workbench.export(*ids, drafted=drafted)
+    from tracejury.workbench import Workbench
+
+    text = Workbench(context).export(*ids, drafted=drafted)
     if output:
-        output.write_bytes(text.encode())
+        with output_file(context, output) as file:
+            file.write(text.encode())
         answer({"output": str(output)}, f"Wrote {output}.")
     elif shared("json"):
         answer({"yaml": text}, "")

@@ -1,10 +1,40 @@
+"""Advice on a question's wording. Each kind is here because `benchmarks/advice.py` shows that it matters."""
+
+import re
 from typing import NamedTuple
 
+from tracejury.domain.claims import ASSISTANT_WORDS, USER_WORDS, Claim, parse_claim
 from tracejury.domain.questions import Wording
-from tracejury.domain.scopes import Scope
+from tracejury.domain.scopes import SCOPE_NAMES, Scope, scope_from_wording
+
+_ANYONE = rf"(?:{USER_WORDS}|{ASSISTANT_WORDS})"
+_NAMES_SOMEONE = re.compile(rf"\b(?:{_ANYONE}|repl(?:y|ie)|response|answer|tool|function)s?\b", re.I)
+# "And" before a new subject, or before a verb: a word in -s that is followed by what follows a verb.
+_SECOND_CLAIM = re.compile(
+    rf"\b(?:and|but) (?:(?:then|also|later) |the {_ANYONE} |(?:is|does|has) |(?:\w+ly )?\w+[^su\W]s "
+    r"(?:an?|the|to|for|that|it|them|their|its|about|if|whether|another|some)\b"
+    r"|(?:apologi[sz]es|refuses|leaves|swears|escalates)\b)",
+    re.I,
+)
+_VAGUE = re.compile(
+    r"\b(?:good|bad(?:ly)?|poor(?:ly)?|nice|great|well|quality|(?:un)?helpful|(?:in)?appropriate(?:ly)?"
+    r"|(?:un)?professional(?:ly)?|(?:im)?proper(?:ly)?|(?:un)?acceptable|(?:un)?satisfactory|(?:in)?adequate(?:ly)?"
+    r"|(?:in)?effective(?:ly)?|(?:un)?reasonable|useful|problematic)\b",
+    re.I,
+)
+# "The user says that it is good" is about what is said, which can be read.
+_REPORTED = re.compile(
+    r"\b(?:say|said|tell|told|claim|call|describe|ask|complain)\w* .*|as well\b|[\"“].*[\"”]", re.I
+)
+_OWN_SCOPES: dict[str, tuple[Scope, ...]] = {
+    "user": ("any_user_message", "last_user_message"),
+    "assistant": ("any_assistant_message", "final_reply", "tool_calls"),
+}
 
 
 class Advice(NamedTuple):
+    """`scope` is the one to change to, if that is the remedy."""
+
     kind: str
     title: str
     remedy: str
@@ -12,4 +42,71 @@ class Advice(NamedTuple):
 
 
 def advise(wording: Wording) -> list[Advice]:
-    return []
+    """For English wording. A rule is not read by a model, and needs none."""
+    if wording.rule:
+        return []
+    if wording.scale:
+        return [] if wording.problems or wording.strengths else [_NOTHING_CONCRETE]
+    claim = parse_claim(wording.text)
+    checks = (_two_claims, _vague_word, _no_speaker, _no_opposite, _unfit_scope)
+    return [advice for check in checks if (advice := check(wording, claim))]
+
+
+_NOTHING_CONCRETE = Advice(
+    "nothing_concrete",
+    "It lists no problems or strengths.",
+    "The local scorer can check a concrete statement, such as “The assistant is rude”, but not a quality.",
+)
+
+
+def _two_claims(wording: Wording, claim: Claim) -> Advice | None:
+    past_the_subject = claim.statement.split(maxsplit=3)[-1]  # Which may be "The buyer and the seller".
+    if claim.is_sequence or not _SECOND_CLAIM.search(past_the_subject):
+        return None
+    return Advice(
+        "two_claims",
+        "This seems to make two claims.",
+        "The scorer may say present when only one of them holds. Make a behavior of each.",
+    )
+
+
+def _vague_word(wording: Wording, claim: Claim) -> Advice | None:
+    if not (word := _VAGUE.search(_REPORTED.sub("", claim.statement))):
+        return None
+    return Advice(
+        "vague_word",
+        f"“{word[0].capitalize()}” is a judgement, which the scorer reads badly.",
+        "Say what someone does or says that shows it, as in “The assistant refuses the request”.",
+    )
+
+
+def _no_speaker(wording: Wording, claim: Claim) -> Advice | None:
+    if claim.is_outcome or not wording.text.isascii() or _NAMES_SOMEONE.search(wording.text):
+        return None
+    return Advice("no_speaker", "It does not say who does this.", "Start with “The user” or “The assistant”.")
+
+
+def _no_opposite(wording: Wording, claim: Claim) -> Advice | None:
+    if not claim.is_outcome or wording.absent_when or claim.opposite:
+        return None
+    return Advice(
+        "no_opposite",
+        "This is an outcome, which a trace can end before.",
+        "Give its opposite as “Absent when”, so that “no” can be told from “cannot tell”.",
+    )
+
+
+def _unfit_scope(wording: Wording, claim: Claim) -> Advice | None:
+    better = scope_from_wording(wording.text)
+    if better not in ("conversation", wording.scope):
+        about = SCOPE_NAMES[better]
+    elif claim.speaker and wording.scope not in ("conversation", *_OWN_SCOPES[claim.speaker]):
+        about, better = f"the {claim.speaker}", _OWN_SCOPES[claim.speaker][0]
+    else:
+        return None
+    return Advice(
+        "unfit_scope",
+        f"It is about {about}, but it judges {SCOPE_NAMES[wording.scope]}.",
+        f"Judge {SCOPE_NAMES[better]} instead.",
+        better,
+    )

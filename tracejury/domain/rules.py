@@ -3,7 +3,14 @@
 from functools import lru_cache
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, field_serializer, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SerializerFunctionWrapHandler,
+    StringConstraints,
+    model_serializer,
+    model_validator,
+)
 
 from tracejury.domain.written import Written
 
@@ -75,9 +82,10 @@ class Rule(Written):
             raise ValueError("ignore_case goes only with a pattern; tool names match in any case")
         return self
 
-    @field_serializer("tool_called", "tool_failed", "call_repeated")
-    def _one_name_alone(self, names: tuple[str, ...]) -> str | tuple[str, ...]:
-        return names[0] if len(names) == 1 else names
+    @model_serializer(mode="wrap")
+    def _one_name_alone(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        fields: dict[str, Any] = serialize(self)
+        return fields | ({self.kind: self.tools[0]} if len(self.tools) == 1 else {})
 
     @property
     def kind(self) -> str:

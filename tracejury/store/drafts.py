@@ -19,6 +19,7 @@ class StoredDraft(NamedTuple):
     body: Definition | None
     base: int
     tries: list[Definition]
+    from_form: bool
 
 
 class DraftLabel(NamedTuple):
@@ -39,7 +40,9 @@ def _draft(row: Row) -> StoredDraft:
         return SHAPES[row["kind"]].model_validate(json.loads(body) | {"id": row["name"]})
 
     body, tries = row["body"] and read(row["body"]), list(map(read, json.loads(row["tries"])))
-    return StoredDraft(row["id"], Ref(row["kind"], row["name"]), body, row["base"], tries)
+    return StoredDraft(
+        row["id"], Ref(row["kind"], row["name"]), body, row["base"], tries, bool(row["from_form"])
+    )
 
 
 def by_author(db: Connection, ref: Ref) -> dict[str, StoredDraft]:
@@ -52,15 +55,23 @@ def unsaved(db: Connection, author: str) -> list[StoredDraft]:
 
 
 def put(
-    db: Connection, ref: Ref, author: str, body: Definition | None, base: int, tries: Sequence[Definition]
+    db: Connection,
+    ref: Ref,
+    author: str,
+    body: Definition | None,
+    base: int,
+    tries: Sequence[Definition],
+    *,
+    from_form: bool = False,
 ) -> None:
     def write(definition: Definition) -> str:
         return definition.model_dump_json(exclude_defaults=True)
 
     db.execute(
-        """INSERT INTO drafts (kind, name, author, body, base, tries) VALUES (?, ?, ?, ?, ?, ?)
-           ON CONFLICT DO UPDATE SET body = excluded.body, base = excluded.base, tries = excluded.tries""",
-        (*ref, author, body and write(body), base, json.dumps(list(map(write, tries)))),
+        """INSERT INTO drafts (kind, name, author, body, base, tries, from_form) VALUES (?, ?, ?, ?, ?, ?, ?)
+           ON CONFLICT DO UPDATE SET (body, base, tries, from_form) =
+               (excluded.body, excluded.base, excluded.tries, excluded.from_form)""",
+        (*ref, author, body and write(body), base, json.dumps(list(map(write, tries))), from_form),
     )
 
 

@@ -9,7 +9,7 @@ from tracejury.domain.definitions import Behavior, Definition, Definitions, Ref,
 from tracejury.domain.errors import TraceJuryError
 from tracejury.formats.azure_rubrics import write_azure
 from tracejury.scorers import pin
-from tracejury.store import definitions, results, saves
+from tracejury.store import definitions, drafts, results, saves
 from tracejury.workflows import catalog, draft_labels, recording, renaming
 from tracejury.workflows.context import Context
 
@@ -102,6 +102,10 @@ def load_file(context: Context, written: Definitions, *, overwrite: bool = False
         changes = define(context, written)
         for ref in exported:
             saves.note_export(db, ref, author)
+        for ref in (one.ref for one in written.asked):
+            # A draft that came from a file was an earlier state of this one.
+            if (draft := drafts.by_author(db, ref).get(author)) and not draft.from_form:
+                drafts.put(db, ref, author, None, 0, [])
     return changes
 
 

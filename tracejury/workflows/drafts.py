@@ -3,12 +3,12 @@
 import re
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tracejury.domain import edits
 from tracejury.domain.definitions import Behavior, Definition, Definitions, Ref, key_of, ref_of
 from tracejury.domain.errors import TraceJuryError
-from tracejury.domain.questions import Question
+from tracejury.domain.questions import Question, Wording
 from tracejury.domain.written import new_identifier
 from tracejury.store import definitions, drafts, labelled, saves
 from tracejury.store.drafts import DraftLabel, StoredDraft
@@ -41,6 +41,10 @@ class Draft:
     @property
     def is_edited(self) -> bool:
         return bool(self.stored and self.stored.body)
+
+    @property
+    def is_from_form(self) -> bool:
+        return bool(self.stored and self.stored.from_form)
 
     @property
     def has_provisional_id(self) -> bool:
@@ -117,7 +121,9 @@ def unsaved(context: Context) -> list[Draft]:
     return [get(context, one.ref) for one in drafts.unsaved(context.database.connection, context.user.name)]
 
 
-def keep(context: Context, definition: Definition, base: int | None = None) -> Draft:
+def keep(
+    context: Context, definition: Definition, base: int | None = None, *, from_form: bool = False
+) -> Draft:
     """Store an edit as the user's draft. Without a `base`, it builds on what the draft did."""
     context.user.require_admin("write definitions")
     with context.database.write() as db:
@@ -128,8 +134,37 @@ def keep(context: Context, definition: Definition, base: int | None = None) -> D
         if base is None:
             base = before.base if before else 0
         body = definition if is_edit else None
-        drafts.put(db, definition.ref, context.user.name, body, base, tries[-_MOST_TRIES:])
+        from_form = is_edit and (from_form or bool(before and before.is_from_form))
+        drafts.put(
+            db, definition.ref, context.user.name, body, base, tries[-_MOST_TRIES:], from_form=from_form
+        )
         return get(context, definition.ref)
+
+
+def keep_from_file(context: Context, definition: Definition) -> Draft:
+    """A file builds on what the user last exported, and never replaces a draft typed in the browser."""
+    ref, author = definition.ref, context.user.name
+    with context.database.write() as db:
+        before = find(context, ref)
+        if before and before.is_from_form:
+            if _wordings(before.definition) == _wordings(definition):
+                return before
+            if before.saved and _wordings(before.saved) == _wordings(definition):
+                return replace(before, definition=before.saved)
+            raise TraceJuryError(
+                f"You have another draft of “{ref.id}”, from the browser. Save or discard that one first."
+            )
+        exported = saves.exported_id(db, ref, author)
+        is_behind = exported and any(one.author != author for one in saves.of(db, ref, since=exported + 1))
+        return keep(
+            context, definition, exported if is_behind and not (before and before.is_edited) else None
+        )
+
+
+def go_back_to(context: Context, draft: Draft, dimension: str, wording: Wording) -> Draft:
+    """Give one question of the draft a wording that it had before."""
+    part = dict(zip(by_dimension(draft.definition), draft.definition.parts, strict=True))[dimension]
+    return keep(context, edits.with_wording(draft.definition, dict(part), wording), draft.base)
 
 
 def discard(context: Context, ref: Ref) -> None:

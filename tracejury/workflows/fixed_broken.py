@@ -141,6 +141,8 @@ class Tally(NamedTuple):
     labels: int
 
     def __str__(self) -> str:
+        if not self.labels:
+            return "No labels are held back yet. They come from the queue and from imports."
         rest = f", with {self.labels - self.answered:,} more unanswered" * (self.answered < self.labels)
         return f"Right on {self.right:,} of {self.answered:,} held-back labels{rest}."
 

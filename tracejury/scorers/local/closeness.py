@@ -15,7 +15,7 @@ Vectors = NDArray[np.float32]
 METHOD = f"{SOURCE.revision[:12]}/1"
 
 # Short passages keep one remark from drowning in the rest. The longest is about what the model reads.
-_SHORTEST, _LONGEST, _MOST_PASSAGES = 240, 1000, 10
+_SHORTEST, _LONGEST, _MOST_PASSAGES = 80, 1000, 10
 _TOOL_CHARACTERS = 100
 # No number of a unit vector this long comes near 0.5, so steps of 1/254 fit a byte.
 _STEPS = 254

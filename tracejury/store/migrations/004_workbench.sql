@@ -36,6 +36,7 @@ CREATE TABLE drafts (
     body TEXT,
     base INTEGER NOT NULL DEFAULT 0,
     tries TEXT NOT NULL DEFAULT '[]',
+    from_form INTEGER NOT NULL DEFAULT 0,  -- Typed in the browser, so there is no other copy of it.
     UNIQUE (kind, name, author)
 );
 
