@@ -1,5 +1,6 @@
 """Rates and means from a stratified sample, with 95% intervals. docs/rates.md explains the method."""
 
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,8 @@ from tracejury.stats.sampling import spread
 Floats = NDArray[np.float64]
 
 _TAIL = 0.025
-_IMAGINARY = 1.0
 _HALVINGS = 20
+_MOST_EFFORT = 2**17  # Some tens of thousands of labels.
 
 
 class Totals(NamedTuple):
@@ -53,7 +54,7 @@ class Sample(NamedTuple):
 def upper_limit(totals: Totals) -> Floats:
     """The highest 97.5% point that one imaginary label of 1, put in any one stratum, leads to."""
     sizes, labels, sums, squares = (np.asarray(one)[..., None, :] for one in totals)
-    imaginary = np.where(labels > 0, _IMAGINARY * np.eye(sizes.shape[-1]), 1)
+    imaginary = np.where(labels > 0, np.eye(sizes.shape[-1]), 1)
     seen, unseen, size = labels + imaginary, sizes - labels, sizes.sum(axis=-1)
     means = (sums + imaginary) / seen
     variances = np.maximum((squares + imaginary) / seen - means**2, 0)
@@ -106,23 +107,26 @@ def labels_needed(sample: Sample, margin: float) -> int | None:
 
     None if no number would, because too many draws are unresolved.
     """
-    floor, ceiling = sample.totals(0), sample.totals(1)
+    floor, ceiling, usual = sample.totals(0), sample.totals(1), _estimate(sample) or 0
     sizes, labels = floor.sizes, floor.labels
-    usual = _estimate(sample) or 0
-    scales = np.geomspace(1, 20 * sizes.sum(), 400)[:, None] * sizes / sizes.sum()
-    rates = np.where(labels > 0, floor.sums / np.maximum(labels, 1), usual)
-    planned = np.clip(scales, labels, sizes)
-    for _ in range(3):  # The shares that allocation works from move as labels come in.
-        planned = np.clip(np.floor(scales * np.sqrt(spread(planned, planned * rates))), labels, sizes)
 
-    def grown(totals: Totals) -> Totals:
+    def grown(totals: Totals, planned: Floats) -> Totals:
         sums = (np.where(labels > 0, one / np.maximum(labels, 1), usual) * planned for one in totals[2:])
         return Totals(sizes, planned, *sums)
 
-    enough = upper_limit(grown(ceiling)) - lower_limit(grown(floor)) <= 2 * margin
-    if upper_limit(ceiling) - lower_limit(floor) <= 2 * margin:
-        return 0
-    return max(1, int(planned[enough.argmax()].sum() - labels.sum())) if enough.any() else None
+    def plan(effort: int) -> Floats:
+        planned = labels
+        for _ in range(3):  # The spreads that allocation works from move as labels come in.
+            wanted = effort * sizes / sizes.sum() * np.sqrt(spread(planned, grown(floor, planned).sums))
+            planned = np.clip(np.floor(wanted), labels, sizes)
+        return planned
+
+    def is_enough(effort: int) -> bool:
+        planned = plan(effort)
+        return bool(upper_limit(grown(ceiling, planned)) - lower_limit(grown(floor, planned)) <= 2 * margin)
+
+    effort = 0 if is_enough(0) else bisect_left(range(_MOST_EFFORT), True, key=is_enough)
+    return int((plan(effort) - labels).sum()) if effort < _MOST_EFFORT else None
 
 
 def _estimate(sample: Sample) -> float | None:

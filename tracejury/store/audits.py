@@ -79,14 +79,11 @@ def count_later_traces(db: Connection, audit: Audit) -> int:
 
 def count_revised(db: Connection, audit: Audit) -> int:
     """How many of its traces have a newer revision than the one that it describes."""
-    sql = """SELECT count(*) FROM traces t WHERE dataset_id = :dataset_id AND id <= :last_trace_id
+    sql = """SELECT count(*) FROM traces t WHERE +dataset_id = :dataset_id
+             AND revision_id > (SELECT min(last_revision_id) FROM audit_strata WHERE audit_id = :id)
              AND revision_id > (SELECT min(last_revision_id) FROM audit_strata
                                 WHERE audit_id = :id AND last_trace_id >= t.id)"""
-    return int(
-        scalar(
-            db, sql, {"id": audit.id, "dataset_id": audit.dataset_id, "last_trace_id": audit.last_trace_id}
-        )
-    )
+    return int(scalar(db, sql, {"id": audit.id, "dataset_id": audit.dataset_id}))
 
 
 def later_traces(db: Connection, dataset_id: int, last_trace_id: int) -> list[tuple[int, int]]:

@@ -82,14 +82,20 @@ def enqueue(db: Connection, meaning_id: int, doubts: Iterable[tuple[int, Doubt]]
     ).rowcount
 
 
-def dequeue_untouched(db: Connection, meaning_id: int, now: float) -> None:
-    """Forget the scorers' doubts about a question, so that they can be worked out again."""
+def dequeue_untouched(db: Connection, meaning_id: int, revision_ids: Sequence[int], now: float) -> None:
+    """Forget the scorers' doubts about these revisions, so that they can be worked out again."""
     db.execute(
         f"""UPDATE items SET reason = NULL, priority = 0
-            WHERE dataset_id IN (SELECT id FROM datasets) AND meaning_id = :meaning_id
+            WHERE revision_id IN (SELECT value FROM json_each(:revisions)) AND meaning_id = :meaning_id
                 AND reason NOT IN ('{REQUESTED.reason}', '{AUDIT}') AND {_UNTOUCHED}""",
-        {"meaning_id": meaning_id, "now": now},
+        {"meaning_id": meaning_id, "revisions": json.dumps(revision_ids), "now": now},
     )
+
+
+def queued_revisions(db: Connection, meaning_id: int) -> list[int]:
+    sql = """SELECT revision_id FROM items WHERE dataset_id IN (SELECT id FROM datasets) AND meaning_id = ?
+             AND state = 'open' AND reason NOT NULL"""
+    return [row[0] for row in db.execute(sql, (meaning_id,))]
 
 
 def put_in_audit(db: Connection, item_id: int, draw: Doubt) -> None:

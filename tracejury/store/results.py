@@ -124,9 +124,15 @@ def of_pair(db: Connection, pair: Pair) -> list[tuple[Answer | Failure, Answer |
     return list(map(raw_and_shown, rows))
 
 
-def of_version(db: Connection, version_id: int) -> Iterator[tuple[int, Answer | Failure, Answer | Failure]]:
-    """Every scorer's results for current revisions: the revision's id, and its result raw and as shown."""
-    rows = db.execute("SELECT * FROM results WHERE version_id = ? AND is_current = 1", (version_id,))
+def of_version(
+    db: Connection, version_id: int, revision_ids: Sequence[int]
+) -> Iterator[tuple[int, Answer | Failure, Answer | Failure]]:
+    """Every scorer's results for those revisions that are current: the id, and the result raw and shown."""
+    rows = db.execute(
+        """SELECT x.* FROM json_each(?) wanted CROSS JOIN results x ON revision_id = wanted.value
+           WHERE version_id = ? AND +is_current = 1""",
+        (json.dumps(revision_ids), version_id),
+    )
     return ((row["revision_id"], *raw_and_shown(row)) for row in rows)
 
 

@@ -1,21 +1,29 @@
 """After each batch of labels, corrects a question's results and reorders its queue. Raw results stay."""
 
+from __future__ import annotations
+
 import logging
 import threading
-from typing import NamedTuple, Self
+import time
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from tracejury.domain.labels import teaching_verdict
 from tracejury.domain.questions import QuestionKey
-from tracejury.store import labels, lessons
+from tracejury.store import labels, lessons, results
 from tracejury.store.lessons import Progress, Pupil
 from tracejury.workflows import catalog, recording
 from tracejury.workflows.catalog import SavedQuestion
 from tracejury.workflows.context import Context
 
+if TYPE_CHECKING:
+    from tracejury.domain.results import Answer
+    from tracejury.stats.lessons import Lesson
+
 BATCH_LABELS = 10
 _MOST_LABELS = 1000  # The latest. More would take over a few seconds, and teach little more.
-_CHUNK_RESULTS = 4000
+_CHUNK_RESULTS = 2000
 _POLL_SECONDS, _PAUSE_SECONDS = 2, 20
+_REST = 3  # Times as long as it worked, so that a large dataset leaves the pages responsive.
 _LEARNING = threading.Lock()
 
 METHODS = {
@@ -65,7 +73,9 @@ def switch(context: Context, question: QuestionKey, *, on: bool) -> None:
         saved = catalog.load(context).question(question)
         lessons.switch(db, saved.version.id, on=on)
         if not on:
-            recording.follow_answers(context, saved)
+            recording.follow_answers(
+                context, saved.version.id, results.scored_revisions(db, [saved.version.id])
+            )
     catch_up(context)
 
 
@@ -91,7 +101,9 @@ class Learner:
                 seen, polls = latest, polls + 1 if latest == seen else 0
                 # Now and then with no new label too, because labelled traces may have been scored since.
                 if not (polls * _POLL_SECONDS) % _PAUSE_SECONDS:
+                    started = time.monotonic()
                     catch_up(self._context, fewest=1 if polls else BATCH_LABELS)
+                    self._stopping.wait(_REST * (time.monotonic() - started))
             except Exception as error:  # Labels are safe, and the next round tries again.
                 log.error("Learning is held up: %s", error)
         self._context.database.close()
@@ -99,47 +111,51 @@ class Learner:
 
 def _learn(context: Context, due: Progress) -> None:
     """The lesson is marked as learned last, so one that is cut short is taken up again."""
-    from tracejury.stats.lessons import UNTAUGHT, teach
-
     pupil, database = due.pupil, context.database
     saved = catalog.load(context).by_version.get(pupil.version_id)
     if saved is None or saved.question.wording.rule:
         return
-    scale = saved.question.wording.scale
-    with database.snapshot() as db:
-        events = labels.events_by_revision(db, saved.version.meaning_id)
-        verdicts = {
-            revision: verdict for revision in events if (verdict := teaching_verdict(events[revision]))
-        }
-        answered = set(lessons.answered_revisions(db, pupil))
-        taught = lessons.answers(db, pupil, [one for one in verdicts if one in answered][-_MOST_LABELS:])
-    lesson, held_out = UNTAUGHT, {}
-    if len(taught) >= BATCH_LABELS:
-        lesson, corrected = teach(
-            scale,
-            [one.scored for one in taught],
-            [verdicts[one.revision_id] for one in taught],
-            [one.revision for one in taught],
-        )
-        held_out = {one.id: answer for one, answer in zip(taught, corrected, strict=True)}
-
+    lesson, held_out = _teach(context, saved, pupil)
     stored = lesson.stored()
     with database.write() as db:
         if not lessons.is_on(db, pupil.version_id):
             return
+        before = recording.lesson_of(db, pupil)
+        was_idle = before is None or (before.method == "none" and due.events_learned)
         lessons.save(db, pupil, 0, stored)  # Results that come in from here on are corrected as they do.
-    revision_ids = lessons.answered_revisions(database.connection, pupil)
+    is_idle = was_idle and lesson.method == "none"
+    revision_ids = [] if is_idle else lessons.answered_revisions(database.connection, pupil)
     for start in range(0, len(revision_ids), _CHUNK_RESULTS):
         chunk = lessons.answers(database.connection, pupil, revision_ids[start : start + _CHUNK_RESULTS])
-        answers = zip(chunk, lesson.apply(scale, [one.scored for one in chunk]), strict=True)
-        changes = [(one.id, held_out.get(one.id, answer)) for one, answer in answers]
+        learned = lesson.apply(saved.question.wording.scale, [one.scored for one in chunk])
         with database.write() as db:
             if lessons.get(db, pupil) != stored:  # It was switched off, or another process has moved on.
                 return
-            lessons.save_answers(db, changes)
+            changes = zip(chunk, learned, strict=True)
+            lessons.save_answers(db, ((one.id, held_out.get(one.id, answer)) for one, answer in changes))
+            recording.follow_answers(
+                context, pupil.version_id, [(pupil.scorer_id, one.revision_id) for one in chunk]
+            )
     with database.write() as db:
-        if lessons.get(db, pupil) == stored and (
-            saved := catalog.load(context).by_version.get(pupil.version_id)
-        ):
-            recording.follow_answers(context, saved)
+        if lessons.get(db, pupil) == stored:
             lessons.save(db, pupil, due.events, stored)
+
+
+def _teach(context: Context, saved: SavedQuestion, pupil: Pupil) -> tuple[Lesson, dict[int, Answer | None]]:
+    """The lesson, and by result id the held-out answers of the traces that taught it."""
+    from tracejury.stats.lessons import UNTAUGHT, teach
+
+    with context.database.snapshot() as db:
+        events = labels.events_by_revision(db, saved.version.meaning_id)
+        verdicts = {one: verdict for one in events if (verdict := teaching_verdict(events[one]))}
+        answered = set(lessons.answered_revisions(db, pupil))
+        taught = lessons.answers(db, pupil, [one for one in verdicts if one in answered][-_MOST_LABELS:])
+    if len(taught) < BATCH_LABELS:
+        return UNTAUGHT, {}
+    lesson, corrected = teach(
+        saved.question.wording.scale,
+        [one.scored for one in taught],
+        [verdicts[one.revision_id] for one in taught],
+        [one.revision for one in taught],
+    )
+    return lesson, {one.id: answer for one, answer in zip(taught, corrected, strict=True)}

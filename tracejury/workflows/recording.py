@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from tracejury.domain.grading import grade
@@ -71,18 +71,25 @@ def follow_edits(context: Context, before: Catalog, after: Catalog) -> None:
         for key, saved in after.questions.items():
             old = before.questions.get(key)
             if not old or (old.version.id, old.question.limits) != (saved.version.id, saved.question.limits):
-                _queue_afresh(context, saved)
+                scored = (revision for _, revision in results.scored_revisions(db, [saved.version.id]))
+                _queue_afresh(
+                    context, saved, sorted({*scored, *items.queued_revisions(db, saved.version.meaning_id)})
+                )
         for rubric_id, rubric in after.rubrics.items():
             if before.rubrics.get(rubric_id) != rubric:
-                _grade_afresh(db, after, rubric_id)
+                results.clear_grades(db, rubric_id)
+                version_ids = [saved.version.id for saved in after.dimensions(rubric_id)]
+                _grade(db, after, rubric_id, results.scored_revisions(db, version_ids))
 
 
-def follow_answers(context: Context, saved: SavedQuestion) -> None:
-    """After learning has changed the answers that a question shows."""
+def follow_answers(context: Context, version_id: int, scored: Sequence[tuple[int, int]]) -> None:
+    """After learning has changed what these (scorer, revision) pairs show."""
     with context.database.write() as db:
-        _queue_afresh(context, saved)
-        if rubric_id := saved.question.key.rubric:
-            _grade_afresh(db, catalog.load(context), rubric_id)
+        current = catalog.load(context)
+        if saved := current.by_version.get(version_id):
+            _queue_afresh(context, saved, sorted({revision for _, revision in scored}))
+            if saved.question.key.rubric:
+                _grade(db, current, saved.question.key.rubric, scored)
 
 
 def _correct(
@@ -97,20 +104,14 @@ def _correct(
     return {one.revision_id: answer for one, answer in learned}
 
 
-def _queue_afresh(context: Context, saved: SavedQuestion) -> None:
+def _queue_afresh(context: Context, saved: SavedQuestion, revision_ids: Sequence[int]) -> None:
     db, (question, version) = context.database.connection, saved
-    items.dequeue_untouched(db, version.meaning_id, context.clock())
+    items.dequeue_untouched(db, version.meaning_id, revision_ids, context.clock())
     doubts = [
         (revision, doubt_after_learning(raw, shown, question.limits))
-        for revision, raw, shown in results.of_version(db, version.id)
+        for revision, raw, shown in results.of_version(db, version.id, revision_ids)
     ]
     items.enqueue(db, version.meaning_id, [(revision, why) for revision, why in doubts if why])
-
-
-def _grade_afresh(db: Connection, current: Catalog, rubric_id: str) -> None:
-    results.clear_grades(db, rubric_id)
-    version_ids = [saved.version.id for saved in current.dimensions(rubric_id)]
-    _grade(db, current, rubric_id, results.scored_revisions(db, version_ids))
 
 
 def _grade(db: Connection, current: Catalog, rubric_id: str, scored: Iterable[tuple[int, int]]) -> None:
