@@ -62,7 +62,7 @@ def behavior_form(editor: Editor) -> Submission | None:
         fields |= editing.meaning_field(editor, "")
         if submission := editing.submit_row(editor, "behavior"):
             with session.refusals_shown():
-                if method != _BY_MODEL and not fields["definition"].strip():
+                if method != _BY_MODEL and fields["definition"].strip() in ("", str(rule)):
                     fields["definition"] = str(Rule.parse(fields["rule"]))
                 if not fields["definition"].strip():
                     raise TraceJuryError("Write a definition first.")

@@ -42,7 +42,6 @@ def show(
             if submission:
                 _submit(kind, draft, editor, submission)
         if draft:
-            trial.advice(draft)
             under_the_form(draft)
     with right:
         if draft:
@@ -164,4 +163,6 @@ def _tabs(draft: Draft) -> None:
     if draft.ref.kind == "rubric":
         names = {dimension: one.name for dimension, one in drafts.by_dimension(draft.definition).items()}
         st.selectbox("Dimension", list(names), format_func=names.__getitem__, **place.dimension_widget(names))
+    with st.container():
+        trial.advice(draft, place.dimension)
     session.show_tabs({_TRY: trial.show, _COMPARE: comparison.show, _HISTORY: past.show}, place)

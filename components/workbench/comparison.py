@@ -65,7 +65,9 @@ def _outcome(compared: Comparison, preview: Preview) -> None:
         "Still wrong" if is_edit else "Wrong": outcome.still_wrong,
     }
     for title, cases in lists.items():
-        shown = [(one, excerpt(one.trace, compared.after.wording, one.after)) for one in cases[:_MOST_SHOWN]]
+        shown = [
+            (one, excerpt(one.trace, compared.after.wording, one.telling)) for one in cases[:_MOST_SHOWN]
+        ]
         markup.show("cases", session.view(), title, len(cases), shown, is_edit)
     if not preview.missing and not compared.after.wording.rule:
         _rewrite(compared, outcome.broken + outcome.still_wrong)

@@ -17,11 +17,11 @@ from tracejury.workflows.drafts import Draft
 from tracejury.workflows.previews import Preview
 
 
-def advice(draft: Draft) -> None:
-    for dimension, question in drafts.by_dimension(draft.definition).items():
-        for one in advise(question.wording):
-            markup.show("advice", one, question.name if dimension else "")
-            if one.scope and st.button("Use that scope", key=f"advice{dimension}{one.kind}"):
+def advice(draft: Draft, dimension: str) -> None:
+    for one in advise(draft.question(dimension).wording):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            markup.show("advice", one)
+            if one.scope and st.button("Change the scope"):
                 drafts.keep(session.context(), draft.definition.with_part(dimension, scope=one.scope))
                 st.session_state["wants_answers"] = True
                 rerun_with("The scope is changed in your draft.")

@@ -42,21 +42,12 @@ class Advice(NamedTuple):
 
 
 def advise(wording: Wording) -> list[Advice]:
-    """For English wording. A rule is not read by a model, and needs none."""
-    if wording.rule:
+    """For a behavior that a model judges, worded in English."""
+    if wording.rule or wording.scale:
         return []
-    if wording.scale:
-        return [] if wording.problems or wording.strengths else [_NOTHING_CONCRETE]
     claim = parse_claim(wording.text)
     checks = (_two_claims, _vague_word, _no_speaker, _no_opposite, _unfit_scope)
     return [advice for check in checks if (advice := check(wording, claim))]
-
-
-_NOTHING_CONCRETE = Advice(
-    "nothing_concrete",
-    "It lists no problems or strengths.",
-    "The local scorer can check a concrete statement, such as “The assistant is rude”, but not a quality.",
-)
 
 
 def _two_claims(wording: Wording, claim: Claim) -> Advice | None:

@@ -102,9 +102,9 @@ class Rule(Written):
     def __str__(self) -> str:
         often = f" at least {self.needed} times" * (self.needed > 1)
         if self.text_matches:
-            return f"Text matches {self.text_matches}{often}{', in any letter case' * self.ignore_case}."
+            return f"Text matches “{self.text_matches}”{often}{', in any letter case' * self.ignore_case}."
         tool = "A tool" if self.tools == (ANY_TOOL,) else f"The tool {' or '.join(self.tools)}"
         if self.tool_failed:
-            by = f", with a result that matches {self.error_pattern}" * bool(self.error_pattern)
+            by = f", with a result that matches “{self.error_pattern}”" * bool(self.error_pattern)
             return f"{tool} fails{often}{by}."
         return f"{tool} is called{often}{' with the same arguments' * bool(self.call_repeated)}."

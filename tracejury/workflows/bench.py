@@ -170,7 +170,7 @@ class Bench:
         meaning = self.saved_version and self.saved_version.meaning_id
         found: dict[int, str | None] = {
             one.revision_id: one.label.id
-            for one in labels.of_revisions(self.context.database.connection, list(self.labels.in_view))
+            for one in labels.of_revisions(self.context.database.connection, self.sample())
             if (one.meaning_id, one.label.reviewer, one.label.draw)
             == (meaning, self.context.user.name, draft_labels.DRAW)
         }

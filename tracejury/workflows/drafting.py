@@ -82,7 +82,7 @@ def rewrite(bench: Bench, mistakes: Sequence[Case], writer: str) -> None:
         "wording": edits.as_fields(wording),
         "mistakes": [
             {
-                "conversation": _excerpt(case.trace, [one.message for one in case.after.evidence]),
+                "conversation": _excerpt(case.trace, [one.message for one in case.telling.evidence]),
                 "scorer_said": getattr(case.after.value, "verdict", None),
                 "person_said": case.label,
             }

@@ -26,6 +26,12 @@ class Case(NamedTuple):
     before: Result
     after: Result
 
+    @property
+    def telling(self) -> Result:
+        """The draft's result, unless only the other one found evidence."""
+        found = [any(one.found for one in result.evidence) for result in (self.before, self.after)]
+        return self.before if found == [True, False] else self.after
+
     def plain(self) -> dict[str, Any]:
         named = {"trace_id": self.trace.id, "revision": self.trace.revision, "label": self.label}
         return named | {"before": plain_result(self.before), "after": plain_result(self.after)}
