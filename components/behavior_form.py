@@ -6,6 +6,7 @@ from components import editing, session
 from components.editing import Editor, Fields, Submission
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.rules import ANY_TOOL, KINDS, Rule
+from tracejury.workflows import sampling
 
 _BY_MODEL = "model"
 _METHODS = {_BY_MODEL: "The scorer, from the definition"} | {
@@ -81,13 +82,20 @@ def _rule_fields(kind: str, rule: Rule | None, key: str) -> Fields:
             help="A regular expression in RE2's syntax, which has no lookarounds or backreferences.",
         )
     else:
-        names = st.text_input(
+        named = [name for name in rule.tools if name != ANY_TOOL] if rule else []
+        dataset = session.view().name
+        names = st.multiselect(
             "Tools",
-            ", ".join(rule.tools) if rule and rule.tools != (ANY_TOOL,) else "",
-            placeholder="Any tool, or: transfer_to_human, refund_*",
+            list(
+                dict.fromkeys([*named, *(sampling.tools_in(session.context(), dataset) if dataset else ())])
+            ),
+            named,
+            placeholder="Any tool",
+            accept_new_options=True,
             key=f"{key}tools",
+            help="Choose from this dataset's tools, or type a name. In a name, * stands for any characters.",
         )
-        fields[kind] = [name for name in names.split(",") if name.strip()] or ANY_TOOL
+        fields[kind] = names or ANY_TOOL
     if kind == "tool_failed":
         fields["error_pattern"] = st.text_input(
             "A failure matches this pattern (optional)",

@@ -29,6 +29,7 @@ def answer(rule, messages, **fields):
         ({"tool_called": "hand_off"}, call("hand_off_later"), "absent"),
         ({"tool_called": "hand.off"}, call("hand_off"), "absent"),
         ({"tool_called": ["refund", "hand_*"]}, call("hand_off"), "present"),
+        ({"tool_called": "refund, hand_off"}, call("hand_off"), "present"),
         ({"tool_called": "hand_off"}, HELLO, "absent"),
         ({"tool_called": "hand_off"}, HELLO[:1], "not_observable"),
         ({"tool_called": "hand_off"}, [*HELLO, Message("tool", "ok")], "not_observable"),

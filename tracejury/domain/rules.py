@@ -41,9 +41,11 @@ def compiled(pattern: str, ignore_case: bool = False) -> Any:
 
 
 def _as_names(value: Any) -> Any:
-    """One name or several. `true` is any tool, and YAML files give it as text."""
+    """A list, or names with commas between. `true` is any tool, and YAML files give it as text."""
     if value is True or (isinstance(value, str) and value.strip().lower() == "true"):
         return (ANY_TOOL,)
+    if isinstance(value, str):
+        return [name for name in value.split(",") if name.strip()]
     return value if isinstance(value, list | tuple) else (value,)
 
 
@@ -85,7 +87,8 @@ class Rule(Written):
     @model_serializer(mode="wrap")
     def _one_name_alone(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
         fields: dict[str, Any] = serialize(self)
-        return fields | ({self.kind: self.tools[0]} if len(self.tools) == 1 else {})
+        is_alone = len(self.tools) == 1 and _as_names(self.tools[0]) == [self.tools[0]]
+        return fields | ({self.kind: self.tools[0]} if is_alone else {})
 
     @property
     def kind(self) -> str:

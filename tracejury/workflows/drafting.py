@@ -104,7 +104,7 @@ def rules_shown_by(trace: Trace) -> list[Behavior]:
     """The exact rules on a trace's own tools that it meets, the rarer kinds first."""
     names = list(dict.fromkeys(call.name for one in trace.messages for call in one.tool_calls))[:_MOST_TOOLS]
     rules = [
-        Rule.parse({kind: name[:200]})
+        Rule.parse({kind: [name[:200]]})
         for kind in ("tool_failed", "call_repeated", "tool_called")
         for name in names
     ]

@@ -49,6 +49,12 @@ def pick(
     return origin + [one.revision_id for one in sorted(chosen, key=lambda one: one.message_count)]
 
 
+def tools_in(context: Context, dataset: str) -> list[str]:
+    """The tools that a random sample of the dataset calls, by name."""
+    sample = traces.sample(context.database.connection, context.dataset(dataset).id, _POOL_TRACES)
+    return sorted({call.name for trace in sample for one in trace.messages for call in one.tool_calls})
+
+
 def _likely(context: Context, dataset: str, question: Question, like: str) -> list[int]:
     db, dataset_id, wording = context.database.connection, context.dataset(dataset).id, question.wording
     if wording.rule:
