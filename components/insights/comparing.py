@@ -74,6 +74,7 @@ def show_weeks(defined: Sequence[Topic]) -> None:
     ]
     own = weeks[0].rates.own_row
     by_scorer = own.name + ", unchecked" * own.is_unchecked
-    markup.show(
-        "table", ["Week of", "Traces", "Scored", by_scorer, "Audit labels", f"{own.name}, audited"], rows
-    )
+    with st.container(key="weeks"):
+        markup.show(
+            "table", ["Week of", "Traces", "Scored", by_scorer, "Audit labels", f"{own.name}, audited"], rows
+        )

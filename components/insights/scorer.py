@@ -63,10 +63,8 @@ def show_thresholds(defined: Sequence[Topic]) -> None:
         return
     context, topic = session.context(), choose_topic(behaviors)
     left, right = st.columns(2, gap="large")
-    precision = left.slider(
-        "Wanted precision: of what is taken as present, how much is", 50, 100, 90, format="%d%%"
-    )
-    recall = right.slider("Wanted recall: of what is present, how much is found", 50, 100, 90, format="%d%%")
+    precision = left.slider("Wanted precision: how often “present” is right", 50, 100, 90, format="%d%%")
+    recall = right.slider("Wanted recall: how much of what is present is found", 50, 100, 90, format="%d%%")
     try:
         found = thresholds.choose(context, topic, precision / 100, recall / 100)
     except TraceJuryError as error:

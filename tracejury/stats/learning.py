@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
@@ -57,9 +57,11 @@ def learn(examples: Examples) -> Correction:
     return _fit(examples, min(methods, key=lambda method: _cross_validated_loss(examples, method)))
 
 
-def fold_of(keys: Sequence[str] | Sequence[int]) -> NDArray[np.int64]:
-    """Deals the keys out in sorted order, so that folds are even and owe nothing to the labels."""
-    return np.unique(keys, return_inverse=True)[1] % _FOLDS
+def fold_of(keys: ArrayLike, classes: ArrayLike) -> NDArray[np.int64]:
+    """Deals out each class in turn, so that folds are alike. Equal keys share a fold."""
+    _, first, key_of = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.argsort(np.asarray(classes)[first], kind="stable")
+    return np.asarray(np.argsort(order)[key_of] % _FOLDS)
 
 
 def _logit(shares: Floats) -> Floats:

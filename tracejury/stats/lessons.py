@@ -76,7 +76,7 @@ def teach(
 
     Results with the same key, such as copies of a trace, are held out together.
     """
-    width, folds = max(len(features) for _, features in results), fold_of(keys)
+    width, folds = max(len(features) for _, features in results), fold_of(keys, verdicts)
     features, (shares, splits) = _features(results, width), _shares(scale, results, width)
     if scale:
         levels = np.array([np.nan if one == NOT_APPLICABLE else float(one) for one in verdicts])

@@ -129,7 +129,7 @@ def held_out_sides(
     chances: Floats, is_present: NDArray[np.bool_], weights: Floats, precision: float, recall: float
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Whether each case reaches the low and the high cut-off, as chosen without its fold."""
-    folds, sides = fold_of(range(len(chances))), np.zeros((2, len(chances)), dtype=bool)
+    folds, sides = fold_of(range(len(chances)), is_present), np.zeros((2, len(chances)), dtype=bool)
     for fold in np.unique(folds):
         rest = folds != fold
         low, high = cutoffs(chances[rest], is_present[rest], weights[rest], precision, recall)

@@ -23,11 +23,11 @@ from tracejury.workflows.topics import Topic
 UNKNOWN = "unknown"
 _SLIP_CHANCE, _SLIP_GAP, _MOST_SLIPS = 0.1, 0.5, 20
 _MEASURES = {
-    "precision": ("Precision", "{:.0%}", "Of what it calls present, how much is"),
-    "recall": ("Recall", "{:.0%}", "Of what is present, how much it finds"),
-    "agreement": ("Agreement", "{:.0%}", "How often it gives the label's answer"),
-    "kappa": ("Kappa", "{:.2f}", "Agreement beyond chance: 1 is perfect"),
-    "brier": ("Brier score", "{:.3f}", "Error in its chance of present: 0 is perfect"),
+    "precision": ("Precision", "{:.0%}", "Right, when it says present"),
+    "recall": ("Recall", "{:.0%}", "Found, of all that is present"),
+    "agreement": ("Agreement", "{:.0%}", "Same answer as the label"),
+    "kappa": ("Kappa", "{:.2f}", "Beyond chance; 1 is perfect"),
+    "brier": ("Brier score", "{:.3f}", "Error in its probabilities; 0 is perfect"),
     "mean_gap": ("Mean gap", "{:.2f}", "Levels between its score and the label"),
 }
 
