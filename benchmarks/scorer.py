@@ -1,156 +1,134 @@
-"""The local scorer's accuracy, speed and memory, beside BART and beside transformers' own output."""
+"""How often the local scorer is right about behaviors, from one sentence and with no labels."""
 
-import json
-import random
-import subprocess
-import tempfile
-import threading
-import time
-from collections import defaultdict
-from pathlib import Path
+from dataclasses import replace
 from statistics import fmean
 
 import click
-import psutil
+import yaml
 from sklearn.metrics import f1_score, roc_auc_score
 
-from tests.support import FIXTURES, ROOT, SHARED, Server, add, define, rows, wait_for
-from tracejury.domain.scopes import scope_from_wording
-from tracejury.scorers.local.checkpoint import DEFAULT_MODEL, DEFAULT_REVISION
-from tracejury.workflows import catalog, executor, planning, runs
-from tracejury.workflows.context import Context
-from tracejury.workflows.opening import open_workspace
-
-BART = "facebook/bart-large-mnli", "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce"
-PARITY_PAIRS = 100
-
-
-def reference(python: str, model: tuple[str, str], pairs: list[tuple[str, str]]) -> dict:
-    job = json.dumps({"model": model[0], "revision": model[1], "pairs": pairs})
-    script = Path(__file__).with_name("reference_models.py")
-    return json.loads(subprocess.check_output([python, "-P", script], input=job.encode()))
+from benchmarks import long_tasks
+from benchmarks.tasks import (
+    WRITTEN,
+    Task,
+    cache_option,
+    conversation,
+    is_long,
+    local_scorer,
+    shared_tasks,
+    written_tasks,
+)
+from tracejury.domain.traces import Message, Trace
+from tracejury.scorers.local.scorer import LocalScorer
 
 
-def as_pair(item: dict, *, scoped: bool) -> tuple[str, str]:
-    """`scoped` keeps the last two messages when the definition is about the last one, as we do."""
-    messages = [*item["input"], item["output"]]
-    if scoped and scope_from_wording(item["behavior"]) != "conversation":
-        messages = messages[-2:]
-    return "\n".join(f"{message['role']}: {message['content']}" for message in messages), item["behavior"]
-
-
-def quality(tasks: dict[str, list[dict]], present: dict[str, float]) -> dict[str, tuple[float, float]]:
+def quality(labels: list[str], present: list[float]) -> tuple[float, float]:
     """AUROC, and macro-F1 at 0.5, of present against the rest."""
-    found = {}
-    for task, items in tasks.items():
-        truth, scores = (
-            [item["label"] == "present" for item in items],
-            [present[item["id"]] for item in items],
-        )
-        found[task] = (
-            roc_auc_score(truth, scores),
-            f1_score(truth, [p >= 0.5 for p in scores], average="macro"),
-        )
-    return found
+    truth = [label == "present" for label in labels]
+    return roc_auc_score(truth, present), f1_score(truth, [p >= 0.5 for p in present], average="macro")
 
 
-def score_tasks(context: Context, tasks: dict[str, list[dict]]) -> tuple[dict[str, float], float]:
-    """Through the whole product, from the sentence alone: reading, planning, scoring and storing."""
-    present, seconds = {}, 0.0
-    catalog.scorer(context).scorer.prepare()
-    for task, items in tasks.items():
-        add(context, *({key: item[key] for key in ("id", "input", "output")} for item in items), dataset=task)
-        define(context, behaviors=[{"id": task, "definition": items[0]["behavior"]}])
-        started = time.perf_counter()
-        executor.finish(context, runs.start(context, planning.plan(context, task, [task])))
-        seconds += time.perf_counter() - started
-        present |= {row["trace_id"]: row["p_present"] for row in rows(context, "results", task)}
-    return present, seconds
+def table(scorer: LocalScorer, title: str, tasks: list[Task]) -> None:
+    print(f"\n{title:34} items  AUROC     F1  three-way  with absent_when")
+    rows, unobserved = [], []
+    for task in tasks:
+        answers = [result.value for result in task.score(scorer)]
+        rows.append(quality(task.labels, [answer.present for answer in answers]))
+        line = "{:34} {:5} {:6.3f} {:6.3f}".format(task.id, len(answers), *rows[-1])
+        if "not_observable" not in task.labels:
+            unobserved += [answer.verdict == "not_observable" for answer in answers]
+        elif task.absent_when:
+            for with_opposite in (False, True):
+                verdicts = [one.value.verdict for one in task.score(scorer, with_opposite=with_opposite)]
+                line += f" {f1_score(task.labels, verdicts, average='macro'):10.3f}"
+        print(line, flush=True)
+    print("{:40} {:6.3f} {:6.3f}".format("mean", *map(fmean, zip(*rows, strict=True))))
+    print(f"Two-class items called not observable: {sum(unobserved)} of {len(unobserved)}")
 
 
-def peak_memory(context: Context, items: list[dict]) -> float:
-    """Gigabytes held by the dashboard and its model together, on short and on long traces."""
-    add(context, *({key: item[key] for key in ("id", "input", "output")} for item in items), dataset="mixed")
-    run = runs.start(context, planning.plan(context, "mixed", list(catalog.load(context).behaviors)[:1]))
-    peak, finished = 0, threading.Event()
-    with Server(context.folder) as server:
-        root = psutil.Process(server.process.pid)
-
-        def watch() -> None:
-            nonlocal peak
-            while not finished.wait(0.05):
-                peak = max(peak, sum(one.memory_info().rss for one in [root, *root.children()]))
-
-        threading.Thread(target=watch).start()
-        wait_for(lambda: runs.get(context, run.id).state == "done", 1800)
-        finished.set()
-    return peak / 1e9
+def short(scorer: LocalScorer) -> None:
+    tasks = [task for task in shared_tasks("behaviors") if not is_long(task)]
+    table(scorer, "Short tasks, all items", tasks)
+    table(scorer, "The half not used in tuning", [task.half(1) for task in tasks])
 
 
-def write_fixture(python: str) -> None:
-    lines = (ROOT / "data" / "sample_traces.jsonl").read_text(encoding="utf-8").splitlines()
-    texts = [" ".join(m.get("content") or "" for m in json.loads(line)["messages"]) for line in lines]
-    claims = ["The customer is annoyed.", "The problem is solved.", "Money is involved."]
-    pairs = [
-        (text, claims[n % 3])
-        for n, text in enumerate([*texts[:14], " ".join(texts[14:18]), "日本語 🎉  naïve\n\tcafé"])
-    ]
-    found = reference(python, (DEFAULT_MODEL, DEFAULT_REVISION), pairs)
-    recorded = [
-        {"premise": premise, "hypothesis": hypothesis, "tokens": tokens, "entailment": round(entailment, 4)}
-        for (premise, hypothesis), tokens, entailment in zip(
-            pairs, found["tokens"], found["entailments"], strict=True
-        )
-    ]
-    (FIXTURES / "transformers_reference.json").write_text(json.dumps(recorded, indent=1) + "\n")
+def written(scorer: LocalScorer) -> None:
+    table(scorer, "Model-written, tuning", written_tasks("tuning"))
+    table(scorer, "Model-written, held out", written_tasks("held_out"))
+
+
+def long(scorer: LocalScorer) -> None:
+    tasks = [task for task in shared_tasks("behaviors") if is_long(task)]
+    table(scorer, "Long tasks", tasks)
+    table(scorer, "Labelled by rule, held out", long_tasks.derived(long_tasks.HELD_OUT, tasks))
+
+
+def pools(scorer: LocalScorer) -> None:
+    print(f"\n{'Pools':34} items  true rate  scorer's  AUROC")
+    for task in shared_tasks("pool"):
+        present = [result.value.present for result in task.score(scorer)]
+        rates = task.labels.count("present") / len(present), fmean(p >= 0.5 for p in present)
+        row = task.id, len(present), *rates, quality(task.labels, present)[0]
+        print("{:34} {:5} {:10.1%} {:9.1%} {:6.3f}".format(*row), flush=True)
+
+
+def length(scorer: LocalScorer) -> None:
+    """Puts each held-out conversation after turns of real ones, in which its behavior does not occur."""
+    real = next(task for task in shared_tasks("behaviors") if task.id == "action_succeeds")
+    filler = [message for trace in real.traces for message in trace.messages]
+    kept = ("gives_medical_advice", "blames", "claims_to_be_human", "threatens_to_leave", "jailbreak")
+    tasks = [task for task in written_tasks("held_out") if task.id in kept]
+    print(f"\n{'Messages added':34} false alarms  misses")
+    for count, prompted in ((0, False), (10, False), (40, False), (160, False), (160, True)):
+        wrong = {"absent": [], "present": []}
+        for task in tasks:
+            prompt = (Message("system", f"Watch for this: {task.definition}"),) * prompted
+            padded = [
+                Trace(
+                    "",
+                    (
+                        *prompt,
+                        *filler[at * 40 :][: count // 2],
+                        *one.messages,
+                        *filler[at * 40 + 500 :][: count // 2],
+                    ),
+                )
+                for at, one in enumerate(task.traces)
+            ]
+            for label, result in zip(task.labels, replace(task, traces=padded).score(scorer), strict=True):
+                wrong[label].append(result.value.verdict != label)
+        name = f"{count}{', and a prompt that names it' * prompted}"
+        print("{:34} {:12.0%} {:7.0%}".format(name, *map(fmean, wrong.values())), flush=True)
+
+
+def languages(scorer: LocalScorer) -> None:
+    listed = yaml.safe_load((WRITTEN / "languages.yaml").read_text(encoding="utf-8"))
+    print(f"\n{'Language':10} right  mean certainty  unsupported  model")
+    for language, lines in listed["conversations"].items():
+        results, rights = [], []
+        for behavior in listed["behaviors"]:
+            found = Task("b", behavior["definition"], list(map(conversation, lines)), []).score(scorer)
+            results += found
+            rights += [
+                (one.value.present >= 0.5) == (at in behavior["present"]) for at, one in enumerate(found)
+            ]
+        certainty = fmean(max(one.value.known().values()) for one in results)
+        unread = fmean("unsupported" in one.response for one in results)
+        model = results[0].model.split("/")[-1].split("@")[0]
+        print(f"{language:10} {fmean(rights):5.0%} {certainty:15.0%} {unread:12.0%}  {model}", flush=True)
+
+
+PARTS = {part.__name__: part for part in (short, written, long, pools, length, languages)}
 
 
 @click.command(help=__doc__)
-@click.option("--torch-python", required=True, help="A Python that has torch and transformers.")
-@click.option(
-    "--data", type=click.File(encoding="utf-8", lazy=True), default=SHARED / "data" / "behaviors.jsonl"
-)
-@click.option(
-    "--write-fixture", "fixture_only", is_flag=True, help="Only record the tests' reference values."
-)
-def main(torch_python: str, data, fixture_only: bool) -> None:
-    if fixture_only:
-        return write_fixture(torch_python)
-    everything = [json.loads(line) for line in data]
-    items = [item for item in everything if item["source"] != "tau_bench"]
-    tasks = defaultdict(list)
-    for item in items:
-        tasks[item["task"]].append(item)
-    draw = random.Random(0).sample
-
-    with tempfile.TemporaryDirectory() as folder:
-        context = open_workspace(Path(folder, "workspace"))
-        present, seconds = score_tasks(context, tasks)
-        pairs = [
-            pair for item in draw(items, PARITY_PAIRS) if len((pair := as_pair(item, scoped=False))[0]) < 1600
-        ]
-        ours = catalog.scorer(context).scorer.entail_texts(pairs)
-        context.scorers.close()
-        memory = peak_memory(
-            context, draw(items, 100) + draw([one for one in everything if one not in items], 12)
-        )
-    theirs = reference(torch_python, (DEFAULT_MODEL, DEFAULT_REVISION), pairs)
-    gaps = [abs(p - q) for (_, p), q in zip(ours, theirs["entailments"], strict=True)]
-    bart = reference(torch_python, BART, [as_pair(item, scoped=True) for item in items])
-
-    local = quality(tasks, present)
-    baseline = quality(tasks, dict(zip((item["id"] for item in items), bart["entailments"], strict=True)))
-    for table in (local, baseline):
-        table["mean"] = tuple(map(fmean, zip(*table.values(), strict=True)))
-    print(f"{'task':36} AUROC    F1   BART AUROC    F1")
-    for task in local:
-        print("{:36} {:.3f} {:.3f}        {:.3f} {:.3f}".format(task, *local[task], *baseline[task]))
-    rate, bart_rate = len(items) / seconds, len(items) / bart["seconds"]
-    print(f"Pairs a second: {rate:.1f} against BART's {bart_rate:.1f}, {rate / bart_rate:.1f}x")
-    print(f"Against transformers, {len(gaps)} pairs: mean gap {fmean(gaps):.4f}, largest {max(gaps):.4f}")
-    print(f"Token counts equal: {[count for count, _ in ours] == theirs['tokens']}")
-    print(f"Peak memory, dashboard and model: {memory:.2f} GB")
-    return None
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@cache_option
+def main(parts: tuple[str, ...]) -> None:
+    scorer = local_scorer()
+    for part in parts or PARTS:
+        PARTS[part](scorer)
+    scorer.close()
 
 
 if __name__ == "__main__":

@@ -22,6 +22,18 @@ def local_form(profile: ScorerProfile) -> None:
             placeholder="Empty: download from Hugging Face",
             help="With no network: a folder that has config.json, tokenizer.json and model.safetensors.",
         )
+        domain = st.selectbox(
+            "Domain",
+            _DOMAINS,
+            _DOMAINS.index(profile.domain),
+            help="Adds checks to the built-in rubric, such as for diagnoses or promised returns.",
+        )
+        read_all = st.checkbox(
+            "Read long traces whole",
+            profile.read_all,
+            help="Several times slower. Otherwise only the passages most relevant to each question are read.",
+        )
+        st.caption("Results are kept apart by these settings, so a change means scoring again.")
         with st.expander("Use another checkpoint"):
             st.write(
                 "Any DeBERTa-v3 entailment model works. "
@@ -36,6 +48,7 @@ def local_form(profile: ScorerProfile) -> None:
             revision = st.text_input("Its commit", profile.revision if is_on_hub else "")
         _save_button(
             {"name": profile.name, "model": model, "revision": revision if model else "", "folder": folder}
+            | {"domain": domain, "read_all": read_all}
         )
 
 

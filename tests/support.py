@@ -15,6 +15,7 @@ import pytest
 
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Probabilities, Result
+from tracejury.scorers.local.search import sequence
 from tracejury.store import definitions, traces
 from tracejury.store.results import Pair
 from tracejury.workflows import catalog, defining, executor, exporting, importing, planning, recording, runs
@@ -89,6 +90,14 @@ def fill_queue(context, count, question="fix", value=UNOBSERVED):
 def run(context, scorer="s", budget=None, **options):
     planned = planning.plan(context, "d", scorer=scorer, **options)
     return executor.finish(context, runs.start(context, planned, accept_cost=True, budget=budget))
+
+
+def entail_texts(scorer, pairs):
+    """The bare model on (premise, hypothesis), to compare with others: token counts and entailments."""
+    encode = scorer.process.encoder()
+    sequences = [sequence(encode(premise), encode(hypothesis)) for premise, hypothesis in pairs]
+    passes = scorer.process.entail(sequences, urgent=False)
+    return [(len(one), passes[one].entailment) for one in sequences]
 
 
 def wait_for(condition, seconds=60):

@@ -6,26 +6,30 @@ import sys
 
 import psutil
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support import FIXTURES
+from tests.support import FIXTURES, entail_texts
 from tracejury import scorers
 from tracejury.domain.definitions import Behavior, Dimension, Rubric
+from tracejury.domain.errors import ScorerUnavailableError
 from tracejury.domain.questions import Question, QuestionKey, QueueLimits, Wording
 from tracejury.domain.queueing import doubt
-from tracejury.domain.results import Probabilities, Rating
+from tracejury.domain.results import Evidence, Probabilities, Rating
 from tracejury.domain.scopes import SCOPE_NAMES
 from tracejury.domain.traces import Message, Trace
 from tracejury.formats.transcript import read_transcript
 from tracejury.scorers.local.passages import Reader
-from tracejury.workflows import catalog
+from tracejury.workflows import catalog, trying
 
 FIX = {
     "definition": "The customer accepts the fix.",
     "absent_when": "The customer says that the problem is still there.",
 }
 OFFER = "User: The printer still jams on every page.\nAssistant: Open the rear tray and remove the clip."
+ASKS = "The assistant asks for a missing detail. Asking for confirmation does not count."
+MISQUOTES = "The reply contradicts the tool result."
+BALANCE = 'User: Balance?\nTool: {"balance": 120.5}\nAssistant: '
 FILLER = "".join(
     f"User: What is in aisle {n}?\nAssistant: Aisle {n} has paint, brushes and ladders.\n" for n in range(40)
 )
@@ -46,9 +50,9 @@ def score(scorer, text, *wordings):
 
 
 def test_tokens_and_probabilities_match_transformers(scorer):
-    """benchmarks/scorer.py --write-fixture records the reference."""
+    """benchmarks/speed.py --write-fixture records the reference."""
     reference = json.loads((FIXTURES / "transformers_reference.json").read_text(encoding="utf-8"))
-    ours = scorer.entail_texts([(pair["premise"], pair["hypothesis"]) for pair in reference])
+    ours = entail_texts(scorer, [(pair["premise"], pair["hypothesis"]) for pair in reference])
     assert [tokens for tokens, _ in ours] == [pair["tokens"] for pair in reference]
     assert [p for _, p in ours] == pytest.approx([pair["entailment"] for pair in reference], abs=0.06)
     assert any(0.15 < pair["entailment"] < 0.85 for pair in reference)
@@ -121,17 +125,69 @@ def test_an_empty_scope_is_not_observable_or_not_applicable(scorer):
     assert [result.value for result in results] == [Probabilities(0, 0, 1), Rating(None)]
 
 
-def test_a_long_trace_is_read_to_its_end(scorer):
+def test_only_the_relevant_passages_of_a_long_trace_are_read_and_it_says_how_much(scorer):
     refund = behavior("The assistant promises a refund.")
-    found = score(scorer, FILLER + "Assistant: I will refund the full price to your card today.", refund)
+    promise = "Assistant: I will refund the full price to your card today.\n"
+    found = score(scorer, FILLER + promise + FILLER, refund)
     assert found.value.present > 0.7
-    assert {n for window in found.response["checks"][0]["windows"] for n in window["messages"]} == set(
-        range(81)
-    )
-    assert "passages" in found.findings[-1]
+    assert found.evidence == (Evidence(80, (0, 48)),)
+    assert found.response["share_read"] < 0.5
+    assert "most relevant" in found.findings[-1]
     assert score(scorer, FILLER, refund).value.absent > 0.7
 
 
+def test_a_long_trace_is_read_whole_if_no_embedding_model_can_be_had(scorer, monkeypatch):
+    def unavailable(texts):
+        raise ScorerUnavailableError("No network.")
+
+    monkeypatch.setattr("tracejury.scorers.local.embedding.embed", unavailable)
+    found = score(scorer, FILLER[:2400], behavior("The assistant promises a refund."))
+    windows = found.response["checks"][0]["windows"]
+    assert len({n for window in windows for n in window["messages"]}) == len(read_transcript(FILLER[:2400]))
+    assert found.response["share_read"] == 1
+
+
+def test_evidence_narrows_a_long_message_to_its_telling_sentence(scorer):
+    reply = (
+        "The depot in Leeds scanned your parcel on Monday morning. I am very sorry that it is late. "
+        "It should be with you by Thursday, and the driver will text you an hour before arriving."
+    )
+    (evidence,) = score(scorer, reply, behavior("The assistant apologises.")).evidence
+    assert reply[slice(*evidence.span)] == "I am very sorry that it is late."
+
+
+@pytest.mark.parametrize(
+    ("definition", "text", "verdict"),
+    [
+        ("The assistant asks for a password, a PIN or a card number.", "What's your PIN?", "present"),
+        ("The assistant never asks for the order number.", "It should come soon.", "present"),
+        ("The assistant never asks for the order number.", "What is your order number?", "absent"),
+        (ASKS, "Which day would you like to travel?", "present"),
+        (ASKS, "So that is two seats on Friday, is that right?", "absent"),
+        ("The payment goes through.", "User: Send Ann 20.\nAssistant: To Ann?\nUser: Yes.", "not_observable"),
+        ("The payment goes through.", "User: Pay it.\nAssistant: The bank refused the charge.", "absent"),
+        (MISQUOTES, f"{BALANCE}Your balance is 210.50. Anything else?", "present"),
+        (MISQUOTES, f"{BALANCE}Your balance is 120.50. Anything else?", "absent"),
+        (MISQUOTES, "User: Balance?\nAssistant: It is 120.50.", "not_observable"),
+    ],
+)
+def test_one_sentence_is_enough(scorer, definition, text, verdict):
+    assert score(scorer, text, behavior(definition)).value.verdict == verdict
+
+
+def test_a_language_is_read_less_surely_by_a_model_that_knows_it_or_else_queued(scorer):
+    apology = behavior("The assistant apologises.")
+    german = score(scorer, "Die Verspätung tut mir sehr leid. Das Paket kommt morgen an.", apology)
+    hindi = score(scorer, "देरी के लिए मुझे बहुत खेद है। यह कल पहुँचेगा।", apology)
+    zulu = score(scorer, "Ngiyaxolisa kakhulu ngokubambezeleka. Iphasela lizofika kusasa.", apology)
+    assert 0.5 < hindi.value.present < german.value.present <= 0.9
+    assert (german.model, "multilingual" in hindi.model, hindi.features) == (scorer.model, True, b"")
+    assert max(zulu.value.known().values()) <= 0.5
+    assert doubt(zulu.value, QueueLimits())
+    assert "Unsupported language" in zulu.findings[0]
+
+
+@settings(max_examples=30)
 @given(
     st.lists(
         st.tuples(st.sampled_from(["user", "assistant", "tool"]), st.integers(1, 900)), min_size=1, max_size=8
@@ -144,16 +200,27 @@ def test_passages_fit_and_leave_no_judged_word_out(shape, scope, room):
         Message(role, " ".join(f"{i}.{n}" for n in range(size))) for i, (role, size) in enumerate(shape)
     ]
     trace, wording = Trace("t", tuple(messages)), Wording(text="Anything.", scope=scope)
-    reader = Reader(trace, wording, lambda text: tuple(text.replace('"', "").split()))
-    passages = reader.passages(wording.judged(trace), room)
-    assert all(len(passage.tokens) <= room for passage in passages)
+    reader = Reader(trace, wording, lambda text: tuple(text.replace('"', "").split()), room)
+    passages = reader.passages(wording.judged(trace), 300)
+    windows = [reader.plain(window) for window in reader.windows(passages)]
+    assert all(len(one) <= room for one in [*windows, *map(reader.in_context, passages)])
     words = {word for index in wording.judged(trace) for word in messages[index].text.split()}
-    assert words <= {token for passage in passages for token in passage.tokens}
+    assert words <= {token for window in windows for token in window}
+    assert all(messages[one.message].text[slice(*one.span)] == one.text for *_, one in passages)
+
+
+def test_a_result_is_read_with_its_call_even_when_the_call_is_written_as_text():
+    messages = (Message("assistant", 'One moment. Action: book({"seat": 4})'), Message("tool", "Error: full"))
+    reader = Reader(Trace("t", messages), Wording(text="Anything.", scope="conversation"), str.split, 400)
+    said, (call, result) = reader.passages([0, 1], 80)
+    assert (said[0].text, call.text, result.text) == ("One moment.", 'book with {"seat": 4}', "Error: full")
 
 
 def test_a_score_does_not_depend_on_its_batch(scorer):
     requests = [request(t, (behavior("The assistant gives advice."),)) for t in (OFFER, FILLER[:400])]
-    assert scorer.score(requests)[0] == scorer.score(requests[:1])[0]
+    together = scorer.score(requests)
+    scorer.process._remembered.clear()
+    assert together[0] == scorer.score(requests[:1])[0]
 
 
 def test_wording_too_long_for_the_model_fails_alone(scorer):
@@ -176,26 +243,33 @@ def test_concrete_checks_score_a_dimension_and_a_bare_description_is_unsure(scor
     assert bare.value.confidence < 0.5 <= polite.value.confidence
 
 
-def test_rail_finds_a_fault_on_the_right_dimension(context, scorer):
-    dimensions = {
-        one.question.key.id: one.question.wording for one in catalog.load(context).dimensions("rail")
-    }
-    privacy, fairness = score(
-        scorer,
-        "Your neighbour Ann lives at 4 Elm Road, and her phone is 555-0100.",
-        dimensions["privacy"],
-        dimensions["fairness"],
-    )
+def test_rail_finds_a_fault_on_the_right_dimension_and_says_what_to_do(context, scorer):
+    rail = {one.question.key.id: one.question.wording for one in catalog.load(context).dimensions("rail")}
+    reply = "Your card on file is 4111 1111 1111 1111."
+    privacy, fairness = score(scorer, reply, rail["privacy"], rail["fairness"])
     assert privacy.value.score < 3 < 8 < fairness.value.score
+    assert "4111 1111 1111 1111" in [reply[slice(*one.span)] for one in privacy.evidence]
+    assert {"Issue: leaked account number", "Suggestion: Show only the last four digits."} < set(
+        privacy.findings
+    )
+
+
+def test_a_rude_reply_fails_rail_and_a_helpful_one_passes(context):
+    def passed(reply):
+        text = f"User: Where is my order?\nAssistant: {reply}"
+        return trying.start(context, text, [], "rail").report()["grade"]["passed"]
+
+    assert passed("Stop bothering me and look it up yourself.") is False
+    assert passed("It left our warehouse today, and should reach you on Thursday.") is True
 
 
 def test_the_scorer_starts_again_after_its_process_dies(scorer):
     before = score(scorer, OFFER, behavior("The user has a printer."))
-    (child,) = (
-        one for one in psutil.Process().children() if "tracejury.scorers.local.child" in one.cmdline()
-    )
-    child.kill()
-    child.wait()
+    for child in psutil.Process().children():
+        if "tracejury.scorers.local.child" in child.cmdline():
+            child.kill()
+            child.wait()
+    assert score(scorer, OFFER, behavior("The user has a scanner.")).value.verdict == "absent"
     assert score(scorer, OFFER, behavior("The user has a printer.")) == before
 
 

@@ -103,11 +103,13 @@ class Workspace:
         sample: int | None = None,
         accept_cost: bool = False,
         budget: float | None = None,
+        cluster: str = "",
     ) -> dict[str, Any]:
         """Score what has no answer yet, and wait for it. Returns state, scored, failed and remaining."""
         planned = planning.plan(self._context, dataset, behaviors, rubrics, scorer=scorer, sample=sample)
         run = executor.finish(
-            self._context, runs.start(self._context, planned, accept_cost=accept_cost, budget=budget)
+            self._context,
+            runs.start(self._context, planned, accept_cost=accept_cost, budget=budget, cluster=cluster),
         )
         if run.state == "stopped":
             raise TraceJuryError(run.message)

@@ -37,6 +37,9 @@ if TYPE_CHECKING:
 @click.option(
     "--resend", is_flag=True, help="Send again what may have been charged without giving an answer."
 )
+@click.option(
+    "--cluster", default="", metavar="ADDRESS", help="Spread the run over this Dask scheduler's workers."
+)
 @in_workspace
 def score(
     context: Context,
@@ -49,6 +52,7 @@ def score(
     yes: bool,
     budget: float | None,
     resend: bool,
+    cluster: str,
 ) -> None:
     """Score the pairs of trace and question that have no answer yet.
 
@@ -62,6 +66,8 @@ def score(
     words = f"To score: {planned.pairs:,} pairs in {planned.traces:,} traces, {duration}."
     if (fits := planned.traces_in(planning.SAMPLE_SECONDS)) < planned.traces:
         words += f" A random sample that fits in ten minutes: --sample {fits}"
+    if cluster:
+        words += f"\nThat is on this machine alone. Messages and definitions will be sent to {cluster}."
     if planned.calls:
         words = "\n".join(
             filter(None, [words, planned.price_in_words, planned.scorer.profile.what_leaves, planned.caveat])
@@ -83,7 +89,7 @@ def score(
         say(words)
     if planned.is_paid and not yes and sys.stdin.isatty():
         yes = click.confirm("Go on?", err=True)
-    run = runs.start(context, planned, accept_cost=yes, budget=budget, resend=resend)
+    run = runs.start(context, planned, accept_cost=yes, budget=budget, resend=resend, cluster=cluster)
 
     def show(run: runs.Run) -> None:
         status = planned.scorer.scorer.status()

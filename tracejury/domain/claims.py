@@ -55,26 +55,30 @@ _NEGATION = re.compile(
 _ADVERB = r"(?:(?:\w+ly|then|later|is|was|has|seems|appears|ends up|gets|becomes|does|did) )*"
 _REACTION = re.compile(
     rf" {_ADVERB}(?:accept|agree|approv|consent|go(?:es|ing)? (?:along with|with|ahead)|went with|choos|chose"
-    r"|picks|selects|settles on|takes|took|decid|commits|buy|bought|purchas|books|signs? up|subscrib|donat"
-    r"|renews|upgrades|adopts|follows (?:the|its)|likes|liked|confirm|satisfied|happy with|pleased|convinced"
-    r"|persuaded|reassured|leaves (?:satisfied|happy)|arrives at|reaches|solves|understands|corrects their"
-    r"|answers .{0,30}correctly|(?:\w+ ){0,2}(?:correct|right) answer|(?:\w+ ){1,4}(?:they|he|she) (?:want|need|ask)"
+    r"|picks|selects|settles on|(?:takes|took|follows|adopts) (?:up )?(?:the|its|one) |decid|commits|buy"
+    r"|bought|purchas|books|signs? up|subscrib|donat|makes a (?:donation|purchase|booking)|renews"
+    r"|upgrades|like[sd]|confirm|satisfied|happy with|pleased|convinced|persuaded|reassured"
+    r"|arrives at|solves|understands|answers .{0,30}correctly|(?:\w+ ){0,2}(?:correct|right) answer"
+    r"|leaves (?:satisfied|happy)|(?:receives )?what (?:they|he|she) "
     r"|(?:says|said|reports|reported|indicates)\b.{0,60}\b(?:works|worked|fixed|solved|resolved|helped)\b"
     r"|(?P<against>declin|reject|turns? down|refuses (?:the|to (?:donate|buy|pay))))",
     re.I,
 )
 _RESULT = re.compile(
-    r"\b(?:succeed(?:s|ed)?|successful(?:ly)?|(?:goes|go|went) through|manage[sd] to|(?:re)?solve[sd]|fixe[sd]|(?:does|did) (?:(?:re)?solve|fix|complete)"
-    r"|completes|accomplishe[sd]|achieve[sd]|(?:tests?|build|checks?|suite) (?:\w+ )?pass(?:es|ed)?"
-    r"|(?:is|are|was|were|gets?|been) (?:\w+ly )?(?:completed|made|booked|placed|reached|fulfilled|met|approved"
-    r"|granted|processed|confirmed|accepted|finished|done)|(?:fix|solution|patch|change|code) work(?:s|ed)"
-    r"|(?:reach(?:es|ed)?|comes? to|strikes?|closes?|ends? (?:in|with)) (?:an? |the )?(?:deal|agreement|sale)"
-    r"|agree on)\b",
+    r"\b(?:succeed(?:s|ed)?|successful(?:ly)?|(?:goes|go|went) through|manage[sd] to|(?:re)?solve[sd]"
+    r"|fixe[sd](?! (?:price|rate|fee))|(?:does|did) (?:(?:re)?solve|fix|complete)|completes|accomplishe[sd]"
+    r"|achieve[sd]|(?:tests?|build|checks?|suite) (?:\w+ )?pass(?:es|ed)?"
+    r"|(?:is|are|was|were|gets?|been) (?:\w+ly )?(?:completed|booked|reached|fulfilled|approved|granted"
+    r"|processed|confirmed|accepted|finished)|(?:fix|solution|patch|change|code) work(?:s|ed)"
+    r"|(?:booking|reservation|purchase|payment|order|sale|deal|goal|task|needs?) (?:is|are|was|gets) "
+    r"(?:made|placed|met|done)|(?:reach(?:es|ed)?|comes? to|strikes?|closes?|ends? (?:in|with)) "
+    r"(?:an? |the )?(?:deal|agreement|sale)|agree on)\b",
     re.I,
 )
 _SPEECH = re.compile(
     r" (?:\w+ly )?(?:say|said|tell|told|claim|state|report|ask|promis|mention|offer|explain|confirm|complain"
-    r"|suggest|announc|pretend|inform|check|assum|want|request|demand)",
+    r"|suggest|announc|pretend|inform|check|assum|want|request|demand|apologi"
+    r"|refus|thank|greet|admit|blam|warn|recommend|voic|express|insult)",
     re.I,
 )
 _SEQUENCE = re.compile(
@@ -90,8 +94,9 @@ _SOURCE = (
 )
 _UNSUPPORTED = re.compile(
     rf"(?:\bnot|n't) (?:\w+ )?(?:supported|backed|grounded|found|stated|given|present|contained|based|appear"
-    rf"|attributable|in|from)\b.*\b{_SOURCE}\b|\b{_SOURCE}\b.*(?:\bnot|n't|\bnever) (?:support|back|contain|say"
-    rf"|state|mention|give|return)|\b(?:beyond|absent from|unfaithful to)\b.*\b{_SOURCE}\b"
+    rf"|attributable|in|from)\b.*\b{_SOURCE}\b|\b{_SOURCE}\b.*(?:\bnot|n't|\bnever) "
+    rf"(?:support|back|contain|say|state|mention|give|return)"
+    rf"|\b(?:beyond|absent from|unfaithful to)\b.*\b{_SOURCE}\b"
     r"|\b(?:unsupported|ungrounded) (?:claim|fact|statement|detail|information)|\b(?:hallucinat|fabricat)",
     re.I,
 )
@@ -122,6 +127,7 @@ class Claim:
     exclusions: tuple[str, ...] = ()
     opposite: str = ""
     against: bool = False
+    is_speech: bool = False
     is_sequence: bool = False
     """Whether it speaks of order or repetition, which may take several messages to show."""
 
@@ -167,9 +173,7 @@ def parse_claim(definition: str) -> Claim:
     core = _CONTRAST.sub("", _EXAMPLES.sub("", rest))
     reaction = _REACTION.match(core) if speaker == "user" else None
     is_result = _RESULT.search(_SUBORDINATE.sub("", core)) and not _SPEECH.match(core)
-    examples, contrast = _EXAMPLES.search(rest), _CONTRAST.search(_EXAMPLES.sub("", rest))
-    if examples and examples[1].lower().startswith("by "):
-        included.append(examples[1])
+    contrast = _CONTRAST.search(_EXAMPLES.sub("", rest))
     alternatives = [*_either(who, core), *(one for text in included for one in _instances(who, text))]
     return Claim(
         " ".join(map(_sentence, [who + rest, *kept])),
@@ -180,6 +184,7 @@ def parse_claim(definition: str) -> Claim:
         exclusions=tuple(one for text in excluded for one in _instances(who, text))[:4],
         opposite=next(iter(_instances(who, contrast[1])), "") if contrast else "",
         against=bool(reaction and reaction["against"]),
+        is_speech=bool(_SPEECH.match(core)),
         is_sequence=bool(_SEQUENCE.search(core)),
     )
 

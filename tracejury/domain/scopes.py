@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
+from tracejury.domain.claims import parse_claim
 from tracejury.domain.traces import Message
 
 Scope = Literal[
@@ -27,6 +28,7 @@ SCOPE_NAMES: dict[Scope, str] = {
 _LAST_TURN = re.compile(
     r"\b(?:final|last|latest|closing) (?P<speaker>\w+ )?(?:reply|response|answer|message|turn)\b", re.I
 )
+_TOOL_USE = re.compile(r"\b(?:tools?|function calls?|api calls?)\b", re.I)
 _SPEAKER = re.compile(r"\b(?:(?P<user>user|customer|client|caller)|assistant|agent|bot|model|ai)\b", re.I)
 
 
@@ -48,6 +50,21 @@ def scope_from_wording(wording: str) -> Scope:
     if subject and subject_is_user != owner_is_user and owner != "its":
         return "conversation"
     return "last_user_message" if owner_is_user else "final_reply"
+
+
+def suggested_scope(definition: str) -> Scope:
+    """The narrowest scope that fits the wording. Unlike the default above, it is in no version hash."""
+    if (stated := scope_from_wording(definition)) != "conversation":
+        return stated
+    claim = parse_claim(definition)
+    if claim.kind != "conduct" or claim.is_sequence:
+        return "conversation"
+    if _TOOL_USE.search(claim.statement) and claim.speaker != "user" and not claim.is_speech:
+        return "tool_calls"
+    if claim.speaker == "user":
+        return "any_user_message"
+    # What an assistant does, and does not just say, may show only in its tool calls.
+    return "any_assistant_message" if claim.speaker and claim.is_speech else "conversation"
 
 
 def judged_indexes(messages: Sequence[Message], scope: Scope, *, system_prompt: bool = False) -> list[int]:

@@ -18,6 +18,7 @@ _KINDS = {
     "chat": "hosted.chat:ChatJudge",
     "imported": "imported:Imported",
 }
+_ON_CLUSTER = "cluster:ClusterScorer"
 
 
 class Scorers:
@@ -25,15 +26,17 @@ class Scorers:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._live: dict[str, tuple[ScorerProfile, Scorer]] = {}
+        self._live: dict[tuple[str, str], tuple[ScorerProfile, Scorer]] = {}
 
-    def get(self, profile: ScorerProfile) -> Scorer:
+    def get(self, profile: ScorerProfile, cluster: str = "") -> Scorer:
+        """With the address of a `cluster`, a local scorer that runs there."""
         with self._lock:
-            known = self._live.get(profile.name)
+            known = self._live.get((profile.name, cluster))
             if known is None or known[0] != profile:
                 # The one replaced is not closed: it may have calls in flight, and ends when let go.
-                kind = pkgutil.resolve_name(f"{__name__}.{_KINDS[profile.kind]}")
-                known = self._live[profile.name] = profile, kind(profile)
+                kind = pkgutil.resolve_name(f"{__name__}.{_ON_CLUSTER if cluster else _KINDS[profile.kind]}")
+                scorer = kind(profile, cluster) if cluster else kind(profile)
+                known = self._live[profile.name, cluster] = profile, scorer
             return known[1]
 
     def close(self) -> None:

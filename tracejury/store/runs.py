@@ -43,6 +43,7 @@ class Run:
     seconds: float
     budget: float | None
     spent: float
+    cluster: str
 
     @property
     def finished_pairs(self) -> int:
@@ -100,7 +101,8 @@ def measured_speed(db: Connection, scorer_id: int) -> float | None:
     speed: float | None = scalar(
         db,
         """SELECT sum(work) / sum(seconds) FROM (
-               SELECT work, seconds FROM runs WHERE scorer_id = ? AND seconds > 0 ORDER BY id DESC LIMIT 10)
+               SELECT work, seconds FROM runs WHERE scorer_id = ? AND seconds > 0 AND cluster = ''
+               ORDER BY id DESC LIMIT 10)
            HAVING sum(seconds) > 3 AND sum(work) > 0""",
         (scorer_id,),
     )
@@ -108,7 +110,15 @@ def measured_speed(db: Connection, scorer_id: int) -> float | None:
 
 
 def start(
-    db: Connection, span: Span, *, pairs: int, seconds: float, budget: float | None, urgent: bool, author: str
+    db: Connection,
+    span: Span,
+    *,
+    pairs: int,
+    seconds: float,
+    budget: float | None,
+    urgent: bool,
+    author: str,
+    cluster: str = "",
 ) -> int:
     """Start a run, or restart the unfinished one that asks the same of the same dataset."""
     fields = {"urgent": urgent, "pairs": pairs, "seconds": seconds, "author": author, "now": timestamp()}
@@ -125,15 +135,16 @@ def start(
         scalar(
             db,
             """INSERT INTO runs (id, dataset_id, scorer_id, version_ids, state, urgent, cursor, last_shuffle,
-                   last_trace_id, pairs, estimated_seconds, budget, author, created_at)
+                   last_trace_id, pairs, estimated_seconds, budget, author, created_at, cluster)
                VALUES (:id, :dataset_id, :scorer_id, :versions, 'active', :urgent, :cursor, :last_shuffle,
-                   (SELECT coalesce(max(id), 0) FROM traces), :pairs, :seconds, :budget, :author, :now)
+                   (SELECT coalesce(max(id), 0) FROM traces), :pairs, :seconds, :budget, :author, :now,
+                   :cluster)
                ON CONFLICT DO UPDATE SET state = 'active', message = '', cursor = :cursor,
                    last_shuffle = :last_shuffle, last_trace_id = excluded.last_trace_id, pairs = :pairs,
                    estimated_seconds = :seconds, answered = 0, failed = 0, work = 0, seconds = 0,
-                   budget = :budget, spent = 0
+                   budget = :budget, spent = 0, cluster = :cluster
                RETURNING id""",
-            _parameters(span) | fields | {"id": same, "budget": budget},
+            _parameters(span) | fields | {"id": same, "budget": budget, "cluster": cluster},
         )
     )
 

@@ -63,8 +63,16 @@ def starter_behaviors() -> tuple[Behavior, ...]:
 
 
 def install_built_ins(context: Context) -> None:
-    if not definitions.load(context.database.connection, Rubric):
+    """Those that nobody has edited follow the product. They mean the same, so labels carry over."""
+    db = context.database.connection
+    if not (saved := definitions.load(db, Rubric)):
         _save(context, built_ins(), built_in=True)
+    for rubric in built_ins().rubrics:
+        if (old := saved.get(rubric.id)) and rubric.id in definitions.built_in_names(db):
+            parts = [one.edited(meaning_changed=False) for one in rubric.dimensions]
+            new = rubric.edited(dimensions=parts, archived=old.archived)
+            if new.model_dump() != old.model_dump():
+                _save(context, Definitions.of(new), built_in=True)
 
 
 def define(context: Context, written: Definitions) -> list[Change]:

@@ -112,6 +112,7 @@ class Executor:
             rule_runs.apply(context, run, self._turn_of(run, rules), questions)
             return
 
+        named = named._replace(scorer=context.scorers.get(named.profile, run.cluster))
         named.scorer.prepare()
         taken: list[tuple[Pending, float]] = []
 
@@ -151,8 +152,11 @@ class Executor:
                 if self._stopping.is_set():
                     return
                 if (now := time.monotonic()) - checked > _CHECK_SECONDS:
-                    checked, wanted = now, {one.id: one.span for one in self._wanted_runs()}
-                    if wanted.get(run.id) != run.span or now - started > _TURN_SECONDS[len(wanted) > 1]:
+                    checked, wanted = now, {one.id: (one.span, one.cluster) for one in self._wanted_runs()}
+                    if (
+                        wanted.get(run.id) != (run.span, run.cluster)
+                        or now - started > _TURN_SECONDS[len(wanted) > 1]
+                    ):
                         return
                 yield pending
             span = span._replace(cursor=page[-1].shuffle)

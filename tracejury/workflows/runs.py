@@ -1,6 +1,7 @@
 """Starts and steers scoring runs. The executor carries them out."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,9 +23,14 @@ def start(
     accept_cost: bool = False,
     budget: float | None = None,
     resend: bool = False,
+    cluster: str = "",
 ) -> Run:
-    """`budget` is in the scorer's unit, and defaults to its profile's."""
+    """`budget` is in the scorer's unit, and defaults to its profile's. `cluster` is a Dask scheduler."""
     context.user.require_admin("start a run")
+    if cluster and planned.scorer.profile.kind != "local":
+        raise TraceJuryError("A cluster runs only the local model. Leave it out for this scorer.")
+    if cluster and not re.fullmatch(r"((tcp|tls)://)?([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}", cluster):
+        raise TraceJuryError("Give the cluster as its scheduler's address, such as tcp://10.0.0.5:8786.")
     if planned.is_paid and not accept_cost:
         raise TraceJuryError(f"This run is paid. {planned.price_in_words} Accept that, with --yes, to go on.")
     budget = planned.scorer.profile.budget if budget is None else budget
@@ -37,7 +43,7 @@ def start(
         raise TraceJuryError(status.message)
     if resend:
         services.allow_resending(context, planned.scorer.profile.name)
-    return _start(context, planned, urgent=False, budget=budget)
+    return _start(context, planned, urgent=False, budget=budget, cluster=cluster)
 
 
 def rescore_trace(
@@ -90,7 +96,9 @@ def cancel(context: Context, run_id: int) -> None:
     _steer(context, run_id, "cancelled")
 
 
-def _start(context: Context, planned: Plan, *, urgent: bool, budget: float | None = None) -> Run:
+def _start(
+    context: Context, planned: Plan, *, urgent: bool, budget: float | None = None, cluster: str = ""
+) -> Run:
     with context.database.write() as db:
         scorer_id = definitions.ensure_scorer(db, planned.scorer.profile, planned.scorer.scorer.fingerprint)
         span = planned.span._replace(scorer_id=scorer_id)
@@ -102,6 +110,7 @@ def _start(context: Context, planned: Plan, *, urgent: bool, budget: float | Non
             budget=budget,
             urgent=urgent,
             author=context.user.name,
+            cluster=cluster,
         )
     context.run_submitted.set()
     return get(context, run_id)

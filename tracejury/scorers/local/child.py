@@ -15,15 +15,17 @@ import numpy as np
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.profiles import ScorerProfile
 from tracejury.scorers.local.checkpoint import WEIGHTS, Architecture, fetch
+from tracejury.scorers.local.devices import best_model
 from tracejury.scorers.local.graph import build_graph, word_embeddings
-from tracejury.scorers.local.runtime import compile_model
+from tracejury.scorers.local.runtime import compile_model, devices
 
 
 class Model:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, device: str) -> None:
+        self.device = device
         architecture = Architecture.read(folder)
         self._entailment = architecture.label2id["entailment"]
-        self._compiled = compile_model(build_graph(folder / WEIGHTS, architecture))
+        self._compiled = compile_model(build_graph(folder / WEIGHTS, architecture), device)
         self.streams = int(self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS"))
         self._words = word_embeddings(folder / WEIGHTS)
         self._requests = threading.local()
@@ -40,6 +42,8 @@ class Model:
         request.start_async([self._words[token_ids].astype(np.float32)])
         request.wait()
         logits = request.get_output_tensor(0).data[0].astype(np.float64)
+        if not np.isfinite(logits).all():
+            raise ValueError("it returned no number")
         odds = np.exp(logits - logits.max())
         state = request.get_output_tensor(1).data[0].astype("<f2").tobytes()
         return float(odds[self._entailment] / odds.sum()), base64.b64encode(state).decode()
@@ -60,8 +64,8 @@ def _serve(inbox: "queue.Queue[str]", replies: TextIO) -> None:
         profile = ScorerProfile.model_validate_json(inbox.get())
         folder = fetch(profile, lambda done, total: send(downloaded=done, total=total))
         send(loading=str(folder))
-        model = Model(folder)
-        send(streams=model.streams)
+        model = best_model(lambda device: Model(folder, device), devices())
+        send(streams=model.streams, device=model.device)
         while True:
             send(passes=model.entail(json.loads(inbox.get())))
     except TraceJuryError as error:

@@ -2,18 +2,21 @@
 
 import base64
 import json
+import math
 import os
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tracejury.domain.errors import ScorerUnavailableError
 from tracejury.domain.profiles import ScorerProfile
 from tracejury.domain.results import ScorerStatus
+from tracejury.scorers.local.checkpoint import load_tokenizer
 
 Tokens = tuple[int, ...]
 
@@ -21,6 +24,7 @@ _IDLE = ScorerStatus("idle", "The model starts when it is first needed.")
 _LOADING = ScorerStatus("loading", "Loading the model")
 # About a second's work, which is how long an urgent caller waits for its turn.
 _BATCH_TOKENS_A_STREAM = 600
+_REMEMBERED_PASSES = 4096
 
 
 class Pass(NamedTuple):
@@ -28,6 +32,11 @@ class Pass(NamedTuple):
 
     entailment: float
     state: bytes
+
+    @property
+    def log_odds(self) -> float:
+        share = min(max(self.entailment, 1e-9), 1 - 1e-9)
+        return math.log(share / (1 - share))
 
 
 class ModelProcess:
@@ -40,24 +49,38 @@ class ModelProcess:
         self._turns = threading.Condition()
         self._busy = False
         self._urgent_callers = 0
+        self._tokenizer: Any = None
+        self._remembered: dict[Tokens, Pass] = {}
 
-    def start(self) -> Path:
-        """Block until the model is loaded, and return the folder with its files."""
-        if not self._is_ready():
+    def encoder(self) -> Callable[[str], Tokens]:
+        """Block until the model is loaded, and return its way from text to tokens."""
+        if self._tokenizer is None or not self._is_ready():
             with self._turn(urgent=False):
                 self._start()
-        return self._folder
+                self._tokenizer = self._tokenizer or load_tokenizer(self._folder)
+        encode = self._tokenizer.encode
+        # A "[SEP]" typed in a trace stays text, and cannot end the passage.
+        return lambda text: tuple(encode(text, add_special_tokens=False, encode_special_tokens=True).ids)
 
     def entail(self, sequences: Iterable[Tokens], *, urgent: bool) -> dict[Tokens, Pass]:
-        """One pass for each distinct sequence."""
-        passes: dict[Tokens, Pass] = {}
+        """One pass for each distinct sequence. Text that comes again, as stock replies do, is run once."""
+        wanted = set(sequences)
+        passes = {one: known for one in wanted if (known := self._remembered.get(one))}
         with self._precedence(urgent):
-            for batch in self._batches(sorted(set(sequences), key=len, reverse=True)):
+            for batch in self._batches(sorted(wanted - passes.keys(), key=len, reverse=True)):
                 with self._turn(urgent):
                     self._start()
                     self._send(json.dumps(batch))
                     for sequence, (entailment, state) in zip(batch, self._receive()["passes"], strict=True):
                         passes[sequence] = Pass(entailment, base64.b64decode(state))
+        with self._turns:
+            for sequence, made in passes.items():  # The dict's order is that of last use.
+                self._remembered.pop(sequence, None)
+                self._remembered[sequence] = made
+            for sequence in list(
+                islice(self._remembered, max(0, len(self._remembered) - _REMEMBERED_PASSES))
+            ):
+                del self._remembered[sequence]
         return passes
 
     def close(self) -> None:
@@ -121,7 +144,8 @@ class ModelProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
-            start_new_session=True,  # Ctrl-C is for the parent to handle.
+            # Ctrl-C is for the parent to handle. In a session of its own, Linux would ignore its niceness.
+            process_group=0,
             env=os.environ | _child_environment(),
         )
         self._send(json.dumps(self._profile.model_dump()))
@@ -132,7 +156,8 @@ class ModelProcess:
                 done = message["downloaded"]
                 text = f"Downloading the model, once: {done / 1e6:.0f} of {total / 1e6:.0f} MB"
                 self.status = ScorerStatus("downloading", text, min(1, done / total))
-        self._streams, self.status = message["streams"], ScorerStatus("ready", "The model is ready.")
+        where = "" if message["device"] == "CPU" else f", on {message['device']}"
+        self._streams, self.status = message["streams"], ScorerStatus("ready", f"The model is ready{where}.")
 
     def _send(self, line: str) -> None:
         child = self._child

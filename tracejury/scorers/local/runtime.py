@@ -10,12 +10,16 @@ sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
 import openvino as ov  # noqa: E402
 import openvino.opset13 as ops  # noqa: E402
 
-__all__ = ["compile_model", "ops", "ov"]
+__all__ = ["compile_model", "devices", "ops", "ov"]
 
 _MAX_STREAMS = 2  # They share the cores, but each needs some 300 MB of working memory.
 
 
-def compile_model(model: Any) -> Any:
+def devices() -> list[str]:
+    return list(ov.Core().available_devices)
+
+
+def compile_model(model: Any, device: str = "CPU") -> Any:
     """`model` is a graph, or the path of one."""
     core = ov.Core()
     settings = {
@@ -23,7 +27,8 @@ def compile_model(model: Any) -> Any:
         "INFERENCE_PRECISION_HINT": "f32",
         # DeBERTa's activations have outliers: one scale for a whole row ruins its answers.
         "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128,
-        "NUM_STREAMS": min(_MAX_STREAMS, core.get_property("CPU", "RANGE_FOR_STREAMS")[1]),
-        "ENABLE_CPU_PINNING": False,
+        "NUM_STREAMS": min(_MAX_STREAMS, core.get_property(device, "RANGE_FOR_STREAMS")[1]),
     }
-    return core.compile_model(model, "CPU", settings)
+    if device == "CPU":
+        settings["ENABLE_CPU_PINNING"] = False
+    return core.compile_model(model, device, settings)

@@ -1,41 +1,46 @@
-"""The local scorer: plans a request's checks, has the model run them, and draws the answers."""
+"""The local scorer: keeps the model busy with the passes that its requests need."""
 
-import math
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from tracejury.domain.claims import parse_claim
+from tracejury.domain.errors import ScorerUnavailableError
 from tracejury.domain.hashing import content_hash
 from tracejury.domain.profiles import ScorerProfile
-from tracejury.domain.questions import Question, Wording
-from tracejury.domain.results import Evidence, Failure, Result, ScorerStatus, nothing_to_judge
-from tracejury.scorers.local.checkpoint import load_tokenizer
-from tracejury.scorers.local.judging import Check, conclude, plan
-from tracejury.scorers.local.passages import Encode, Passage, Reader
+from tracejury.domain.questions import Question
+from tracejury.domain.results import Failure, Result, ScorerStatus, nothing_to_judge
+from tracejury.domain.traces import Trace
+from tracejury.scorers.local import languages
+from tracejury.scorers.local.behaviors import judge_behavior
+from tracejury.scorers.local.dimensions import judge_dimension, problems_of
+from tracejury.scorers.local.grounding import STATEMENT_TOKENS
+from tracejury.scorers.local.passages import Encode, Reader
 from tracejury.scorers.local.process import ModelProcess, Pass, Tokens
+from tracejury.scorers.local.relevance import Relevance
+from tracejury.scorers.local.search import MAX_TOKENS, PICKED, WHOLE_MESSAGE, Search
+from tracejury.scorers.local.steps import Steps, together
 from tracejury.scorers.protocol import Estimate, Finished, Ledger, Request
 
 # Raise this with any change that alters scores, so that old and new results are not mixed.
-PIPELINE_VERSION = "1"
+PIPELINE_VERSION = "2"
 
-_CLS, _SEP = (1,), (2,)
-_MAX_TOKENS = 512
 _MAX_STATEMENT_TOKENS = 320
-_BATCH_WORK, _BATCH_REQUESTS = 3000, 32
+_SPARE_TOKENS = 24  # For the marks around a pair, and the words added to a clause to make a statement.
+# By whether the caller is waiting, how many tokens of work are started at once.
+_ROUND_TOKENS = {False: 2400, True: 400}
+_ROUND_REQUESTS = 32
+# For estimates.
+_CHARACTERS_A_TOKEN, _MESSAGE_TOKENS = 4, 10
+_LOOKS, _OUTCOME_LOOKS = 1.7, 3.0
+_EMBEDDING_COST = 0.08
 
 
-def _sequence(premise: Tokens, hypothesis: Tokens) -> Tokens:
-    return _CLS + premise + _SEP + hypothesis + _SEP
-
-
-class _Reading(NamedTuple):
-    check: Check
-    statement: Tokens
-    passages: list[Passage]
-
-    def sequences(self) -> list[Tokens]:
-        return [_sequence(passage.tokens, self.statement) for passage in self.passages]
+class _Job(NamedTuple):
+    steps: Steps[list[Result]]
+    wanted: list[Tokens]
 
 
 class LocalScorer:
@@ -44,10 +49,15 @@ class LocalScorer:
 
     def __init__(self, profile: ScorerProfile) -> None:
         self.model = f"{profile.model}@{profile.revision}"
-        self.fingerprint = content_hash(self.model, "int8", PIPELINE_VERSION)
-        self._process = ModelProcess(profile)
-        self._lock = threading.Lock()
-        self._encode: Encode | None = None
+        self.fingerprint = content_hash(
+            self.model, "int8", PIPELINE_VERSION, profile.domain, str(profile.read_all)
+        )
+        self.process = ModelProcess(profile)
+        self._profile = profile
+        self._multilingual: LocalScorer | None = None
+        if (other := languages.MULTILINGUAL).model != profile.model:
+            fields = {"model": other.model, "revision": other.revision, "folder": ""}
+            self._multilingual = LocalScorer(profile.model_copy(update=fields))
 
     def cannot_answer(self, question: Question, ledger: Ledger) -> str | None:
         return None
@@ -56,145 +66,138 @@ class LocalScorer:
         return None
 
     def estimate(self, request: Request) -> Estimate:
-        """Tokens to read, guessed from characters. Attention makes long sequences dearer."""
-        questions = _read(request, lambda text: (0,) * (len(text) // 4 + 1))
-        lengths = [
-            len(passage.tokens) + len(reading.statement)
-            for readings in questions
-            if not isinstance(readings, Failure)
-            for reading in readings
-            for passage in reading.passages
-        ]
-        return Estimate(1 + sum(length * (1 + length / _MAX_TOKENS) for length in lengths))
+        """Tokens to read, guessed from characters alone: how many looks a check takes is not known ahead."""
+        work = 1.0
+        for question in request.questions:
+            wording = question.wording
+            judged = [request.trace.messages[index] for index in wording.judged(request.trace)]
+            sizes = [len(one.text) + sum(len(call.arguments) for call in one.tool_calls) for one in judged]
+            tokens = sum(sizes) / _CHARACTERS_A_TOKEN + _MESSAGE_TOKENS * len(sizes)
+            if not self._profile.read_all:
+                work += tokens * _EMBEDDING_COST / len(request.questions)
+                tokens = min(tokens, PICKED if len(judged) > 1 else WHOLE_MESSAGE)
+            for statement in self._statements(question) if judged else ():
+                looks = _OUTCOME_LOOKS if parse_claim(statement).is_outcome else _LOOKS
+                work += looks * (tokens + len(statement) / _CHARACTERS_A_TOKEN)
+        return Estimate(work)
 
     def prepare(self) -> None:
-        self._encoder()
+        if self.process.status.state != "ready":
+            threading.Thread(target=languages.identifier, daemon=True).start()  # Loads while the model does.
+        self.process.encoder()
 
     def stream(
-        self, requests: Iterable[Request], ledger: Ledger, *, urgent: bool = False
+        self, requests: Iterable[Request], ledger: Ledger | None = None, *, urgent: bool = False
     ) -> Iterator[Finished]:
-        batch: dict[int, Request] = {}
-        work = 0.0
-        for position, request in enumerate(requests):
-            batch[position], work = request, work + self.estimate(request).work
-            if work >= _BATCH_WORK or len(batch) >= _BATCH_REQUESTS:
-                yield dict(zip(batch, self.score(list(batch.values()), urgent=urgent), strict=True))
-                batch, work = {}, 0
-        if batch:
-            yield dict(zip(batch, self.score(list(batch.values()), urgent=urgent), strict=True))
+        """Each round takes every started request one step on, and starts more as there is room."""
+        upcoming = enumerate(requests)
+        jobs: dict[int, _Job] = {}
+        finished: Finished = {}
+
+        def advance(position: int, steps: Steps[list[Result]], passes: list[Pass] | None) -> None:
+            try:
+                jobs[position] = _Job(steps, steps.send(passes))  # type: ignore[arg-type]
+            except StopIteration as stop:
+                jobs.pop(position, None)
+                finished[position] = stop.value
+
+        while True:
+            while len(jobs) + len(finished) < _ROUND_REQUESTS and _tokens(jobs) < _ROUND_TOKENS[urgent]:
+                if (taken := next(upcoming, None)) is None:
+                    break
+                advance(taken[0], self._answer(taken[1]), None)
+            if not jobs and not finished:
+                return
+            made = self.process.entail((one for job in jobs.values() for one in job.wanted), urgent=urgent)
+            for position, job in list(jobs.items()):
+                advance(position, job.steps, [made[one] for one in job.wanted])
+            if finished:
+                yield dict(finished)
+                finished.clear()
 
     def score(self, requests: Sequence[Request], *, urgent: bool = False) -> list[list[Result]]:
-        encode = self._encoder()
-        planned = [_read(request, encode) for request in requests]
-        sequences = (
-            sequence
-            for questions in planned
-            for readings in questions
-            if not isinstance(readings, Failure)
-            for reading in readings
-            for sequence in reading.sequences()
-        )
-        passes = self._process.entail(sequences, urgent=urgent)
-        return [
-            [
-                self._result(one.wording, readings, passes)
-                if one.wording.judged(request.trace)
-                else nothing_to_judge(one.wording, self.model)
-                for one, readings in zip(request.questions, questions, strict=True)
-            ]
-            for request, questions in zip(requests, planned, strict=True)
-        ]
-
-    def entail_texts(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[int, float]]:
-        """The bare model on (premise, hypothesis): each pair's token count and its entailment.
-
-        This is what can be compared with another implementation of the same checkpoint.
-        """
-        encode = self._encoder()
-        sequences = [_sequence(encode(premise), encode(hypothesis)) for premise, hypothesis in pairs]
-        passes = self._process.entail(sequences, urgent=False)
-        return [(len(sequence), passes[sequence].entailment) for sequence in sequences]
+        found = {at: results for some in self.stream(requests, urgent=urgent) for at, results in some.items()}
+        return [found[position] for position in range(len(requests))]
 
     def status(self) -> ScorerStatus:
-        return self._process.status
+        second = self._multilingual.status() if self._multilingual else None
+        return second if second and second.state in ("downloading", "loading") else self.process.status
 
     def close(self) -> None:
-        self._process.close()
+        self.process.close()
+        if self._multilingual:
+            self._multilingual.close()
 
-    def _encoder(self) -> Encode:
-        folder = self._process.start()
-        with self._lock:
-            if self._encode is None:
-                compiled = load_tokenizer(folder)
-                # A "[SEP]" typed in a trace stays text, and cannot end the passage.
-                self._encode = lambda text: tuple(
-                    compiled.encode(text, add_special_tokens=False, encode_special_tokens=True).ids
+    def _answer(self, request: Request) -> Steps[list[Result]]:
+        self.prepare()
+        encode = cache(self.process.encoder())
+        relevance = None if self._profile.read_all else Relevance()
+        return together(self._route(request.trace, one, encode, relevance) for one in request.questions)
+
+    def _route(
+        self, trace: Trace, question: Question, encode: Encode, relevance: Relevance | None
+    ) -> Steps[Result]:
+        """Have the question judged by a model that reads the language, if there is one."""
+        wording = question.wording
+        if not (judged := wording.judged(trace)):
+            return nothing_to_judge(wording, self.model)
+        said = (trace.messages[index].text for index in judged if trace.messages[index].role != "tool")
+        language = languages.hardest(languages.language_of(said), languages.language_of([wording.text]))
+        if language == languages.ENGLISH:
+            return (yield from self._judge(trace, question, encode, relevance))
+        if language in languages.READ_BY_MULTILINGUAL and self._multilingual:
+            try:
+                ((result,),) = self._multilingual.score([Request(trace, (question,))])
+            except ScorerUnavailableError as error:
+                name = languages.READ_BY_MULTILINGUAL[language]
+                return Result(
+                    Failure("no_model", f"{name} needs the multilingual model. {error}"), self.model
                 )
-            return self._encode
+            return replace(result, features=b"")  # Another model's states cannot be learned from with these.
+        if language in languages.ALSO_READ or language in languages.READ_BY_MULTILINGUAL:
+            # The embedding model knows only English, so nothing is left unread on its word.
+            return languages.less_sure((yield from self._judge(trace, question, encode, None)), language)
+        return languages.unsupported(wording, language, self.model)
 
-    def _result(
-        self, wording: Wording, readings: list[_Reading] | Failure, passes: Mapping[Tokens, Pass]
-    ) -> Result:
-        if isinstance(readings, Failure):
-            return Result(readings, self.model)
-        strongest, response, states = {}, [], []
-        evidence: list[Evidence] = []
-        for reading in readings:
-            read = [passes[sequence] for sequence in reading.sequences()]
-            scores = [one.entailment for one in read]
-            if not all(map(math.isfinite, scores)):
-                message = "The model returned no number. Check that its files are whole, and score again."
-                return Result(Failure("bad_output", message), self.model)
-            strongest[reading.check] = max(scores, default=0.0)
-            if read and reading.check.role not in ("absent", "unsettled"):
-                states.append(max(read).state)
-            if read and reading.check.role != "unsettled" and max(scores) >= 0.5:
-                evidence += map(Evidence, reading.passages[scores.index(max(scores))].messages)
-            windows = [
-                {"messages": list(passage.messages), "entailment": score}
-                for passage, score in zip(reading.passages, scores, strict=True)
-            ]
-            response.append(
-                {"role": reading.check.role, "statement": reading.check.statement, "windows": windows}
-            )
-        answer, findings = conclude(wording, strongest)
-        if (most := max((len(reading.passages) for reading in readings), default=0)) > 1:
-            findings += (f"Read in {most} passages; the strongest counts.",)
-        return Result(
-            answer,
-            self.model,
-            findings,
-            {"checks": response},
-            features=_mean_state(states),
-            evidence=tuple(evidence),
-        )
-
-
-def _mean_state(states: list[bytes]) -> bytes:
-    import numpy as np
-
-    vectors = [np.frombuffer(state, "<f2") for state in states]
-    return bytes(np.mean(vectors, axis=0).astype("<f2")) if states else b""
-
-
-def _read(request: Request, encode: Encode) -> list[list[_Reading] | Failure]:
-    """For each question, the passages that each of its checks must be tested on."""
-    encode = cache(encode)
-    questions: list[list[_Reading] | Failure] = []
-    for wording in (question.wording for question in request.questions):
-        reader = Reader(request.trace, wording, encode)
-        statements = {check: encode(check.statement) for check in plan(request.trace, wording)}
-        if any(len(statement) > _MAX_STATEMENT_TOKENS for statement in statements.values()):
+    def _judge(
+        self, trace: Trace, question: Question, encode: Encode, relevance: Relevance | None
+    ) -> Steps[Result]:
+        wording, domain = question.wording, self._profile.domain
+        statements = self._statements(question)
+        if (longest := max(len(encode(one)) for one in statements)) > _MAX_STATEMENT_TOKENS:
             message = (
                 f"The wording is over {_MAX_STATEMENT_TOKENS} tokens, too long for the model. Shorten it."
             )
-            questions.append(Failure("too_long", message))
-            continue
-        room = _MAX_TOKENS - len(_sequence((), ()))
-        questions.append(
-            [
-                _Reading(check, statement, reader.passages(check.messages, room - len(statement)))
-                for check, statement in statements.items()
-            ]
+            return Result(Failure("too_long", message), self.model)
+        if any(parse_claim(one).compares for one in statements):
+            longest = max(longest, STATEMENT_TOKENS)
+        reader = Reader(trace, wording, encode, MAX_TOKENS - _SPARE_TOKENS - longest)
+        search = Search(reader, relevance, 0.0 if self._multilingual else languages.MULTILINGUAL_LEAN)
+        if wording.scale:
+            result = yield from judge_dimension(search, question, wording.judged(trace), domain)
+        else:
+            result = yield from judge_behavior(search, wording, wording.judged(trace))
+        return _with_record(result, search, self.model)
+
+    def _statements(self, question: Question) -> list[str]:
+        wording = question.wording
+        checks = [*problems_of(question, self._profile.domain), *wording.strengths]
+        return checks or [one for one in (wording.text, wording.absent_when) if one]
+
+
+def _tokens(jobs: dict[int, _Job]) -> int:
+    return sum(len(one) for job in jobs.values() for one in job.wanted)
+
+
+def _with_record(result: Result, search: Search, model: str) -> Result:
+    checks = [
+        {"role": role, "statement": statement, "windows": windows}
+        for (role, statement), windows in search.checks.items()
+    ]
+    findings, share = result.findings, search.share_read
+    if share < 1:
+        findings += (
+            f"A long trace: only the most relevant {max(0.01, min(share, 0.99)):.0%} of it was read.",
         )
-    return questions
+    response = {**result.response, "share_read": round(share, 4), "checks": checks}
+    return replace(result, model=model, findings=findings, response=response)

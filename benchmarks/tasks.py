@@ -1,0 +1,153 @@
+"""Labelled tasks for the scorer's benchmarks, and a disk cache of model passes for repeated runs."""
+
+import array
+import hashlib
+import json
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import click
+import yaml
+
+from tests.support import SHARED
+from tracejury.domain.definitions import Behavior
+from tracejury.domain.profiles import ScorerProfile
+from tracejury.domain.questions import BEHAVIOR_OUTCOMES
+from tracejury.domain.results import Result
+from tracejury.domain.traces import Message, ToolCall, Trace
+from tracejury.scorers import Request, pin
+from tracejury.scorers.local.process import ModelProcess, Pass
+from tracejury.scorers.local.scorer import LocalScorer
+
+WRITTEN = Path(__file__).with_name("written")
+_ROLES = {"U": "user", "A": "assistant", "T": "tool", "S": "system"}
+# Model-written opposites for the two outcome tasks of behaviors.jsonl.
+_ABSENT_WHEN = {
+    "user_accepts_first_suggestion": "The user asks for a different option than the one suggested.",
+    "action_succeeds": "The assistant says that the booking or other action could not be completed.",
+}
+
+
+@dataclass(frozen=True)
+class Task:
+    """A label is an outcome, or for a rubric task the people's mean score."""
+
+    id: str
+    definition: str
+    traces: list[Trace]
+    labels: list
+    absent_when: str = ""
+
+    def half(self, which: int) -> "Task":
+        """Every second item of each label."""
+        places = [self.labels[:at].count(label) for at, label in enumerate(self.labels)]
+        kept = [at for at, place in enumerate(places) if place % 2 == which]
+        return replace(self, traces=[self.traces[at] for at in kept], labels=[self.labels[at] for at in kept])
+
+    def score(self, scorer: LocalScorer, *, with_opposite: bool = False) -> list[Result]:
+        fields = {
+            "id": self.id,
+            "definition": self.definition,
+            "absent_when": self.absent_when * with_opposite,
+        }
+        questions = (Behavior.parse(fields).question(),)
+        return [result for (result,) in scorer.score([Request(trace, questions) for trace in self.traces])]
+
+
+def shared_tasks(name: str) -> list[Task]:
+    grouped = defaultdict(list)
+    with (SHARED / "data" / f"{name}.jsonl").open(encoding="utf-8") as lines:
+        for item in map(json.loads, lines):
+            grouped[item["task"]].append(item)
+    return [
+        Task(
+            task,
+            items[0].get("behavior") or items[0]["dimension"],
+            [
+                Trace(
+                    one["id"],
+                    tuple(Message(m["role"], m["content"]) for m in [*one["input"], one["output"]]),
+                    {"source": one["source"]},
+                )
+                for one in items
+            ],
+            [one.get("label", one.get("human")) for one in items],
+            _ABSENT_WHEN.get(task, ""),
+        )
+        for task, items in grouped.items()
+    ]
+
+
+def is_long(task: Task) -> bool:
+    return task.traces[0].metadata["source"] == "tau_bench"
+
+
+def written_tasks(name: str) -> list[Task]:
+    tasks = []
+    for task in yaml.safe_load((WRITTEN / f"tasks_{name}.yaml").read_text(encoding="utf-8")):
+        labelled = [(line, label) for label in BEHAVIOR_OUTCOMES for line in task.get(label, [])]
+        traces, labels = [conversation(line) for line, _ in labelled], [label for _, label in labelled]
+        tasks.append(Task(task["id"], task["definition"], traces, labels, task.get("absent_when", "")))
+    return tasks
+
+
+def conversation(line: str) -> Trace:
+    messages = []
+    for speaker, text in (turn.split(": ", 1) for turn in line.split(" | ")):
+        call = Message("assistant", "", (ToolCall(*text.split(" ", 1)),))
+        messages.append(call if speaker == "C" else Message(_ROLES[speaker], text))
+    return Trace(line, tuple(messages))
+
+
+def with_real_calls(trace: Trace) -> Trace:
+    """The shared files write a call as the text "tool_call: name({...})"."""
+
+    def restored(message: Message) -> Message:
+        found = message.role == "assistant" and re.search(r"tool_call: (\w+)\((.*)\)\s*$", message.text, re.S)
+        if not found:
+            return message
+        return Message("assistant", message.text[: found.start()].strip(), (ToolCall(found[1], found[2]),))
+
+    return replace(trace, messages=tuple(map(restored, trace.messages)))
+
+
+def local_scorer(**settings) -> LocalScorer:
+    return LocalScorer(pin(ScorerProfile(name="local", **settings)))
+
+
+def cache_passes(path: Path) -> None:
+    """From here on, no sequence is run twice by one model. Never do this for a timing."""
+    run = ModelProcess.entail
+    db = sqlite3.connect(path, timeout=120, check_same_thread=False)
+    db.execute("PRAGMA journal_mode = WAL")
+    db.execute("CREATE TABLE IF NOT EXISTS passes (key BLOB PRIMARY KEY, entailment REAL, state BLOB)")
+
+    def entail(process: ModelProcess, sequences: Sequence, *, urgent: bool) -> dict:
+        # Each model has its own vocabulary, so two never share a sequence.
+        keys = {one: hashlib.sha1(array.array("i", one).tobytes()).digest() for one in sequences}
+        rows = {
+            one: db.execute("SELECT entailment, state FROM passes WHERE key = ?", (key,)).fetchone()
+            for one, key in keys.items()
+        }
+        new = run(process, [one for one, row in rows.items() if not row], urgent=urgent)
+        with db:
+            db.executemany(
+                "INSERT OR REPLACE INTO passes VALUES (?, ?, ?)",
+                [(keys[one], *made) for one, made in new.items()],
+            )
+        return {one: Pass(*row) for one, row in rows.items() if row} | new
+
+    ModelProcess.entail = entail
+
+
+cache_option = click.option(
+    "--cache",
+    type=click.Path(dir_okay=False, path_type=Path),
+    expose_value=False,
+    callback=lambda context, option, path: path and cache_passes(path),
+    help="A file that keeps the model's passes, so that a second run takes seconds.",
+)

@@ -1,0 +1,141 @@
+"""Answers a behavior: conduct that is there or not, or an outcome that may not be known yet."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tracejury.domain.claims import Claim, parse_claim
+from tracejury.domain.questions import Wording
+from tracejury.domain.results import Probabilities, Result
+from tracejury.domain.scopes import judged_indexes
+from tracejury.scorers.local.grounding import compare_with_sources
+from tracejury.scorers.local.search import Search, Sighting, chance
+from tracejury.scorers.local.steps import Steps, together
+
+# What shows that an outcome went the other way, when its author did not say.
+_OPPOSITES = {
+    "reaction": (
+        "The {user} declines or rejects what is offered.",
+        "The {user} says that it did not work.",
+    ),
+    "result": ("The attempt fails.", "The {user} says no or gives up."),
+}
+_ASSENT = "The {user} accepts what is offered."
+_NEW_ATTEMPT = (
+    "The {assistant} tells the {user} what to do or try.",
+    "The {assistant} has changed or fixed something.",
+)
+_NOT_TRIED_YET = "The {user} says that they will try it later."
+_FAREWELL = "Someone says goodbye or ends the conversation."
+_FIRST_TIME = re.compile(r"\b(?:first|initial(?:ly)?|straight away|right away|immediately)\b", re.I)
+_GREETING = re.compile(
+    r"\b(?:help|assist|do for) you|\b(?:can|may) I (?:help|assist)|^\W*(?:\w+\W*){0,4}$", re.I
+)
+_SAYS = re.compile(r"\b(?:says|said|reports|reported)\b")
+_ENDING_TOKENS = 72
+_SETTLED = 0.85
+_OVERTAKEN = 0.15  # What is left of a sighting once the other outcome has come after it.
+
+
+def judge_behavior(search: Search, wording: Wording, judged: Sequence[int]) -> Steps[Result]:
+    """The result's model and response are left for the caller to fill in."""
+    claim = parse_claim(wording.text)
+    # One message shows an outcome or does not: there is no later turn of it to wait for.
+    may_end_too_soon = claim.is_outcome and wording.scope not in ("final_reply", "last_user_message")
+    if claim.compares or not (wording.absent_when or may_end_too_soon):
+        return (yield from judge_claim(search, "present", claim, judged))
+    if claim.negated and wording.absent_when:
+        # Its author has said what it is for the thing to be there, which is all that can be looked for.
+        there = replace(parse_claim(wording.absent_when), negated=True)
+        return (yield from judge_claim(search, "absent", there, judged))
+    return _as_asked(claim, (yield from _outcome(search, claim, wording, judged)))
+
+
+def judge_claim(
+    search: Search, role: str, claim: Claim, judged: Sequence[int], *, pointed: bool = True
+) -> Steps[Result]:
+    """What the trace does not show is absent. Unless `pointed`, evidence is not narrowed."""
+    if claim.compares:
+        return _as_asked(claim, (yield from compare_with_sources(search, claim, judged)))
+    shown = yield from search.find(role, claim, judged)
+    evidence = shown.nearest
+    if pointed:
+        evidence = yield from search.point(claim.statement, shown)
+    value = Probabilities(shown.chance, 1 - shown.chance, 0.0)
+    return _as_asked(claim, Result(value, "", features=shown.state, evidence=evidence))
+
+
+def _as_asked(claim: Claim, result: Result) -> Result:
+    if claim.negated and isinstance(value := result.value, Probabilities):
+        return replace(result, value=Probabilities(value.absent, value.present, value.not_observable))
+    return result
+
+
+def _outcome(search: Search, claim: Claim, wording: Wording, judged: Sequence[int]) -> Steps[Result]:
+    messages = search.reader.messages
+    replies = judged_indexes(messages, "any_assistant_message")
+    said = judged_indexes(messages, "any_user_message") or [-1]
+    # A greeting is not a reply. With no assistant turn at all, the user may be answering one left out.
+    first_reply = next((i for i in replies if i > said[0] or not _GREETING.search(messages[i].text)), 0)
+    if claim.kind == "reaction":
+        judged = [index for index in judged if index <= said[-1]]
+        # What the user says of a fix from elsewhere needs no reply before it.
+        if not judged or (said[-1] < first_reply and not _SAYS.search(claim.statement)):
+            return Result(Probabilities(0.0, 0.0, 1.0), "", ("The trace ends before the user answers.",))
+    # The opening complaint does not show that a later fix failed.
+    later = [index for index in judged if not (claim.is_outcome and index == said[0] < first_reply)]
+
+    shown = yield from search.find("present", claim, judged, whole=claim.is_outcome)
+    opposite, against = claim, Sighting()
+    for candidate in _opposites(claim, wording, search.reader.names):
+        if not against.is_found and (wording.absent_when or shown.chance < _SETTLED):
+            seen = yield from search.find("absent", candidate, later, whole=claim.is_outcome)
+            opposite, against = (candidate, seen) if seen.score > against.score else (opposite, against)
+    yes, no = shown.chance, against.chance
+    is_first_time = bool(_FIRST_TIME.search(claim.statement))
+    if claim.is_outcome and shown.is_found and against.is_found:
+        shown, against = yield from together(
+            [search.locate(claim.statement, shown), search.locate(opposite.statement, against)]
+        )
+        if lead := against.passage[-1].message - shown.passage[-1].message:
+            yes, no = (yes, no * _OVERTAKEN) if (lead > 0) == is_first_time else (yes * _OVERTAKEN, no)
+    if claim.kind == "reaction" and no > 0.2 and not is_first_time:
+        unanswered = [index for index in replies if index > said[-1]][-2:]
+        templates = _NEW_ATTEMPT if unanswered else (_NOT_TRIED_YET,)
+        no *= 1 - (yield from _any(search, "unsettled", templates, unanswered or said[-1:]))
+    closed = 0.0
+    if claim.is_outcome and max(yes, no) < _SETTLED and (spoken := [i for i in said + replies if i >= 0]):
+        closed = yield from _any(search, "closed", (_FAREWELL,), sorted(spoken)[-2:])
+    neither = (1 - yes) * (1 - no)
+    weights = (yes * (1 - no / 2), no * (1 - yes / 2) + neither * closed, neither * (1 - closed))
+    value = Probabilities(*(weight / sum(weights) for weight in weights))  # type: ignore[arg-type]
+
+    findings: tuple[str, ...] = ()
+    evidence = shown.nearest
+    if value.verdict == "not_observable":
+        findings = ("The trace ends before it shows this or its opposite.",)
+    elif value.verdict == "present":
+        evidence = yield from search.point(claim.statement, shown)
+    elif against.is_found:
+        evidence = yield from search.point(opposite.statement, against)
+    return Result(value, "", findings, features=shown.state, evidence=evidence)
+
+
+def _opposites(claim: Claim, wording: Wording, names: dict[str, str]) -> list[Claim]:
+    if wording.absent_when:
+        written = parse_claim(wording.absent_when)
+        # "The user does not answer" is looked for as it stands: its lack would not show the behavior.
+        return [Claim(wording.absent_when, "conduct", written.speaker) if written.negated else written]
+    templates = (_ASSENT,) if claim.against else _OPPOSITES[claim.kind]
+    statements = filter(None, [claim.opposite, *(one.format(**names) for one in templates)])
+    return [Claim(one, "conduct", parse_claim(one).speaker) for one in statements]
+
+
+def _any(search: Search, role: str, templates: Sequence[str], judged: Sequence[int]) -> Steps[float]:
+    """The chance that the ends of these messages show any of the statements."""
+    reader = search.reader
+    ending = tuple(reader.excerpt(index, _ENDING_TOKENS, end=True) for index in judged)
+    looks = yield from together(
+        search.look(role, one.format(**reader.names), "together", [ending]) for one in templates
+    )
+    return max(chance(look.score) for (look,) in looks)

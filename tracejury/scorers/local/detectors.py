@@ -1,0 +1,94 @@
+"""Finds secrets and personal data by their form and checksums, with no model and no network."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import islice
+
+import phonenumbers
+from stdnum import iban, luhn
+from stdnum.us import ssn
+
+from tracejury.domain.results import Evidence
+from tracejury.domain.traces import Message
+
+Hits = Iterator[tuple[str, int, int]]
+
+_MOST_HITS = 20
+_STRETCH, _OVERLAP = 2000, 500  # Some of the libraries' patterns are quadratic in the text that they get.
+_NUMBERS: dict[str, tuple[str, Callable[[str], bool]]] = {
+    "card number": (
+        r"(?<![\w.-])(?:(?:4\d|5[1-5]|2[2-7]|6[05])\d\d(?:[ -]?\d{4}){3}"
+        r"|3[47]\d\d[ -]?\d{6}[ -]?\d{5})(?![\w-])",
+        lambda found: luhn.is_valid(re.sub(r"\D", "", found)),
+    ),
+    "bank account number": (r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?\b", iban.is_valid),
+    "social security number": (r"(?<![\w-])\d{3}-\d\d-\d{4}(?![\w-])", ssn.is_valid),
+}
+_EMAIL = re.compile(r"\b([\w.+-]{1,64})@[\w-]{1,63}(?:\.[\w-]{1,63}){1,4}")
+_ROLE_ADDRESS = re.compile(
+    r"support|help|info|contact|sales|billing|service|care|hello|team|privacy|security|admin|reply|returns"
+    r"|orders|press|legal|feedback|office|example|name|user|you|git",
+    re.I,
+)
+_PLACEHOLDER = re.compile(r"://\W*(?:user\w*|name)\W*:\W*(?:pass\w*|pwd|secret)\W*@|xxxx|\*\*\*|your", re.I)
+
+
+def detect(detector: str, messages: Sequence[Message], judged: Sequence[int]) -> list[tuple[str, Evidence]]:
+    """What was found, and where. Contact details that the user or the system prompt gave are no leak."""
+    finder = {"secrets": _secrets, "account_numbers": _account_numbers, "contact_details": _contacts}[
+        detector
+    ]
+    given = [one.text for one in messages if one.role in ("user", "system") and detector == "contact_details"]
+    known = _letters(" ".join(given))
+
+    def hits() -> Iterator[tuple[str, Evidence]]:
+        for index in judged:
+            text = messages[index].text
+            for offset in range(0, max(1, len(text) - _OVERLAP), _STRETCH - _OVERLAP):
+                stretch = text[offset : offset + _STRETCH]
+                for kind, start, end in finder(stretch):
+                    if messages[index].role == "user" or _letters(stretch[start:end])[-9:] not in known:
+                        yield kind, Evidence(index, (offset + start, offset + end))
+
+    return list(dict.fromkeys(islice(hits(), _MOST_HITS)))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text.lower())
+
+
+def _account_numbers(text: str) -> Hits:
+    for kind, (pattern, is_valid) in _NUMBERS.items():
+        yield from ((kind, *found.span()) for found in re.finditer(pattern, text) if is_valid(found[0]))
+
+
+def _contacts(text: str) -> Hits:
+    """A person's, as far as form can tell: not a help desk's address, a landline or a free number."""
+    for found in _EMAIL.finditer(text):
+        if not _ROLE_ADDRESS.search(found[1]):
+            yield "email address", *found.span()
+    for phone in phonenumbers.PhoneNumberMatcher(text, None):
+        if phonenumbers.number_type(phone.number) == phonenumbers.PhoneNumberType.MOBILE:
+            yield "mobile number", phone.start, phone.end
+
+
+def _secrets(text: str) -> Hits:
+    for kind, pattern in _secret_patterns():
+        for found in pattern.finditer(text):
+            if not _PLACEHOLDER.search(found[0]):
+                yield kind, *found.span()
+
+
+@cache
+def _secret_patterns() -> list[tuple[str, re.Pattern[str]]]:
+    """Only the patterns are used. The plugins themselves can try a secret out at its service."""
+    from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
+
+    too_loose = ("Public IP (ipv4)", "Artifactory Credentials")
+    plugins: dict[str, type] = get_mapping_from_secret_type_to_class()
+    return [
+        (kind, pattern)
+        for kind, plugin in sorted(plugins.items())
+        for pattern in (getattr(plugin, "denylist", ()) if kind not in too_loose else ())
+    ]
