@@ -51,11 +51,11 @@ def test_a_sample_is_random_and_the_next_one_adds_to_it(many):
 
 
 def test_a_long_run_offers_a_sample_that_fits_ten_minutes(many):
-    add(many, *(chat(f"long{n}", "word " * 3000, f"Reply {n}") for n in range(400)))
+    add(many, *(chat(f"long{n}", "word " * 3000, f"Reply {n}") for n in range(900)))
     planned = planning.plan(many, "d")
     fits = planned.traces_in(planning.SAMPLE_SECONDS)
-    assert (planned.traces, planned.pairs, planned.timed) == (550, 550, False)
-    assert fits * planned.seconds / 550 <= 600 < (fits + 1) * planned.seconds / 550
+    assert (planned.traces, planned.pairs, planned.timed) == (1050, 1050, False)
+    assert fits * planned.seconds / 1050 <= 600 < (fits + 1) * planned.seconds / 1050
 
 
 def test_a_sample_does_not_cut_short_a_full_run(many):
