@@ -1,4 +1,4 @@
-"""The dashboard: pages, the desk's routes, the guard and the background workers, in one process."""
+"""The dashboard: pages, the API, the guard and the background workers, in one process."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
@@ -6,12 +6,12 @@ from contextlib import asynccontextmanager, closing
 import streamlit as st
 from starlette.middleware import Middleware
 
-from components import markup, session, shell
+from components import session, shell
 from components.host_config import NoErrorDialogs
-from tracejury.api.desk import desk_routes
-from tracejury.api.guard import LocalOnly
+from tracejury.api.dispatch import Dispatch
+from tracejury.api.guard import Guard
+from tracejury.workflows import chores
 from tracejury.workflows.executor import Executor
-from tracejury.workflows.learning import Learner
 
 
 def main() -> None:
@@ -20,7 +20,7 @@ def main() -> None:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
-    with closing(session.workspace()) as workspace, Executor(workspace), Learner(workspace):
+    with closing(session.workspace()) as workspace, Executor(workspace), chores.in_background(workspace):
         yield
 
 
@@ -28,7 +28,10 @@ async def lifespan(_: object) -> AsyncIterator[None]:
 app = st.App(
     main,
     lifespan=lifespan,
-    routes=desk_routes(session.workspace, markup.render),
-    middleware=[Middleware(LocalOnly), Middleware(NoErrorDialogs)],
+    middleware=[
+        Middleware(Guard, session.workspace),
+        Middleware(Dispatch, session.workspace),
+        Middleware(NoErrorDialogs),
+    ],
     on_script_error=shell.show_error,
 )

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 import streamlit as st
 
 from components import markup
+from tracejury.api.identity import Door
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.workflows import runs
@@ -35,8 +37,25 @@ def workspace() -> Context:
     return open_workspace()
 
 
+@cache
+def door() -> Door:
+    return Door.from_environment()
+
+
 def context() -> Context:
-    return workspace().acting_as(st.session_state.get("reviewer") or workspace().user.name)
+    """Checked anew at every use, because callbacks and fragments run without the rest of the page."""
+    caller = door().caller(workspace(), st.context.headers)
+    return caller.as_claimed(st.session_state.get("reviewer"))
+
+
+def address() -> str:
+    """Where people reach this server."""
+    here = urlsplit(st.context.url or "")
+    return door().public_url or f"{here.scheme}://{here.netloc}"
+
+
+def is_admin() -> bool:
+    return context().user.is_admin
 
 
 def view() -> View:

@@ -19,6 +19,7 @@ class _Page(NamedTuple):
     name: str
     title: str
     icon: str
+    for_admins: bool = False
 
 
 _SECTIONS = {
@@ -31,7 +32,7 @@ _SECTIONS = {
     "Define": [
         _Page("behaviors", "Behaviors", "checklist"),
         _Page("rubrics", "Rubrics", "radar"),
-        _Page("what_if", "What if", "tune"),
+        _Page("what_if", "What if", "tune", for_admins=True),
     ],
     "Label": [
         _Page("review", "Review", "rate_review"),
@@ -39,9 +40,9 @@ _SECTIONS = {
         _Page("my_labels", "My labels", "history"),
     ],
     "Workspace": [
-        _Page("import_traces", "Import", "upload"),
+        _Page("import_traces", "Import", "upload", for_admins=True),
         _Page("export", "Export", "download"),
-        _Page("settings", "Settings", "settings"),
+        _Page("settings", "Settings", "settings", for_admins=True),
     ],
 }
 _TRACE_PAGE = _Page("trace", "Trace", "forum")
@@ -74,6 +75,8 @@ def run() -> None:
         with flashed:
             markup.show("flash", *st.session_state.pop("flash"))
     with session.refusals_shown():
+        if any(one.for_admins and one.title == page.title for one in listed):
+            session.context().user.require_admin(f"open {page.title}")
         page.run()
 
 
@@ -85,6 +88,7 @@ def show_error(error: Exception) -> bool:
 
 
 def _sidebar(*, shows_trace: bool) -> None:
+    user = session.context().user
     st.logo(str(markup.FOLDER / "wordmark.svg"), icon_image=str(markup.FOLDER / "logo.svg"))
     dataset = _choice(
         "dataset",
@@ -99,8 +103,13 @@ def _sidebar(*, shows_trace: bool) -> None:
             if section:
                 st.html(f'<div class="tj-label">{section}</div>')
             for page in pages:
-                session.link(page.name, page.title, f":material/{page.icon}:")
-    _reviewer()
+                if user.is_admin or not page.for_admins:
+                    session.link(page.name, page.title, f":material/{page.icon}:")
+    if user.signed_in:
+        markup.show("signed_in", user, session.door().user_header)
+        _script((markup.FOLDER / "signed_in.js").read_text(encoding="utf-8"))
+    else:
+        _reviewer()
     scoring.sidebar_progress()
 
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components import markup, session
+from components import live, markup, session, users
 from components.scorer_forms import hosted_form, local_form
 from tracejury.domain.profiles import DEFAULT_SCORER, PRESETS
 from tracejury.domain.written import new_identifier
@@ -10,6 +10,11 @@ from tracejury.workflows import catalog, services
 from tracejury.workflows.catalog import NamedScorer
 
 NEW = "+"
+# Their ids are ones that no scorer can have.
+SECTIONS = {
+    "/users": ("Users", "Login and roles", users.show),
+    "/live": ("Live traces", "OpenTelemetry, and scoring what is new", live.show),
+}
 
 st.title("Settings")
 context = session.context()
@@ -57,10 +62,17 @@ with left:
         for name, one in profiles.items()
     ]
     markup.show(
-        "chooser", "settings", "id", [*entries, (NEW, "+ Add a scorer", "")], chosen, session.view().name
+        "chooser",
+        "settings",
+        "id",
+        [*entries, (NEW, "+ Add a scorer", ""), *((one, *rest[:2]) for one, rest in SECTIONS.items())],
+        chosen,
+        session.view().name,
     )
 with right:
-    if chosen not in profiles:
+    if chosen in SECTIONS:
+        SECTIONS[chosen][2]()
+    elif chosen not in profiles:
         preset = PRESETS[st.selectbox("Service", list(PRESETS))]
         name = str(preset["name"])
         hosted_form(

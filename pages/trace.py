@@ -22,7 +22,7 @@ def show_results() -> None:
     missing = {
         key: "Scored before an edit; score again" if key in seen.stale else "Not scored"
         for key in current.questions
-    }
+    } | dict.fromkeys(seen.hidden, "Hidden until you label it")
     markup.show(
         "behavior_results",
         [one.question for one in current.select(current.behaviors, ())],
@@ -30,18 +30,18 @@ def show_results() -> None:
         missing,
     )
     for rubric in current.rubrics.values():
-        if any(key.rubric == rubric.id for key in [*seen.results, *seen.stale]):
+        if any(key.rubric == rubric.id for key in [*seen.results, *seen.stale, *seen.hidden]):
             results.show_rubric(
                 rubric, seen.grades.get(rubric.id), seen.results, missing, trace_id * seen.revision.is_current
             )
     results.show_provenance(seen.results)
-    if not seen.results:
+    if not seen.results and not seen.hidden:
         session.link("overview", "Score this dataset on the Overview page", ":material/dashboard:")
 
 
 def show_labels() -> None:
     titles = current.titles()
-    if elsewhere := shown.labels_by_revision.total() - len(shown.labels):
+    if elsewhere := shown.labels_by_revision.total() - shown.labels_by_revision[shown.revision.id]:
         st.caption(f"Labels on other revisions, which are linked under the transcript: {elsewhere:,}.")
     for placed in shown.labels:
         is_old = placed.meaning_id not in current.by_meaning

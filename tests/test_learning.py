@@ -12,6 +12,7 @@ from tracejury.stats.lessons import teach
 from tracejury.workflows import (
     auditing,
     browsing,
+    chores,
     labeling,
     learning,
     quality,
@@ -96,7 +97,7 @@ def test_undoing_the_labels_undoes_the_lesson(context, timid):
 def test_the_dashboards_thread_learns_after_a_batch(context, timid):
     for number in range(learning.BATCH_LABELS):
         labeling.label(context, Subject("d", f"t{number}", "b"), "present")
-    with learning.Learner(context):
+    with chores.in_background(context):
         wait_for(lambda: verdicts(context).any())
 
 

@@ -20,7 +20,8 @@ def show(context: Context, dataset: str, *, question: str, by_trace: bool) -> No
         key="desk",
         data={
             # Another workspace may be served on this port later, and must not get this one's outbox.
-            "workspace": content_hash(str(context.folder)),
+            # Nor must another person who signs in here: it would be sent under their name.
+            "workspace": content_hash(str(context.folder), *[context.user.name] * context.user.signed_in),
             "query": {
                 "dataset": dataset,
                 "reviewer": context.user.name,

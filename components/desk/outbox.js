@@ -46,7 +46,8 @@ class Outbox extends EventTarget {
 
   // Throws if the browser will not store it, in which case the action must not be taken.
   add(fields) {
-    const event = { ...fields, id: crypto.randomUUID() };
+    // Not randomUUID, which browsers offer only over HTTPS or on loopback.
+    const event = { ...fields, id: crypto.getRandomValues(new BigUint64Array(2)).join("-") };
     const last = this.stored("pending").at(-1)?.key.split(":").at(-2) ?? 0;
     const order = Math.max(Date.now(), Number(last) + 1);
     localStorage.setItem(`${this.prefix}pending:${order}:${event.id}`, JSON.stringify(event));

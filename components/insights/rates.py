@@ -25,8 +25,9 @@ def show(defined: Sequence[Topic]) -> None:
     for one in found:
         with st.container(border=True):
             markup.show("rates_card", one, session.view())
-            with st.container(horizontal=True, vertical_alignment="center"):
-                (_audit_controls if one.reading else _start_controls)(one)
+            if session.is_admin():
+                with st.container(horizontal=True, vertical_alignment="center"):
+                    (_audit_controls if one.reading else _start_controls)(one)
     if any(one.labels for one in found):
         st.caption(reporting.CAVEAT)
 

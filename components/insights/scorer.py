@@ -54,6 +54,7 @@ def show_quality(defined: Sequence[Topic]) -> None:
         _show_learning(found, saved)
     if found.cells:
         _show_rivals(found.labelled, saved)
+    if found.cells and session.is_admin():
         _show_slips(topic, saved)
 
 
@@ -72,7 +73,11 @@ def show_thresholds(defined: Sequence[Topic]) -> None:
         session.link("review", "Label on the Review page", ":material/rate_review:", question=topic.name)
         return
     markup.show("table", ["Chance of present", "What to do", "Traces"], found.bands)
-    if found.between and st.button(f"Queue the {len(found.between):,} to review", type="primary"):
+    if (
+        found.between
+        and session.is_admin()
+        and st.button(f"Queue the {len(found.between):,} to review", type="primary")
+    ):
         session.flash(
             f"Queued {thresholds.send_between(context, topic, found):,}. Any others were there already."
         )
@@ -100,7 +105,8 @@ def _show_learning(found: Quality, saved: SavedQuestion) -> None:
     held_out = " Each label above is held against an answer made without it." * bool(found.before)
     markup.show("heading", "Learning from labels", f"{found.learning}{held_out}")
     is_on, key = found.learning.is_on, saved.question.key
-    if st.toggle("Correct this question's results from its labels", is_on, key=f"learn{key}{is_on}") != is_on:
+    label = "Correct this question's results from its labels"
+    if st.toggle(label, is_on, key=f"learn{key}{is_on}", disabled=not session.is_admin()) != is_on:
         with st.spinner("Working out the results again"):
             learning.switch(session.context(), key, on=not is_on)
         st.rerun()

@@ -1,29 +1,23 @@
 """The labeling desk's routes. Plain HTTP, so that a label's fate never hangs on a page rerun."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
+from fastapi import APIRouter
 from pydantic import BaseModel, Field, ValidationError
-from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import BaseRoute, Route
 
+from tracejury.api.common import Caller
 from tracejury.domain.errors import TraceJuryError, explain
 from tracejury.domain.questions import QuestionKey
+from tracejury.templating import render
 from tracejury.workflows import evidence, labeling, queue
 from tracejury.workflows.context import Context, StorageError
 from tracejury.workflows.queue import Claim
 from tracejury.workflows.subjects import Subject
 
-Render = Callable[..., str]
-"""Turns a template macro's name and arguments into HTML."""
-Body = TypeVar("Body", bound=BaseModel)
+router = APIRouter(prefix="/api/desk")
 
-MAX_BODY_BYTES = 4_000_000
 _RECENT_LABELS = 5
 _ITEM_CHARACTERS_A_REPLY = 3_000_000
 
@@ -61,38 +55,14 @@ class _Desk(BaseModel):
     restore_skipped: bool = False
 
 
-def desk_routes(workspace: Callable[[], Context], render: Render) -> list[BaseRoute]:
-    def route(name: str, shape: type[Body], handle: Callable[[Context, Body], object]) -> Route:
-        async def endpoint(request: Request) -> Response:
-            content = bytearray()
-            async for chunk in request.stream():
-                content += chunk
-                if len(content) > MAX_BODY_BYTES:
-                    return JSONResponse({"error": f"A request can be up to {MAX_BODY_BYTES:,} bytes."}, 413)
-            try:
-                body = shape.model_validate_json(content)
-                return await run_in_threadpool(lambda: JSONResponse(handle(workspace(), body)))
-            except ValidationError as error:
-                return JSONResponse({"error": explain(error)}, 400)
-            except TraceJuryError as error:
-                return JSONResponse({"error": str(error)}, 503 if isinstance(error, StorageError) else 400)
-
-        return Route(f"/api/desk/{name}", endpoint, methods=["POST"])
-
-    return [
-        route("events", _Events, _store_events),
-        route("items", _Desk, partial(_items, render)),
-        route("reveal", _About, partial(_reveal, render)),
-    ]
-
-
-def _store_events(context: Context, body: _Events) -> object:
+@router.post("/events")
+def _store_events(context: Caller, body: _Events) -> dict[str, Any]:
     """Everything not refused is stored by the time this returns. A storage failure is no refusal."""
     refused = {}
     for fields in body.events:
         try:
             event = _Event.model_validate(fields)
-            _apply(context.acting_as(event.reviewer), event)
+            _apply(context.as_claimed(event.reviewer), event)
         except StorageError:
             raise
         except (TraceJuryError, ValidationError) as error:
@@ -127,9 +97,10 @@ def _apply(context: Context, event: _Event) -> None:
             evidence.add_turns(context, subject.dataset, subject.trace_id, subject.revision, event.text)
 
 
-def _items(render: Render, context: Context, desk: _Desk) -> object:
+@router.post("/items")
+def _items(context: Caller, desk: _Desk) -> dict[str, Any]:
     """Top up a desk. No scorer's answer, queue reason or other person's label is in the reply."""
-    context, dataset = context.acting_as(desk.reviewer), desk.dataset
+    context, dataset = context.as_claimed(desk.reviewer), desk.dataset
     question = QuestionKey.parse(desk.question) if desk.question else None
     if desk.release:
         queue.release(context, desk.release)
@@ -143,16 +114,14 @@ def _items(render: Render, context: Context, desk: _Desk) -> object:
     for claim in [claim for claim in held if _key(claim) not in desk.have][
         : max(desk.want, 30) * bool(desk.want)
     ]:
-        new.append(_item(render, context, claim))
+        new.append(_item(context, claim))
         if (characters := characters + len(new[-1]["transcript"])) > _ITEM_CHARACTERS_A_REPLY:
             break
     recent = queue.last_labelled(context, dataset, question, _RECENT_LABELS) if desk.recent else []
     return {
         "held": [_key(claim) for claim in held],
         "items": new,
-        "recent": [
-            _item(render, context, claim) | {"given": list(map(asdict, given))} for claim, given in recent
-        ],
+        "recent": [_item(context, claim) | {"given": list(map(asdict, given))} for claim, given in recent],
         "progress": queue.own_progress(context, dataset, question),
         "lull": None if held else queue.why_nothing(context, dataset, question)._asdict(),
     }
@@ -162,7 +131,7 @@ def _key(claim: Claim) -> str:
     return f"{claim.item_id}:{claim.subject.version}"
 
 
-def _item(render: Render, context: Context, claim: Claim) -> dict[str, Any]:
+def _item(context: Context, claim: Claim) -> dict[str, Any]:
     trace, question = evidence.load_trace(context, claim.revision_id), claim.saved.question
     return {
         "key": _key(claim),
@@ -176,8 +145,9 @@ def _item(render: Render, context: Context, claim: Claim) -> dict[str, Any]:
     }
 
 
-def _reveal(render: Render, context: Context, about: _About) -> object:
-    seen = evidence.reveal(context.acting_as(about.reviewer), about.subject)
+@router.post("/reveal")
+def _reveal(context: Caller, about: _About) -> dict[str, Any]:
+    seen = evidence.reveal(context.as_claimed(about.reviewer), about.subject)
     passages = {f"Evidence for {scorer}": result.evidence for scorer, result in seen.results.items()}
     judged = seen.wording.judged(seen.trace)
     return {

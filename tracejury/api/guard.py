@@ -1,12 +1,28 @@
-"""Keeps other web pages out of the dashboard, and the dashboard from loading anything remote."""
+"""Stands before every route: keeps other web pages out, asks for a login, and limits calls."""
 
+import asyncio
+import math
+import socket
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from limits import RateLimitItemPerMinute
+from limits.storage import MemoryStorage
+from limits.strategies import SlidingWindowCounterRateLimiter
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import PlainTextResponse
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from tracejury.api import sign_in
+from tracejury.api.identity import Door
+from tracejury.api.replies import error_response, is_api
+from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.users import is_loopback
+from tracejury.workflows import accounts
+from tracejury.workflows.context import Context
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; "
@@ -14,13 +30,21 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+_OPEN_PATHS = ("/health", "/_stcore/health", sign_in.PATH, sign_in.OUT_PATH)
+_POLICY_VIOLATION = 1008
+_RECHECK_SECONDS = 1
 
 
-class LocalOnly:
-    """Runs before Streamlit, whose own check of a strange Origin looks up the public address."""
+class Guard:
+    """Runs before Streamlit, whose own check of a strange Origin looks up the public address.
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    The caller's Context is left in the scope, as `caller`.
+    """
+
+    def __init__(self, app: ASGIApp, workspace: Callable[[], Context]) -> None:
+        self._app, self._workspace, self._door = app, workspace, Door.from_environment()
+        self._limiter = SlidingWindowCounterRateLimiter(MemoryStorage())
+        self._limit = RateLimitItemPerMinute(self._door.calls_a_minute)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -28,20 +52,81 @@ class LocalOnly:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        if scope["type"] == "lifespan" or _is_local(Headers(scope=scope)):
-            await self._app(scope, receive, send_with_headers)
-        elif scope["type"] == "websocket":
-            await send({"type": "websocket.close", "code": 1008})
+        refusal = None if scope["type"] == "lifespan" else self._refusal(scope)
+        if scope["type"] != "websocket":
+            await (refusal or self._app)(scope, receive, send_with_headers)
+        elif refusal:
+            await send({"type": "websocket.close", "code": _POLICY_VIOLATION})
         else:
-            refusal = PlainTextResponse("Open TraceJury at localhost or 127.0.0.1.", status_code=403)
-            await refusal(scope, receive, send)
+            await self._while_signed_in(scope, receive, send)
+
+    def _refusal(self, scope: Scope) -> Response | None:
+        headers, workspace, path = Headers(scope=scope), self._workspace(), scope["path"]
+        address = (scope.get("client") or ("",))[0]
+        if not self._is_own_site(headers, address, accounts.needs_login(workspace)):
+            advice = "Open TraceJury at its own address. To serve it under another name, use --public-url."
+            return error_response(403, advice)
+        complaint, who = None, f"at {address}"
+        try:
+            scope["caller"] = self._door.caller(workspace, headers)
+            who = f"named {scope['caller'].user.name}"
+        except TraceJuryError as error:
+            complaint = None if path in _OPEN_PATHS else str(error)
+        # The desk has its own allowance, so that a busy script cannot hold up its owner's labels.
+        key = who, str(path.startswith("/api/desk/"))
+        if is_api(path) and not self._limiter.hit(self._limit, *key):
+            wait = self._limiter.get_window_stats(self._limit, *key).reset_time - time.time()
+            limit = f"The limit is {self._door.calls_a_minute:,} calls a minute. Wait, and try again."
+            return error_response(429, limit, retry_after=max(1, math.ceil(wait)))
+        if complaint and not is_api(path) and "text/html" in headers.get("accept", ""):
+            return sign_in.page(401, next_url=f"{path}?{scope['query_string'].decode('latin-1')}")
+        return error_response(401, complaint) if complaint else None
+
+    def _is_own_site(self, headers: Headers, address: str, has_login: bool) -> bool:
+        """A foreign Host means DNS rebinding; a foreign Origin means another site's script."""
+        host = headers.get("host", "")
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+        except ValueError:
+            return False
+        is_embedded = headers.get("sec-fetch-site") in ("cross-site", "same-site") and (
+            headers.get("sec-fetch-dest") != "document"
+        )
+        if is_embedded or headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
+            return False
+        if not has_login:
+            return is_loopback(name) and is_loopback(address)
+        own_names = socket.gethostname().lower(), urlsplit(self._door.public_url).hostname
+        return is_loopback(name) or name in own_names or _is_address(name)
+
+    async def _while_signed_in(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """A socket outlives its handshake, so it is checked again at each message, and every second."""
+        user = scope["caller"].user
+
+        def still_is() -> bool:
+            with suppress(TraceJuryError):
+                return bool(self._door.caller(self._workspace(), Headers(scope=scope)).user == user)
+            return False
+
+        async def checked_receive() -> Message:
+            coming = asyncio.ensure_future(receive())
+            try:
+                while True:
+                    await asyncio.wait([coming], timeout=_RECHECK_SECONDS)
+                    if not still_is():
+                        await send({"type": "websocket.close", "code": _POLICY_VIOLATION})
+                        return {"type": "websocket.disconnect", "code": _POLICY_VIOLATION}
+                    if coming.done():
+                        return coming.result()
+            finally:
+                coming.cancel()
+
+        await self._app(scope, checked_receive, send)
 
 
-def _is_local(headers: Headers) -> bool:
-    """A foreign Host means DNS rebinding; a foreign Origin means another site's script."""
-    host = headers.get("host", "")
+def _is_address(name: str) -> bool:
+    """Rebinding needs a name, so an address is safe as a Host."""
     try:
-        name = urlsplit(f"//{host}").hostname or ""
+        return bool(ip_address(name))
     except ValueError:
         return False
-    return is_loopback(name) and headers.get("origin") in (None, f"http://{host}", f"https://{host}")

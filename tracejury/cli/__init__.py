@@ -2,7 +2,7 @@
 
 import click
 
-from tracejury.cli import data, drafts, quality, queue, rates, rubrics, scoring, serve, trying
+from tracejury.cli import data, drafts, live, quality, queue, rates, rubrics, scoring, serve, trying, users
 from tracejury.cli.common import shared_options
 
 
@@ -29,6 +29,8 @@ for command in (
     *rates.COMMANDS,
     *quality.COMMANDS,
     rubrics.rubric,
+    users.user,
+    live.watch,
     *trying.COMMANDS,
 ):
     main.add_command(command)

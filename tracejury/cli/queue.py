@@ -37,10 +37,6 @@ def named_question(behavior: str | None, dimension: str | None) -> QuestionKey:
     return _any_question(behavior, dimension) or refuse("Name the question with --behavior or --dimension.")
 
 
-def _as(context: Context, reviewer: str | None) -> Context:
-    return context if reviewer is None else context.acting_as(reviewer)
-
-
 @click.group()
 @shared_options
 def queue() -> None:
@@ -73,7 +69,7 @@ def claim(
     """Hold the next items for ten minutes. They open on that reviewer's desk too."""
     from tracejury.workflows import queue
 
-    context, question = _as(context, reviewer), _any_question(behavior, dimension)
+    context, question = context.as_claimed(reviewer), _any_question(behavior, dimension)
     claims = queue.claim(context, dataset, question, count=count, scorer=scorer, kind=kind)
     if not claims:
         say(queue.why_nothing(context, dataset, question).message)
@@ -114,7 +110,7 @@ def label(
     from tracejury.workflows import labeling, learning, queue
     from tracejury.workflows.subjects import Subject
 
-    context = _as(context, reviewer)
+    context = context.as_claimed(reviewer)
     subject = Subject(dataset, trace_id, str(named_question(behavior, dimension)), revision, version)
     if verdict == "skip":
         queue.skip(context, subject)
@@ -140,7 +136,7 @@ def undo(context: Context, label_id: str, dataset: str, reviewer: str | None) ->
     """Take back a label, a ruling or an exclusion."""
     from tracejury.workflows import labeling, learning
 
-    labeling.undo(_as(context, reviewer), dataset, label_id)
+    labeling.undo(context.as_claimed(reviewer), dataset, label_id)
     learning.catch_up(context)
     answer({"undone": label_id}, "Undone.")
 

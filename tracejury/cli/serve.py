@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tracejury.assets import APP_FOLDER
-from tracejury.cli.common import Command, in_workspace, refuse
+from tracejury.cli.common import Command, in_workspace, refuse, say
 
 if TYPE_CHECKING:
     from tracejury.workflows.context import Context
@@ -25,7 +25,18 @@ _USUAL_PORTS = range(8501, 8601)
 def options(command: Command) -> Command:
     for option in (
         click.option("--no-browser", is_flag=True, help="Do not open a browser."),
-        click.option("--host", default="127.0.0.1", show_default=True, help="A loopback address."),
+        click.option(
+            "--host", default="127.0.0.1", show_default=True, help="Beyond loopback, it needs a user."
+        ),
+        click.option(
+            "--public-url", metavar="URL", help="The address that people use, if it is not this machine's."
+        ),
+        click.option(
+            "--user-header", metavar="NAME", help="The header in which a proxy names who has signed in."
+        ),
+        click.option(
+            "--rate-limit", type=click.IntRange(1), metavar="N", help="API calls a minute, for each caller."
+        ),
         click.option("--port", type=click.IntRange(1, 65535), help="Default: the first free one from 8501."),
     ):
         command = option(command)
@@ -35,18 +46,27 @@ def options(command: Command) -> Command:
 @click.command()
 @options
 @in_workspace
-def serve(context: Context, port: int | None, host: str, no_browser: bool) -> None:
+def serve(context: Context, port: int | None, host: str, no_browser: bool, **door: object) -> None:
     """Open the dashboard. Runs go on in the background while it is up."""
     import tomllib
 
+    from tracejury.api.identity import Door
     from tracejury.domain.users import is_loopback
+    from tracejury.workflows import accounts
     from tracejury.workflows.opening import WORKSPACE_VARIABLE
 
-    if not is_loopback(host):
+    # `streamlit run` takes no options of ours, so the app reads these from the environment.
+    os.environ.update({f"TRACEJURY_{name.upper()}": str(value) for name, value in door.items() if value})
+    reached = Door.from_environment()
+    if (reached.public_url or reached.user_header or not is_loopback(host)) and not accounts.needs_login(
+        context
+    ):
         refuse(
-            f"The dashboard has no login, so it listens on this machine only, not on {host}. "
-            "Colleagues can reach it through a tunnel: ssh -L 8501:127.0.0.1:8501 THIS_MACHINE"
+            "With no user there is no login, so the dashboard is for this machine only. "
+            "Run `tracejury user add YOUR_NAME --role admin` first."
         )
+    if not (is_loopback(host) or reached.public_url.startswith("https:")):
+        say("Tokens and traces will cross the network unencrypted. docs/server.md says how to add TLS.")
     free = next((one for one in ([port] if port else _USUAL_PORTS) if not _is_listening(host, one)), None)
     if free is None:
         refuse(f"Port {port or _USUAL_PORTS[0]} is in use. Choose another with --port.")

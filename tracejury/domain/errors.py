@@ -1,5 +1,8 @@
 """Errors whose messages are written for users: each names a cause and a remedy."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from pydantic import ValidationError
 
 
@@ -11,10 +14,30 @@ class ScorerUnavailableError(TraceJuryError):
     """The scorer can answer nothing at present, so a run should stop and not fail pair by pair."""
 
 
+class UnknownError(TraceJuryError):
+    """What was named does not exist."""
+
+
+class NotSignedInError(TraceJuryError):
+    """There is a login, and the caller has not passed it."""
+
+
+class NotAllowedError(TraceJuryError):
+    """The user's role does not allow it."""
+
+
+class BusyError(TraceJuryError):
+    """Too much work is waiting. The same request may be taken later."""
+
+
 def explain(error: ValidationError) -> str:
+    return explain_items(error.errors(include_input=False, include_url=False))
+
+
+def explain_items(items: Sequence[Mapping[str, Any]]) -> str:
     """Put pydantic's first few complaints in one line, counting list items from 1."""
     complaints = []
-    for item in error.errors(include_input=False, include_url=False)[:5]:
+    for item in items[:5]:
         place = " > ".join(f"item {part + 1}" if isinstance(part, int) else part for part in item["loc"])
         message = {
             "missing": "is required",

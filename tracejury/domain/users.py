@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from ipaddress import ip_address
 from typing import Literal
 
-from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.errors import NotAllowedError, TraceJuryError
 
 MAX_NAME_LENGTH = 120
+Role = Literal["admin", "reviewer"]
 
 
 def clean_name(name: str, kind: str) -> str:
@@ -19,15 +20,22 @@ def clean_name(name: str, kind: str) -> str:
 
 @dataclass(frozen=True)
 class User:
+    """Unless `signed_in`, the name is taken on trust."""
+
     name: str
-    role: Literal["admin", "reviewer"] = "admin"
+    role: Role = "admin"
+    signed_in: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", clean_name(self.name, "reviewer"))
 
+    @property
+    def is_admin(self) -> bool:
+        return self.role == "admin"
+
     def require_admin(self, action: str) -> None:
-        if self.role != "admin":
-            raise TraceJuryError(f"Only an admin can {action}. Ask one to do it.")
+        if not self.is_admin:
+            raise NotAllowedError(f"Only an admin can {action}. Ask one to do it.")
 
 
 def is_loopback(host: str) -> bool:

@@ -98,6 +98,26 @@ def queued_revisions(db: Connection, meaning_id: int) -> list[int]:
     return [row[0] for row in db.execute(sql, (meaning_id,))]
 
 
+def open_to(
+    db: Connection, dataset_id: int, reviewer: str, revision_ids: Sequence[int] | None
+) -> list[tuple[int, int]]:
+    """(revision, meaning) of the queued items that a reviewer has neither labelled nor revealed."""
+    among = (
+        "dataset_id = :dataset_id"
+        if revision_ids is None
+        else "revision_id IN (SELECT value FROM json_each(:ids))"
+    )
+    rows = db.execute(
+        f"""SELECT revision_id, meaning_id FROM items i WHERE {among} AND state = 'open' AND reason NOT NULL
+            AND NOT EXISTS (SELECT 1 FROM standing_labels s JOIN labels l USING (sequence)
+                            WHERE s.item_id = i.id AND reviewer = :reviewer)
+            AND NOT EXISTS (SELECT 1 FROM reveals
+                WHERE (revision_id, meaning_id, reviewer) = (i.revision_id, i.meaning_id, :reviewer))""",
+        {"dataset_id": dataset_id, "reviewer": reviewer, "ids": json.dumps(revision_ids)},
+    )
+    return [(row[0], row[1]) for row in rows]
+
+
 def put_in_audit(db: Connection, item_id: int, draw: Doubt) -> None:
     """Whatever was done with it before: its state must be worked out again."""
     db.execute("UPDATE items SET reason = ?, priority = ?, state = 'open' WHERE id = ?", (*draw, item_id))

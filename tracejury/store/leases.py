@@ -100,6 +100,10 @@ def release(db: Connection, item_ids: Sequence[int], reviewer: str) -> None:
     db.executemany(sql, [(item_id, reviewer) for item_id in item_ids])
 
 
+def release_all(db: Connection, reviewer: str) -> None:
+    db.execute("DELETE FROM leases WHERE reviewer = ?", (reviewer,))
+
+
 def purge_expired(db: Connection, now: float) -> None:
     db.execute("DELETE FROM leases WHERE expires_at <= ?", (now,))
 

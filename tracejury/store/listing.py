@@ -22,7 +22,7 @@ _STALE = """SELECT revision_id FROM results WHERE dataset_id = :dataset_id AND i
 class Selection:
     """`show` is a verdict of the question or rubric, a band, or failed, unscored, stale or labelled.
 
-    With `ranked`, only those revisions are listed, in that order.
+    With `ranked`, only those revisions are listed, in that order. Those `without` never are.
     """
 
     dataset_id: int
@@ -34,6 +34,7 @@ class Selection:
     show: str = ""
     scorer: str = ""
     ranked: tuple[int, ...] | None = None
+    without: tuple[int, ...] = ()
 
 
 class TraceRow(NamedTuple):
@@ -74,7 +75,11 @@ def last_shuffle(db: Connection, selection: Selection) -> int | None:
 
 
 def _parameters(selection: Selection) -> dict[str, Any]:
-    return vars(selection) | {"match": match_query(selection.search), "ranked": json.dumps(selection.ranked)}
+    return vars(selection) | {
+        "match": match_query(selection.search),
+        "ranked": json.dumps(selection.ranked),
+        "without": json.dumps(selection.without),
+    }
 
 
 def _where(selection: Selection) -> str:
@@ -83,6 +88,8 @@ def _where(selection: Selection) -> str:
         conditions.append("t.revision_id IN (SELECT rowid FROM revision_search(:match))")
     if selection.ranked is not None:
         conditions.append("t.revision_id IN (SELECT value FROM json_each(:ranked))")
+    if selection.without:
+        conditions.append("t.revision_id NOT IN (SELECT value FROM json_each(:without))")
     if selection.show and (selection.rubric or selection.version_id):
         negation = "NOT" if selection.show == "unscored" else ""
         conditions.append(f"t.revision_id {negation} IN ({_shown_revisions(selection)})")

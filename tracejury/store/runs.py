@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from tracejury.domain.errors import UnknownError
 from tracejury.store.database import Connection, Row, scalar, timestamp
 
 _LAST = 2**63 - 1
 
 
 class Span(NamedTuple):
-    """Traces up to `last_trace_id` whose place in the random order is in (cursor, last_shuffle]."""
+    """Traces with an id in (after_trace_id, last_trace_id] and a shuffle in (cursor, last_shuffle]."""
 
     dataset_id: int
     scorer_id: int
@@ -19,6 +20,10 @@ class Span(NamedTuple):
     cursor: int = -1
     last_shuffle: int = _LAST
     last_trace_id: int = _LAST
+    after_trace_id: int = 0
+
+    def sampled(self, share: float) -> "Span":
+        return self._replace(last_shuffle=min(_LAST, int(share * _LAST)))
 
 
 class Pending(NamedTuple):
@@ -63,7 +68,8 @@ _MISSING = """FROM json_each(:versions) v WHERE NOT EXISTS (
     SELECT 1 FROM results x WHERE x.revision_id = t.revision_id AND x.version_id = v.value
         AND x.scorer_id = :scorer_id AND x.status = 'ok')"""
 _IN_SPAN = """FROM traces t INDEXED BY traces_shuffled WHERE t.dataset_id = :dataset_id
-    AND t.shuffle > :cursor AND t.shuffle <= :last_shuffle AND t.id <= :last_trace_id"""
+    AND t.shuffle > :cursor AND t.shuffle <= :last_shuffle
+    AND t.id > :after_trace_id AND t.id <= :last_trace_id"""
 
 
 def _parameters(span: Span) -> dict[str, object]:
@@ -124,7 +130,7 @@ def start(
     fields = {"urgent": urgent, "pairs": pairs, "seconds": seconds, "author": author, "now": timestamp()}
     same = None
     for run in unfinished(db):
-        if urgent or run.urgent or run.span[:2] != span[:2]:
+        if urgent or run.urgent or run.span[:2] != span[:2] or run.span.after_trace_id != span.after_trace_id:
             continue
         cuts_short = run.state == "active" and span.last_shuffle < run.span.last_shuffle
         if set(run.span.version_ids) == set(span.version_ids) and not cuts_short:
@@ -135,10 +141,11 @@ def start(
         scalar(
             db,
             """INSERT INTO runs (id, dataset_id, scorer_id, version_ids, state, urgent, cursor, last_shuffle,
-                   last_trace_id, pairs, estimated_seconds, budget, author, created_at, cluster)
+                   last_trace_id, pairs, estimated_seconds, budget, author, created_at, cluster,
+                   after_trace_id)
                VALUES (:id, :dataset_id, :scorer_id, :versions, 'active', :urgent, :cursor, :last_shuffle,
                    (SELECT coalesce(max(id), 0) FROM traces), :pairs, :seconds, :budget, :author, :now,
-                   :cluster)
+                   :cluster, :after_trace_id)
                ON CONFLICT DO UPDATE SET state = 'active', message = '', cursor = :cursor,
                    last_shuffle = :last_shuffle, last_trace_id = excluded.last_trace_id, pairs = :pairs,
                    estimated_seconds = :seconds, answered = 0, failed = 0, work = 0, seconds = 0,
@@ -160,7 +167,9 @@ def _run(row: Row) -> Run:
 
 
 def get(db: Connection, run_id: int) -> Run:
-    return _run(db.execute(f"{_RUNS} WHERE runs.id = ?", (run_id,)).fetchone())
+    if row := db.execute(f"{_RUNS} WHERE runs.id = ?", (run_id,)).fetchone():
+        return _run(row)
+    raise UnknownError(f"There is no run {run_id}. Use the id that starting it gave.")
 
 
 def unfinished(db: Connection) -> list[Run]:

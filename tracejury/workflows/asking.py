@@ -56,6 +56,8 @@ class StoredLedger:
 
     def open(self, digest: str, pairs: Collection[str], estimate: float | None) -> int:
         profile = self.named.profile
+        if estimate != 0:
+            self.context.user.require_admin("use a scorer that may charge")
         with _WRITING, self.context.database.write() as db:
             budget, spent, markup = (
                 runs.finances(db, self.run_id) if self.run_id else (profile.budget, self.spent, 1)

@@ -96,6 +96,7 @@ def draw(context: Context, topic: Topic, count: int, *, past_size: bool = False)
 
 def unresolved(context: Context, reading: Reading) -> list[Case]:
     """The draws that have been looked at and have no verdict. An excluded one must be put back first."""
+    context.user.require_admin("settle an audit's draws")
     db, topic, cases = context.database.connection, reading.topic, []
     for question, version in topic.questions:
         left = [one for one, state in reading.states[version.meaning_id].items() if state == UNRESOLVED]

@@ -15,7 +15,7 @@ from tracejury.store import labels, listing, results, traces
 from tracejury.store.labels import PlacedLabel
 from tracejury.store.listing import Selection, TraceRow
 from tracejury.store.traces import Revision
-from tracejury.workflows import catalog, similar
+from tracejury.workflows import blindness, catalog, similar
 from tracejury.workflows.context import Context, unknown
 from tracejury.workflows.subjects import find_revision, revisions_of
 
@@ -46,11 +46,15 @@ class ListedTrace:
     grades: dict[str, Grade]
     labels: int
     stale: set[QuestionKey]
+    hidden: set[QuestionKey]
 
 
 @dataclass(frozen=True)
 class TraceView:
-    """`stale` questions have a result only for an earlier wording or model."""
+    """`stale` questions have a result only for an earlier wording or model.
+
+    `hidden` ones are open to this reviewer, so their results and labels are left out.
+    """
 
     trace: Trace
     revision: Revision
@@ -60,6 +64,7 @@ class TraceView:
     grades: dict[str, Grade]
     labels: list[PlacedLabel]
     labels_by_revision: Counter[int]
+    hidden: set[QuestionKey]
 
 
 def show_options(current: catalog.Catalog, chosen: Filter) -> list[str]:
@@ -89,6 +94,9 @@ def selection(context: Context, chosen: Filter, closest: int = CLOSEST) -> Selec
     selected = Selection(
         dataset_id, scorer_id, chosen.search, *ids, chosen.rubric, chosen.show, chosen.scorer
     )
+    if chosen.show not in ("", "unscored"):  # Being listed under a verdict would give it away.
+        veil, key = blindness.veil(context, dataset_id), chosen.question or QuestionKey("", chosen.rubric)
+        selected = replace(selected, without=tuple(one for one in veil if veil.hides(one, key)))
     if not (chosen.meaning.strip() or chosen.like):
         return selected
     ranked = similar.closest_first(context, chosen.dataset, meaning=chosen.meaning, like=chosen.like)
@@ -113,18 +121,24 @@ def page(context: Context, chosen: Filter, number: int) -> list[ListedTrace]:
         grades = {rubric: results.grades(db, rubric, selected.scorer_id, ids) for rubric in current.rubrics}
         labelled = [placed.revision_id for placed in labels.of_revisions(db, ids)]
         ever = {one: results.ever_scored(db, one, chosen.scorer) & current.versions.keys() for one in ids}
+        veil = blindness.veil(context, selected.dataset_id, ids)
     keys = {version.id: key for key, version in current.versions.items()}
     answers: dict[int, dict[QuestionKey, Answer | Failure]] = {one: {} for one in ids}
     for (revision, version), value in values.items():
-        if version in keys:
+        if version in keys and not veil.hides(revision, keys[version]):
             answers[revision][keys[version]] = value
     return [
         ListedTrace(
             row,
             answers[row.revision_id],
-            {rubric: found[row.revision_id] for rubric, found in grades.items() if row.revision_id in found},
+            {
+                rubric: found[row.revision_id]
+                for rubric, found in grades.items()
+                if row.revision_id in found and not veil.hides(row.revision_id, QuestionKey("", rubric))
+            },
             labelled.count(row.revision_id),
-            ever[row.revision_id] - answers[row.revision_id].keys(),
+            ever[row.revision_id] - answers[row.revision_id].keys() - veil[row.revision_id],
+            veil[row.revision_id],
         )
         for row in rows
     ]
@@ -162,17 +176,28 @@ def open_trace(
         shown = find_revision(context, dataset, trace_id, revision or revisions[-1].hash)
         current, scorer_id = catalog.load(context), catalog.scorer(context, scorer).id
         by_version = results.detailed(db, shown.id, scorer_id, learned=True)
-        found = {key: by_version[v.id] for key, v in current.versions.items() if v.id in by_version}
+        veil = blindness.veil(context, context.dataset(dataset).id, [shown.id])
+        hidden = veil[shown.id]
+        found = {
+            key: by_version[v.id]
+            for key, v in current.versions.items()
+            if v.id in by_version and key not in hidden
+        }
         grades = {rubric: results.grades(db, rubric, scorer_id, [shown.id]) for rubric in current.rubrics}
         view = TraceView(
             traces.load(db, shown.id),
             shown,
             revisions,
             found,
-            results.ever_scored(db, shown.id, scorer) - found.keys(),
-            {rubric: one[shown.id] for rubric, one in grades.items() if one},
-            labels.of_revisions(db, [shown.id]),
+            results.ever_scored(db, shown.id, scorer) - found.keys() - hidden,
+            {
+                rubric: one[shown.id]
+                for rubric, one in grades.items()
+                if one and not veil.hides(shown.id, QuestionKey("", rubric))
+            },
+            [one for one in labels.of_revisions(db, [shown.id]) if one.question not in hidden],
             Counter(one.revision_id for one in labels.of_revisions(db, [one.id for one in revisions])),
+            hidden,
         )
         seen = {current.versions[key].meaning_id for key in found}
         seen |= {placed.meaning_id for placed in view.labels if placed.label.reviewer != context.user.name}

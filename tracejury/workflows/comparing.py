@@ -7,7 +7,7 @@ from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import NOT_APPLICABLE
 from tracejury.store import labels, summaries
 from tracejury.store.summaries import MeanRating, Target
-from tracejury.workflows import catalog
+from tracejury.workflows import blindness, catalog
 from tracejury.workflows.context import Context
 from tracejury.workflows.subjects import revisions_of
 
@@ -50,7 +50,7 @@ def compare(
     with context.database.snapshot() as db:
         dataset_id, scorer_id = context.dataset(dataset).id, catalog.scorer(context, scorer).id
         only = revisions_of(context, dataset, trace_id)[-1].id if trace_id else None
-        compared = {}
+        veil, compared = blindness.veil(context, dataset_id, [only] if only else []), {}
         for question, version in catalog.load(context).dimensions(rubric):
             target = Target(dataset_id, scorer_id, version.id)
             if other.dataset:
@@ -60,7 +60,7 @@ def compare(
                     summaries.mean_rating(db, elsewhere),
                 )
                 continue
-            ours = summaries.ratings(db, target, only)
+            ours = {} if only and veil.hides(only, question.key) else summaries.ratings(db, target, only)
             if other.scorer:
                 theirs = summaries.ratings(
                     db, target._replace(scorer_id=catalog.scorer(context, other.scorer).id), only

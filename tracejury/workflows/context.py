@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.errors import UnknownError
 from tracejury.domain.users import User, clean_name
 from tracejury.scorers import Scorers
 from tracejury.store import reviewers, traces
@@ -30,6 +30,10 @@ class Context:
         name = reviewers.known_spelling(self.database.connection, clean_name(name, "reviewer"))
         return replace(self, user=User(name, self.user.role))
 
+    def as_claimed(self, name: str | None) -> "Context":
+        """Under the name that a client gives, which counts for nothing once there is a login."""
+        return self if self.user.signed_in or name is None else self.acting_as(name)
+
     def datasets(self) -> list[Dataset]:
         """Newest first."""
         return traces.datasets(self.database.connection)
@@ -44,8 +48,8 @@ class Context:
         self.database.close()
 
 
-def unknown(kind: str, name: str, known: Iterable[str], remedy: str) -> TraceJuryError:
+def unknown(kind: str, name: str, known: Iterable[str], remedy: str) -> UnknownError:
     """An error for a name that does not exist, with the nearest ones that do."""
     nearest = difflib.get_close_matches(name[:200], list(known), n=5, cutoff=0)
     advice = f"Did you mean {', '.join(nearest)}?" if nearest else remedy
-    return TraceJuryError(f"There is no {kind} “{name[:200]}”. {advice}")
+    return UnknownError(f"There is no {kind} “{name[:200]}”. {advice}")

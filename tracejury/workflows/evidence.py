@@ -1,6 +1,7 @@
 """What a reviewer can ask for beyond the trace: the scorer's answer, or the turns that are missing."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.labels import Label, standing
@@ -9,11 +10,12 @@ from tracejury.domain.questions import Wording
 from tracejury.domain.queueing import ending
 from tracejury.domain.results import Result
 from tracejury.domain.traces import Message, Role, Trace, pair_tool_results
+from tracejury.formats.traces import write_trace
 from tracejury.formats.transcript import read_transcript
 from tracejury.store import labels, results, traces
 from tracejury.workflows import catalog, runs
 from tracejury.workflows.context import Context
-from tracejury.workflows.subjects import Subject, find_revision, locate
+from tracejury.workflows.subjects import Subject, find_revision, locate, revisions_of
 from tracejury.workflows.trying import MAX_PASTED_CHARACTERS
 
 _NEXT_SPEAKER: dict[str, Role] = {"reply": "user", "tool_call": "tool"}
@@ -31,6 +33,12 @@ class Revealed:
 def load_trace(context: Context, revision_id: int) -> Trace:
     """The trace alone, with nothing that would unblind a reviewer."""
     return traces.load(context.database.connection, revision_id)
+
+
+def plain_trace(context: Context, dataset: str, trace_id: str, revision: str = "") -> dict[str, Any]:
+    """The same as it is exported. With no revision, the current one."""
+    revision = revision or revisions_of(context, dataset, trace_id)[-1].hash
+    return write_trace(load_trace(context, find_revision(context, dataset, trace_id, revision).id))
 
 
 def reveal(context: Context, subject: Subject) -> Revealed:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from tracejury.domain.audits import audit_verdict
-from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.errors import TraceJuryError, UnknownError
 from tracejury.domain.labels import EXCLUDED, MAX_NOTE_LENGTH, Label, LabelKind, review_state, standing
 from tracejury.domain.queueing import AUDIT
 from tracejury.store import items, labels, leases
@@ -75,7 +75,7 @@ def undo(
     with context.database.write() as db:
         placed = labels.find(db, context.dataset(dataset).id, label_id)
         if placed is None:
-            raise TraceJuryError(f"There is no label “{label_id}” to undo.")
+            raise UnknownError(f"There is no label “{label_id}” to undo.")
         if placed.label.reviewer != reviewer:
             context.user.require_admin("undo someone else's label")
         events = labels.events(db, placed.item_id)

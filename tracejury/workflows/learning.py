@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import logging
 import threading
 import time
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple
 
 from tracejury.domain.labels import teaching_verdict
 from tracejury.domain.questions import QuestionKey
@@ -31,8 +30,6 @@ METHODS = {
     "calibration": "Its answers are recalibrated.",
     "head": "Its answers are recalibrated, and a small head on the model's own features helps further.",
 }
-
-log = logging.getLogger(__name__)
 
 
 class Status(NamedTuple):
@@ -80,33 +77,22 @@ def switch(context: Context, question: QuestionKey, *, on: bool) -> None:
 
 
 class Learner:
-    """The dashboard's thread: learns after each full batch, and from the rest once labeling pauses."""
+    """For the dashboard: learns after each full batch, and from the rest once labeling pauses."""
 
     def __init__(self, context: Context) -> None:
-        self._context = context
-        self._stopping = threading.Event()
+        self._context, self._latest_label, self._quiet_polls = context, -1, 0
 
-    def __enter__(self) -> Self:
-        threading.Thread(target=self._serve, name="tracejury-learner", daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stopping.set()
-
-    def _serve(self) -> None:
-        seen, polls = None, 0
-        while not self._stopping.wait(_POLL_SECONDS):
-            try:
-                latest = labels.latest_sequence(self._context.database.connection)
-                seen, polls = latest, polls + 1 if latest == seen else 0
-                # Now and then with no new label too, because labelled traces may have been scored since.
-                if not (polls * _POLL_SECONDS) % _PAUSE_SECONDS:
-                    started = time.monotonic()
-                    catch_up(self._context, fewest=1 if polls else BATCH_LABELS)
-                    self._stopping.wait(_REST * (time.monotonic() - started))
-            except Exception as error:  # Labels are safe, and the next round tries again.
-                log.error("Learning is held up: %s", error)
-        self._context.database.close()
+    def step(self) -> float:
+        """Returns the seconds until the next step."""
+        latest, started = labels.latest_sequence(self._context.database.connection), time.monotonic()
+        self._latest_label, self._quiet_polls = (
+            latest,
+            self._quiet_polls + 1 if latest == self._latest_label else 0,
+        )
+        # Now and then with no new label too, because labelled traces may have been scored since.
+        if not self._quiet_polls * _POLL_SECONDS % _PAUSE_SECONDS:
+            catch_up(self._context, fewest=1 if self._quiet_polls else BATCH_LABELS)
+        return _POLL_SECONDS + _REST * (time.monotonic() - started)
 
 
 def _learn(context: Context, due: Progress) -> None:

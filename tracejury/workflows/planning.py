@@ -64,8 +64,10 @@ def plan(
     *,
     scorer: str = DEFAULT_SCORER,
     sample: int | None = None,
+    share: float = 1,
+    after_trace_id: int = 0,
 ) -> Plan:
-    """Count and time the pairs that have no answer, in all traces or in a random `sample` of them."""
+    """Count and time the pairs that have no answer, in all traces or a random `sample` or `share` of them."""
     dataset_id, current = context.dataset(dataset).id, catalog.load(context)
     named = catalog.scorer(context, scorer)
     if not behaviors and not rubrics:
@@ -76,7 +78,10 @@ def plan(
             "Define a behavior, or name the built-in rubric, rail."
         )
     check_askable(context, named, [saved.question for saved in questions], map(current.rubric, rubrics))
-    span = Span(dataset_id, named.id, tuple(saved.version.id for saved in questions))
+    span = Span(
+        dataset_id, named.id, tuple(saved.version.id for saved in questions), after_trace_id=after_trace_id
+    )
+    span = span.sampled(share)
     if sample is not None:
         if sample < 1:
             raise TraceJuryError("A sample needs at least one trace.")

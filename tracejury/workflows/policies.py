@@ -105,6 +105,7 @@ def adjusted(
 
 def what_if(context: Context, dataset: str, proposed: Rubric, scorer: str = DEFAULT_SCORER) -> WhatIf:
     """Grade stored results again under a proposed rubric. Nothing is scored or saved."""
+    context.user.require_admin("try other weights and thresholds")
     with context.database.snapshot() as db:
         current, scorer_id = catalog.load(context), catalog.scorer(context, scorer).id
         answers: dict[str, dict[str, Answer | Failure]] = {}

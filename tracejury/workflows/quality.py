@@ -14,7 +14,7 @@ from tracejury.domain.results import Answer, Failure, Probabilities, Rating
 from tracejury.stats import quality
 from tracejury.store import labels, results, revisions, summaries
 from tracejury.store.revisions import Brief
-from tracejury.workflows import audit_reading, catalog, learning
+from tracejury.workflows import audit_reading, blindness, catalog, learning
 from tracejury.workflows.asking import in_money
 from tracejury.workflows.catalog import NamedScorer, SavedQuestion
 from tracejury.workflows.context import Context
@@ -33,13 +33,17 @@ _MEASURES = {
 
 
 class Case(NamedTuple):
-    """A labelled trace. `shown` is `raw` as corrected by a lesson that never saw this label."""
+    """A labelled trace. `shown` is `raw` as corrected by a lesson that never saw this label.
+
+    One that `is_hidden` is still open to this reviewer: it is counted, but not named.
+    """
 
     revision_id: int
     label: str
     stratum: int
     raw: Answer
     shown: Answer
+    is_hidden: bool
 
 
 @dataclass(frozen=True)
@@ -184,11 +188,14 @@ def labelled(context: Context, topic: Topic, saved: SavedQuestion, *, all_labels
             weights = {0: 1}
             verdicts = [(one, verdict, 0) for one, (verdict, _) in _verdicts(context, topic, saved).items()]
         answers = results.of_revisions(db, [one for one, _, _ in verdicts], saved.version.id, topic.scorer.id)
+        hidden = blindness.veil(context, topic.dataset.id, list(answers))
     cases = []
     for revision_id, verdict, stratum in verdicts:
         raw, shown = answers.get(revision_id, (None, None))
         if isinstance(raw, Answer) and isinstance(shown, Answer):
-            cases.append(Case(revision_id, verdict, stratum, raw, shown))
+            cases.append(
+                Case(revision_id, verdict, stratum, raw, shown, hidden.hides(revision_id, saved.question.key))
+            )
     return Labelled(saved.question.wording, cases, weights, bool(drawn))
 
 
@@ -212,7 +219,11 @@ def assess(context: Context, topic: Topic, saved: SavedQuestion, *, all_labels: 
 def traces_in(context: Context, seen: Labelled, said: str, label: str) -> list[Brief]:
     """Those in one cell of the confusion matrix."""
     said, label = UNKNOWN if said == UNKNOWN else seen.wording.outcome(said), seen.wording.outcome(label)
-    inside = [one.revision_id for one in seen.cases if (seen.said(one.shown), one.label) == (said, label)]
+    inside = [
+        one.revision_id
+        for one in seen.cases
+        if (seen.said(one.shown), one.label) == (said, label) and not one.is_hidden
+    ]
     return list(revisions.briefs(context.database.connection, inside).values())
 
 
@@ -241,6 +252,7 @@ def rivals(context: Context, seen: Labelled, saved: SavedQuestion) -> tuple[Labe
 
 def slips(context: Context, topic: Topic, saved: SavedQuestion) -> list[Slip]:
     """Labels with no ruling that the scorer finds very unlikely, the unlikeliest first."""
+    context.user.require_admin("look for slips")
     db, wording, found = context.database.connection, saved.question.wording, []
     verdicts = _verdicts(context, topic, saved)
     for revision_id, (_, answer) in results.of_revisions(

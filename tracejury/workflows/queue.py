@@ -262,6 +262,7 @@ def restore_skipped(context: Context, dataset: str, question: QuestionKey | None
 
 def send(context: Context, chosen: browsing.Filter, question: QuestionKey) -> int:
     """Queue a question for every trace of a filtered list, outside the budget. Returns how many."""
+    context.user.require_admin("send traces to the queue")
     revision_ids = listing.revision_ids(context.database.connection, browsing.selection(context, chosen))
     with context.database.write() as db:
         (meaning,) = meanings(context, question)

@@ -10,7 +10,7 @@ from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.traces import Message
 from tracejury.store import results, summaries, traces
 from tracejury.store.database import timestamp
-from tracejury.workflows import differences, rates, slicing, topics
+from tracejury.workflows import blindness, differences, rates, slicing, topics
 from tracejury.workflows.context import Context
 from tracejury.workflows.differences import Week
 from tracejury.workflows.rates import Rates
@@ -97,7 +97,8 @@ def _examples(context: Context, found: Rates) -> list[Example]:
             )
         else:
             chosen = summaries.surest(db, topic.target(saved), outcome, _EXAMPLES[outcome])
-        for revision_id in chosen[: _EXAMPLES[outcome]]:
+        veil = blindness.veil(context, topic.dataset.id, chosen)
+        for revision_id in [one for one in chosen if one not in veil][: _EXAMPLES[outcome]]:
             trace, result = (
                 traces.load(db, revision_id),
                 results.detailed(db, revision_id, topic.scorer.id).get(saved.version.id),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.errors import TraceJuryError, UnknownError
 from tracejury.domain.labels import Label
 from tracejury.domain.questions import Question, QuestionKey
 from tracejury.store import items, traces
@@ -78,8 +78,8 @@ def choose_revision(dataset: str, trace_id: str, revision: str, known: Sequence[
     return known[_position("revision", trace_id, revision, [one.hash for one in known])]
 
 
-def _no_trace(dataset: str, trace_id: str) -> TraceJuryError:
-    return TraceJuryError(f"“{dataset}” has no trace “{trace_id}”. Check the id, or import the trace first.")
+def _no_trace(dataset: str, trace_id: str) -> UnknownError:
+    return UnknownError(f"“{dataset}” has no trace “{trace_id}”. Check the id, or import the trace first.")
 
 
 def _position(kind: str, owner: str, wanted: str, hashes: list[str]) -> int:

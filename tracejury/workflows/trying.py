@@ -83,15 +83,8 @@ class Trial:
         self.finished.wait()
         if self.error:
             raise self.error
-        results = [
-            key.columns()
-            | result_columns(result)
-            | {"model": result.model, "findings": list(result.findings)}
-            | {"evidence": [one.plain() for one in result.evidence]}
-            for key, result in self.results.items()
-        ]
         return {
-            "results": results,
+            "results": [result_row(key, result) for key, result in self.results.items()],
             "spent": {"amount": self.ledger.spent, "unit": self.scorer.scorer.unit},
             "grade": asdict(self.grade) if self.grade else None,
             "policy": asdict(self.outcome) if self.outcome else None,
@@ -100,6 +93,11 @@ class Trial:
                 for asked, answer in zip(self.free_questions, self.free_answers, strict=True)
             ],
         }
+
+
+def result_row(key: QuestionKey, result: Result) -> dict[str, Any]:
+    explained = {"findings": list(result.findings), "evidence": [one.plain() for one in result.evidence]}
+    return key.columns() | result_columns(result) | {"model": result.model} | explained
 
 
 def result_columns(result: Result) -> dict[str, Any]:

@@ -1,0 +1,60 @@
+"""Live traces: where to send them, and whether a dataset scores its new ones."""
+
+import shlex
+from urllib.parse import quote
+
+import streamlit as st
+
+from components import markup, session
+from tracejury.workflows import catalog, receiving, watching
+
+
+def show() -> None:
+    context, view = session.context(), session.view()
+    markup.show("heading", "Live traces", "Point an OpenTelemetry exporter here, with these variables.")
+    headers = [f"x-tracejury-dataset={quote(view.name)}"] * bool(view.name)
+    headers += ["authorization=Bearer%20YOUR_TOKEN"] * context.user.signed_in
+    variables = {"ENDPOINT": session.address(), "PROTOCOL": "http/protobuf", "HEADERS": ",".join(headers)}
+    lines = (
+        f"export OTEL_EXPORTER_OTLP_{name}={shlex.quote(value)}" for name, value in variables.items() if value
+    )
+    st.code("\n".join(lines), None, wrap_lines=True)
+    st.caption("With no dataset header, each service's traces go to a dataset of its name.")
+    for problem in receiving.problems(context):
+        markup.notice(problem, "warning")
+    if view.name:
+        _watch_form(view.name)
+
+
+def _watch_form(dataset: str) -> None:
+    context = session.context()
+    current, setting = catalog.load(context), watching.get(context, dataset)
+    markup.show(
+        "heading", f"Score new traces in {dataset}", str(setting or "This is off. It works for imports too.")
+    )
+    titles = {one.id: one.title for one in current.behaviors.values()}
+    titles |= {f"{one.id}/": one.title for one in current.rubrics.values()}
+    scorers = [name for name, profile in catalog.profiles(context).items() if profile.kind != "imported"]
+    with st.form(f"watch{dataset}"):
+        first, second, third = st.columns(3)
+        percent = first.number_input(
+            "Per cent of new traces", 0.0, 100.0, 100.0 * (setting.share if setting else 1), 5.0, "%g"
+        )
+        scorer = second.selectbox(
+            "Scorer", scorers, scorers.index(setting.scorer) if setting and setting.scorer in scorers else 0
+        )
+        budget = third.number_input("Budget, if it charges", 0.0, value=setting.budget if setting else None)
+        chosen = st.multiselect(
+            "What to score",
+            list(titles),
+            setting.definitions if setting else [],
+            titles.__getitem__,
+            placeholder="All that you have defined",
+        )
+        with st.container(horizontal=True):
+            is_saved = st.form_submit_button("Save" if setting else "Switch on", type="primary")
+            is_ended = setting and st.form_submit_button("Switch off")
+        if is_saved or is_ended:
+            with session.refusals_shown():
+                watching.set_watch(context, dataset, percent / 100 * is_saved, chosen, scorer, budget)
+                st.rerun()

@@ -1,0 +1,253 @@
+"""Routes for traces, definitions, runs and results."""
+
+import io
+from collections.abc import Iterator
+from tempfile import SpooledTemporaryFile
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Body, Depends, Path, Query
+from pydantic import BaseModel, Field
+from starlette.responses import Response, StreamingResponse
+
+from tracejury.api.common import FILE_BODY, Caller, Imported, Shape, Upload
+from tracejury.domain.profiles import DEFAULT_SCORER
+from tracejury.domain.questions import QuestionKey
+from tracejury.workflows import (
+    browsing,
+    catalog,
+    defining,
+    evidence,
+    exporting,
+    importing,
+    planning,
+    result_import,
+    runs,
+    trying,
+    watching,
+)
+from tracejury.workflows.context import Context
+
+router = APIRouter(prefix="/api/v1")
+
+Number = Annotated[int, Field(ge=1, le=10**9)]
+_MEDIA_TYPES = {
+    "jsonl": "application/x-ndjson",
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+TABLE: dict[int | str, dict[str, Any]] = {200: {"content": {one: {} for one in _MEDIA_TYPES.values()}}}
+_IN_MEMORY_BYTES, _CHUNK_BYTES = 8_000_000, 256_000
+
+
+class Listed(BaseModel):
+    trace_id: str
+    opening: str
+    messages: int
+
+
+class Page(BaseModel):
+    total: int
+    page: int
+    page_size: int
+    traces: list[Listed]
+
+
+class NewRun(Shape):
+    """With no behaviors or rubrics, it scores all that users have defined."""
+
+    dataset: str
+    behaviors: list[str] = []
+    rubrics: list[str] = []
+    scorer: str = DEFAULT_SCORER
+    sample: Number | None = None
+    accept_cost: bool = False
+    budget: float | None = None
+
+
+class Run(BaseModel):
+    """Counts are of pairs of trace and question."""
+
+    id: int
+    dataset: str
+    scorer: str
+    state: Literal["active", "paused", "stopped", "done", "cancelled"]
+    message: str
+    pairs: int
+    answered: int
+    failed: int
+    spent: float
+
+
+class NewWatch(Shape):
+    """`share` of the traces that come from now on are scored. 0 switches that off."""
+
+    dataset: str
+    share: float = 1
+    definitions: list[str] = []
+    scorer: str = DEFAULT_SCORER
+    budget: float | None = None
+
+
+def table_options(
+    dataset: str,
+    format: Literal["jsonl", "csv", "xlsx"] = "jsonl",
+    history: bool = False,
+    scorer: str | None = None,
+) -> dict[str, Any]:
+    return {"dataset": dataset, "file_format": format, "history": history, "scorer": scorer}
+
+
+TableOptions = Annotated[dict[str, Any], Depends(table_options)]
+
+
+def table_response(context: Context, what: str, file_format: str, **options: Any) -> Response:
+    """Written whole before it is sent, so that a refusal is never a file cut short."""
+    file = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115  The response closes it.
+    exporting.write(context, exporting.table(context, what, **options), file, file_format)
+
+    def chunks() -> Iterator[bytes]:
+        with file:
+            file.seek(0)
+            yield from iter(lambda: file.read(_CHUNK_BYTES), b"")
+
+    headers = {"Content-Disposition": f'attachment; filename="{what}.{file_format}"'}
+    return StreamingResponse(chunks(), media_type=_MEDIA_TYPES[file_format], headers=headers)
+
+
+@router.get("/me", tags=["workspace"])
+async def me(context: Caller) -> dict[str, str | bool]:
+    """Whom the token belongs to."""
+    return vars(context.user)
+
+
+@router.get("/datasets", tags=["workspace"])
+def list_datasets(context: Caller) -> list[dict[str, str | int]]:
+    return [{name: value for name, value in vars(one).items() if name != "id"} for one in context.datasets()]
+
+
+@router.post("/traces", tags=["traces"], openapi_extra=FILE_BODY)
+def import_traces(context: Caller, dataset: str, content: Upload) -> Imported:
+    """The body is a file in any format that `tracejury import` reads."""
+    return Imported(
+        **importing.import_traces(context, dataset, [("the request", io.BytesIO(content))]).as_json()
+    )
+
+
+@router.get("/traces", tags=["traces"])
+def list_traces(
+    context: Caller,
+    dataset: str,
+    search: Annotated[str, Query(max_length=1000)] = "",
+    question: str = "",
+    show: str = "",
+    scorer: str = DEFAULT_SCORER,
+    page: Annotated[Number, Query()] = 1,
+) -> Page:
+    """`show` is a verdict of `question`, which is a behavior's id, "rubric/dimension" or "rubric/"."""
+    key = QuestionKey.parse(question)
+    chosen = browsing.Filter(
+        dataset, search, key if key.id else None, "" if key.id else key.rubric, show, scorer
+    )
+    rows = (one.row for one in browsing.page(context, chosen, page))
+    listed = [Listed(trace_id=row.id, opening=row.opening, messages=row.message_count) for row in rows]
+    return Page(total=browsing.count(context, chosen), page=page, page_size=browsing.PAGE_SIZE, traces=listed)
+
+
+@router.get("/traces/{trace_id:path}", tags=["traces"])
+def get_trace(
+    context: Caller,
+    trace_id: str,
+    dataset: str,
+    revision: str = "",
+    scorer: str = DEFAULT_SCORER,
+    results: bool = False,
+) -> dict[str, Any]:
+    """With `results`, it also has the scorer's answers, and your later labels on it are not blind."""
+    value = evidence.plain_trace(context, dataset, trace_id, revision)
+    if results:
+        seen = browsing.open_trace(context, dataset, trace_id, revision=value["revision"], scorer=scorer)
+        value["results"] = [trying.result_row(key, result) for key, result in seen.results.items()]
+        value["grades"] = {rubric: vars(grade) for rubric, grade in seen.grades.items()}
+        value["hidden"] = sorted(map(str, seen.hidden))
+    return value
+
+
+@router.get("/export/traces", tags=["traces"], responses=TABLE, response_class=Response)
+def export_traces(context: Caller, options: TableOptions) -> Response:
+    return table_response(context, "traces", **options)
+
+
+@router.get("/definitions", tags=["definitions"])
+def get_definitions(context: Caller) -> dict[str, Any]:
+    """Behaviors and rubrics in the form that POST takes, and the names of scorers."""
+    current = catalog.load(context)
+    lists: dict[str, Any] = {"behaviors": current.behaviors, "rubrics": current.rubrics}
+    written = {
+        kind: [one.model_dump(mode="json", exclude_defaults=True) for one in found.values()]
+        for kind, found in lists.items()
+    }
+    return written | {"scorer_names": list(catalog.profiles(context))}
+
+
+@router.post("/definitions", tags=["definitions"])
+def define(
+    context: Caller,
+    written: Annotated[
+        dict[str, Any],
+        Body(examples=[{"behaviors": [{"id": "apology", "definition": "The assistant apologises."}]}]),
+    ],
+    overwrite: bool = False,
+) -> dict[str, Any]:
+    """Create or update behaviors, rubrics and scorers, as `tracejury define` does."""
+    context.user.require_admin("change definitions")
+    written.pop("scorer_names", None)
+    changes = defining.load_file(context, defining.parse_definitions(written), overwrite=overwrite)
+    return {"definitions": [change._asdict() for change in changes]}
+
+
+@router.post("/runs", tags=["runs"], status_code=202)
+def start_run(context: Caller, new: NewRun) -> Run:
+    """Score what has no answer yet, in the background."""
+    context.user.require_admin("start a run")
+    planned = planning.plan(
+        context, new.dataset, new.behaviors, new.rubrics, scorer=new.scorer, sample=new.sample
+    )
+    return Run(**vars(runs.start(context, planned, accept_cost=new.accept_cost, budget=new.budget)))
+
+
+@router.get("/runs", tags=["runs"])
+def list_runs(context: Caller) -> list[Run]:
+    """Those that are not finished."""
+    return [Run(**vars(run)) for run in runs.unfinished(context)]
+
+
+@router.get("/runs/{run_id}", tags=["runs"])
+def get_run(context: Caller, run_id: Annotated[Number, Path()]) -> Run:
+    return Run(**vars(runs.get(context, run_id)))
+
+
+@router.post("/runs/{run_id}/{action}", tags=["runs"])
+def steer_run(
+    context: Caller, run_id: Annotated[Number, Path()], action: Literal["pause", "resume", "cancel"]
+) -> Run:
+    {"pause": runs.pause, "resume": runs.resume, "cancel": runs.cancel}[action](context, run_id)
+    return get_run(context, run_id)
+
+
+@router.put("/watch", tags=["runs"])
+def set_watch(context: Caller, new: NewWatch) -> dict[str, Any] | None:
+    """Have a dataset score its new traces by itself."""
+    watch = watching.set_watch(context, **new.model_dump())
+    return watch._asdict() if watch else None
+
+
+@router.get("/results", tags=["results"], responses=TABLE, response_class=Response)
+def export_results(context: Caller, options: TableOptions) -> Response:
+    return table_response(context, "results", **options)
+
+
+@router.post("/results", tags=["results"], openapi_extra=FILE_BODY)
+def import_results(context: Caller, dataset: str, scorer: str, content: Upload) -> Imported:
+    """The body is a file of result rows, as for `tracejury import-results`."""
+    source = "the request", io.BytesIO(content)
+    return Imported(**result_import.import_results(context, dataset, scorer, source).as_json())

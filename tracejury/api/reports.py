@@ -1,0 +1,78 @@
+"""Routes for audits, rates and gates. Their replies are what the commands' --json prints."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter
+from pydantic import Field
+from starlette.responses import HTMLResponse
+
+from tracejury.api.common import Caller, Shape
+from tracejury.insights import Insights
+
+router = APIRouter(prefix="/api/v1", tags=["reports"])
+
+
+class NewAudit(Shape):
+    """`name` is a behavior's or a rubric's id."""
+
+    dataset: str
+    name: str
+    size: int | None = None
+    scorer: str | None = None
+    again: bool = False
+
+
+class Check(Shape):
+    """Each limit is a share from 0 to 1, by the id of a behavior or a rubric."""
+
+    dataset: str
+    max_rate: dict[str, float] = {}
+    min_rate: dict[str, float] = {}
+    min_pass_rate: dict[str, float] = {}
+    max_rise: dict[str, float] = {}
+    max_fall: dict[str, float] = {}
+    baseline: str = ""
+    scorer: str | None = None
+    accept_unchecked: bool = False
+    audit_size: Annotated[int, Field(ge=1)] | None = None
+
+
+@router.post("/audits", status_code=204)
+def start_audit(context: Caller, new: NewAudit) -> None:
+    Insights(context).start_audit(**new.model_dump())
+
+
+@router.get("/report")
+def report(context: Caller, dataset: str, scorer: str | None = None) -> dict[str, Any]:
+    return Insights(context).report(dataset, scorer=scorer)
+
+
+@router.get("/report.html", response_class=HTMLResponse)
+def report_page(context: Caller, dataset: str, scorer: str | None = None, examples: bool = True) -> str:
+    return Insights(context).report_html(dataset, scorer=scorer, examples=examples)
+
+
+@router.get("/quality")
+def quality(
+    context: Caller, dataset: str, question: str, scorer: str | None = None, all_labels: bool = False
+) -> dict[str, Any]:
+    return Insights(context).quality(dataset, question, scorer=scorer, all_labels=all_labels)
+
+
+@router.get("/comparison")
+def compare(
+    context: Caller,
+    dataset: str,
+    name: str,
+    baseline: str = "",
+    by: str = "",
+    period: str = "",
+    scorer: str | None = None,
+) -> dict[str, Any]:
+    return Insights(context).compare(dataset, name, baseline=baseline, by=by, period=period, scorer=scorer)
+
+
+@router.post("/check")
+def check(context: Caller, limits: Check) -> dict[str, Any]:
+    """A failed check is still a 200: read `passed`."""
+    return Insights(context).check(**limits.model_dump())

@@ -1,0 +1,114 @@
+"""Routes for the queue and for labels."""
+
+import io
+from dataclasses import asdict
+from typing import Annotated, Literal
+
+from fastapi import APIRouter
+from pydantic import Field
+from starlette.responses import Response
+
+from tracejury.api.common import FILE_BODY, Caller, Imported, Shape, Upload
+from tracejury.api.datasets import TABLE, TableOptions, table_response
+from tracejury.domain.questions import QuestionKey
+from tracejury.workflows import label_import, labeling, queue, team
+from tracejury.workflows.subjects import Subject
+
+router = APIRouter(prefix="/api/v1")
+
+
+class _ByReviewer(Shape):
+    dataset: str
+    reviewer: Annotated[str | None, Field(description="Counts only where there is no login.")] = None
+
+
+class NewClaims(_ByReviewer):
+    question: str | None = None
+    count: Annotated[int, Field(ge=1, le=1000)] = 1
+    kind: Literal["uncertain", "audit"] | None = None
+
+
+class About(_ByReviewer):
+    """A claim has these fields. `revision` and `version` are needed where there are several."""
+
+    trace_id: str
+    question: str
+    revision: str = ""
+    version: str = ""
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.dataset, self.trace_id, self.question, self.revision, self.version)
+
+
+class NewLabel(About):
+    """With an `id` of your own, sending it again stores nothing more."""
+
+    label: str | int
+    kind: Literal["label", "adjudication", "exclusion"] = "label"
+    note: str = ""
+    id: Annotated[str, Field(max_length=200)] = ""
+
+
+class Policy(Shape):
+    dataset: str
+    budget: int | None = None
+    reviews: int | None = None
+
+
+@router.get("/queue", tags=["queue"])
+def count_queue(context: Caller, dataset: str, question: str = "") -> dict[str, int]:
+    counts = queue.counts(context, dataset, QuestionKey.parse(question) if question else None)
+    return asdict(counts) | {"total": counts.total}
+
+
+@router.put("/queue", tags=["queue"])
+def set_policy(context: Caller, policy: Policy) -> dict[str, int]:
+    """Set the review budget, and the number of reviews an item."""
+    now = team.set_policy(context, policy.dataset, budget=policy.budget, reviews=policy.reviews)
+    return {"budget": now.review_budget, "reviews": now.reviews_needed}
+
+
+@router.post("/queue/claims", tags=["queue"])
+def claim(context: Caller, new: NewClaims) -> list[Subject]:
+    """Hold the next items for ten minutes."""
+    question = QuestionKey.parse(new.question) if new.question else None
+    claims = queue.claim(
+        context.as_claimed(new.reviewer), new.dataset, question, count=new.count, kind=new.kind
+    )
+    return [one.subject for one in claims]
+
+
+@router.post("/queue/skips", tags=["queue"], status_code=204)
+def skip(context: Caller, about: About) -> None:
+    """Pass an item on to the other reviewers."""
+    queue.skip(context.as_claimed(about.reviewer), about.subject)
+
+
+@router.post("/labels", tags=["labels"], status_code=201)
+def label(context: Caller, new: NewLabel) -> dict[str, str]:
+    """A second label on an item corrects your first."""
+    context = context.as_claimed(new.reviewer)
+    return {
+        "id": labeling.label(
+            context, new.subject, str(new.label), kind=new.kind, note=new.note, event_id=new.id
+        )
+    }
+
+
+@router.delete("/labels/{label_id}", tags=["labels"], status_code=204)
+def undo(context: Caller, label_id: str, dataset: str, reviewer: str | None = None) -> None:
+    labeling.undo(context.as_claimed(reviewer), dataset, label_id)
+
+
+@router.get("/labels", tags=["labels"], responses=TABLE, response_class=Response)
+def export_labels(context: Caller, options: TableOptions) -> Response:
+    return table_response(context, "labels", **options)
+
+
+@router.post("/labels/import", tags=["labels"], openapi_extra=FILE_BODY)
+def import_labels(context: Caller, dataset: str, content: Upload) -> Imported:
+    """The body is a file of label rows, as for `tracejury import-labels`."""
+    return Imported(
+        **label_import.import_labels(context, dataset, ("the request", io.BytesIO(content))).as_json()
+    )

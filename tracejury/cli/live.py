@@ -1,0 +1,42 @@
+"""The command that has a dataset score its new traces."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from tracejury.cli.common import answer, dataset_option, in_workspace, refuse, scorer_option, share
+
+if TYPE_CHECKING:
+    from tracejury.workflows.context import Context
+
+
+@click.command()
+@dataset_option
+@click.option("--share", "sampled", type=share, help="Of new traces, such as 10% or 1. 0 switches it off.")
+@click.option("--behavior", "behaviors", multiple=True, metavar="ID", help="May be repeated.")
+@click.option("--rubric", "rubrics", multiple=True, metavar="ID", help="May be repeated.")
+@scorer_option
+@click.option("--budget", type=float, metavar="AMOUNT", help="The most to spend in all, for a paid scorer.")
+@in_workspace
+def watch(
+    context: Context,
+    dataset: str,
+    sampled: float | None,
+    behaviors: tuple[str, ...],
+    rubrics: tuple[str, ...],
+    scorer: str,
+    budget: float | None,
+) -> None:
+    """Have the dashboard score a dataset's new traces as they come. With no --share, say what it does."""
+    from tracejury.workflows import watching
+
+    names = [*behaviors, *(f"{one}/" for one in rubrics)]
+    if sampled is not None:
+        setting = watching.set_watch(context, dataset, sampled, names, scorer, budget)
+    elif names or budget is not None:
+        refuse("Give --share too, such as --share 100%.")
+    else:
+        setting = watching.get(context, dataset)
+    answer(setting and setting._asdict(), str(setting or "New traces are not scored by themselves."))

@@ -1,0 +1,50 @@
+"""What the dashboard does in the background, besides runs."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tracejury.store import live
+from tracejury.workflows import learning, watching
+from tracejury.workflows.context import Context
+
+log = logging.getLogger(__name__)
+
+_LIVE_SECONDS = 0.5
+
+
+@contextmanager
+def in_background(context: Context) -> Iterator[None]:
+    stopping = threading.Event()
+    chores = {"Learning": learning.Learner(context).step, "Live scoring": lambda: _serve_live_traces(context)}
+    for name, chore in chores.items():
+        threading.Thread(
+            target=_repeat, args=(context, name, chore, stopping), name=name, daemon=True
+        ).start()
+    try:
+        yield
+    finally:
+        stopping.set()
+
+
+def _repeat(context: Context, name: str, chore: Callable[[], float], stopping: threading.Event) -> None:
+    """A chore returns how many seconds to wait before it is called again."""
+    seconds = 1.0
+    while not stopping.wait(seconds):
+        try:
+            seconds = chore()
+        except Exception as error:  # What it works from is stored, so a later round can try again.
+            log.error("%s is held up: %s", name, error)
+            seconds = 10
+    context.database.close()
+
+
+def _serve_live_traces(context: Context) -> float:
+    is_busy = False
+    if live.count_new(context.database.connection):
+        from tracejury.workflows import receiving  # Protobuf is slow to import.
+
+        is_busy = receiving.join_due(context)
+    watching.score_new(context)
+    return 0 if is_busy else _LIVE_SECONDS
