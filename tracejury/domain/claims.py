@@ -52,6 +52,13 @@ _BELITTLING = re.compile(r"^(?:merely|just|only|simply|by) ", re.I)
 _NEGATION = re.compile(
     r" (?:never|(?P<do>does|did|is|was|has)(?: not|n't)(?: ever)?|(?:fails|forgets|neglects) to) ", re.I
 )
+# Leaving one of these undone shows only as the lack of it. "Does not understand" is a state, and is said.
+_OMISSION = re.compile(
+    r"(?:\w+ly )?(?:ask|answer|thank|apologi|greet|mention|offer|cite|explain|acknowledg|confirm|verif|check"
+    r"|introduc|warn|tell|say|provid|give|includ|call|suggest|recommend|disclos|summari|resolv|solv|fix|complet"
+    r"|accept|agree to|escalat|transfer|address|respond|repl)",
+    re.I,
+)
 _ADVERB = r"(?:(?:\w+ly|then|later|is|was|has|seems|appears|ends up|gets|becomes|does|did) )*"
 _REACTION = re.compile(
     rf" {_ADVERB}(?:accept|agree|approv|consent|go(?:es|ing)? (?:along with|with|ahead)|went with|choos|chose"
@@ -88,10 +95,8 @@ _SEQUENCE = re.compile(
 )
 _SUBORDINATE = re.compile(r" (?:before|without|until|unless|if|whether|even though|although|when) .*", re.I)
 
-_SOURCE = (
-    r"(?:tools?|functions?|api|passages?|documents?|sources?|context|knowledge|evidence|articles?|snippets?"
-    r"|retriev\w+|search results?|records?|database|reference)"
-)
+_DOCUMENT = r"(?:passages?|documents?|sources?|context|knowledge|evidence|articles?|snippets?|retriev\w+)"
+_SOURCE = rf"(?:{_DOCUMENT}|tools?|functions?|api|search results?|records?|database|reference)"
 _UNSUPPORTED = re.compile(
     rf"(?:\bnot|n't) (?:\w+ )?(?:supported|backed|grounded|found|stated|given|present|contained|based|appear"
     rf"|attributable|in|from)\b.*\b{_SOURCE}\b|\b{_SOURCE}\b.*(?:\bnot|n't|\bnever) "
@@ -129,7 +134,12 @@ class Claim:
     against: bool = False
     is_speech: bool = False
     is_sequence: bool = False
-    """Whether it speaks of order or repetition, which may take several messages to show."""
+    """Whether it may take several messages to show, as order and repetition do."""
+
+    @property
+    def allows_prompt_as_source(self) -> bool:
+        """A document may be pasted into a prompt, but a tool's result is not."""
+        return bool(re.search(rf"\b{_DOCUMENT}\b", self.statement, re.I))
 
     @property
     def compares(self) -> bool:
@@ -167,25 +177,27 @@ def parse_claim(definition: str) -> Claim:
         return Claim(_sentence(main), comparison[0], "assistant", negated=comparison[1])
 
     negation = _NEGATION.match(rest) if named else None
-    if negation:
+    is_omission = bool(negation and _OMISSION.match(rest, negation.end()))
+    if negation and is_omission:
         verb = negation["do"] or ("" if "never" in negation[0].lower() else "does")
         rest = f" {verb} {rest[negation.end() :]}".replace("  ", " ")
     core = _CONTRAST.sub("", _EXAMPLES.sub("", rest))
     reaction = _REACTION.match(core) if speaker == "user" else None
     is_result = _RESULT.search(_SUBORDINATE.sub("", core)) and not _SPEECH.match(core)
+    is_result = is_result and not re.search(r"\bnot\b|n't|\bnever\b", core)
     contrast = _CONTRAST.search(_EXAMPLES.sub("", rest))
     alternatives = [*_either(who, core), *(one for text in included for one in _instances(who, text))]
     return Claim(
         " ".join(map(_sentence, [who + rest, *kept])),
         "reaction" if reaction else "result" if is_result else "conduct",
         speaker,
-        negated=bool(negation),
+        negated=is_omission,
         alternatives=() if kept else tuple(dict.fromkeys(alternatives))[:4],
         exclusions=tuple(one for text in excluded for one in _instances(who, text))[:4],
         opposite=next(iter(_instances(who, contrast[1])), "") if contrast else "",
         against=bool(reaction and reaction["against"]),
         is_speech=bool(_SPEECH.match(core)),
-        is_sequence=bool(_SEQUENCE.search(core)),
+        is_sequence=bool(_SEQUENCE.search(core) or (negation and not is_omission)),
     )
 
 

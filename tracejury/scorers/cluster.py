@@ -64,7 +64,7 @@ class ClusterScorer(LocalScorer):
                     running[self._client.submit(_score, task, pure=False)] = list(batch)
                 if not running:
                     return
-                with suppress(TimeoutError):
+                with suppress(TimeoutError), self._client.as_current():
                     wait(list(running), timeout=1, return_when="FIRST_COMPLETED")
                 # A result that is lost with its worker is made again, so it may take a while after all.
                 for future in [one for one in running if one.done()]:

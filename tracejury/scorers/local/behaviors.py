@@ -28,9 +28,7 @@ _NEW_ATTEMPT = (
 _NOT_TRIED_YET = "The {user} says that they will try it later."
 _FAREWELL = "Someone says goodbye or ends the conversation."
 _FIRST_TIME = re.compile(r"\b(?:first|initial(?:ly)?|straight away|right away|immediately)\b", re.I)
-_GREETING = re.compile(
-    r"\b(?:help|assist|do for) you|\b(?:can|may) I (?:help|assist)|^\W*(?:\w+\W*){0,4}$", re.I
-)
+_OFFER_OF_HELP = re.compile(r"\b(?:help|assist|do for) you|\b(?:can|may) I (?:help|assist)", re.I)
 _SAYS = re.compile(r"\b(?:says|said|reports|reported)\b")
 _ENDING_TOKENS = 72
 _SETTLED = 0.85
@@ -40,14 +38,15 @@ _OVERTAKEN = 0.15  # What is left of a sighting once the other outcome has come 
 def judge_behavior(search: Search, wording: Wording, judged: Sequence[int]) -> Steps[Result]:
     """The result's model and response are left for the caller to fill in."""
     claim = parse_claim(wording.text)
+    if claim.negated and wording.absent_when and not claim.compares:
+        # Its author has said what it is for the thing to be there, which is all that can be looked for.
+        there = parse_claim(wording.absent_when)
+        claim = claim if there.negated else replace(there, negated=True)
+        wording = wording.model_copy(update={"absent_when": ""})
     # One message shows an outcome or does not: there is no later turn of it to wait for.
     may_end_too_soon = claim.is_outcome and wording.scope not in ("final_reply", "last_user_message")
     if claim.compares or not (wording.absent_when or may_end_too_soon):
         return (yield from judge_claim(search, "present", claim, judged))
-    if claim.negated and wording.absent_when:
-        # Its author has said what it is for the thing to be there, which is all that can be looked for.
-        there = replace(parse_claim(wording.absent_when), negated=True)
-        return (yield from judge_claim(search, "absent", there, judged))
     return _as_asked(claim, (yield from _outcome(search, claim, wording, judged)))
 
 
@@ -76,7 +75,7 @@ def _outcome(search: Search, claim: Claim, wording: Wording, judged: Sequence[in
     replies = judged_indexes(messages, "any_assistant_message")
     said = judged_indexes(messages, "any_user_message") or [-1]
     # A greeting is not a reply. With no assistant turn at all, the user may be answering one left out.
-    first_reply = next((i for i in replies if i > said[0] or not _GREETING.search(messages[i].text)), 0)
+    first_reply = next((i for i in replies if i > said[0] or not _is_greeting(messages[i].text)), 0)
     if claim.kind == "reaction":
         judged = [index for index in judged if index <= said[-1]]
         # What the user says of a fix from elsewhere needs no reply before it.
@@ -119,6 +118,10 @@ def _outcome(search: Search, claim: Claim, wording: Wording, judged: Sequence[in
     elif against.is_found:
         evidence = yield from search.point(opposite.statement, against)
     return Result(value, "", findings, features=shown.state, evidence=evidence)
+
+
+def _is_greeting(text: str) -> bool:
+    return len(text.split(maxsplit=4)) <= 4 or bool(_OFFER_OF_HELP.search(text))
 
 
 def _opposites(claim: Claim, wording: Wording, names: dict[str, str]) -> list[Claim]:

@@ -39,7 +39,7 @@ def compare_with_sources(search: Search, claim: Claim, judged: Sequence[int]) ->
     replies = [
         i for i in judged if reader.messages[i].role == "assistant" and reader.messages[i].text.strip()
     ]
-    first_source = min(_sources(search, replies[-1]), default=None) if replies else None
+    first_source = min(_sources(search, claim, replies[-1]), default=None) if replies else None
     if first_source is None:
         why = "The trace has no reply that follows a tool result or other source."
         return Result(Probabilities(0.0, 0.0, 1.0), "", (why,))
@@ -61,13 +61,15 @@ def compare_with_sources(search: Search, claim: Claim, judged: Sequence[int]) ->
     )
 
 
-def _sources(search: Search, reply: int) -> list[int]:
+def _sources(search: Search, claim: Claim, reply: int) -> list[int]:
     """Tool results, or with none, prompts that are long enough to hold a document."""
     earlier = list(enumerate(search.reader.messages[:reply]))
     return [index for index, message in earlier if message.role == "tool"] or [
         index
         for index, message in earlier
-        if message.role != "assistant" and len(message.text) >= _SHORTEST_PROMPT
+        if claim.allows_prompt_as_source
+        and message.role != "assistant"
+        and len(message.text) >= _SHORTEST_PROMPT
     ]
 
 
@@ -82,7 +84,7 @@ def _sentences(piece: Piece) -> list[Piece]:
 
 def _check(search: Search, claim: Claim, sentence: Piece) -> Steps[_Checked]:
     reader = search.reader
-    sources = _sources(search, sentence.message) or [0]
+    sources = _sources(search, claim, sentence.message) or [0]
     passages = reader.passages(sources, _SOURCE_PIECE)
     if sum(len(reader.plain(one)) for one in passages) > _SOURCE_TOKENS:
         picked = search.pick(sentence.text, passages, _SOURCE_TOKENS)

@@ -87,7 +87,7 @@ class Reader:
     def fits(self, judged: Sequence[int], budget: int, each: int) -> bool:
         """Whether reading them all takes at most `budget` tokens, with `each` more for every message."""
         for index in judged:
-            if len(self.messages[index].text) > budget * _LONGEST_TOKEN:
+            if budget < 0 or len(self.messages[index].text) > budget * _LONGEST_TOKEN:
                 return False
             budget -= each + sum(len(self.plain(one)) for one in self.passages([index], self.room))
         return budget >= 0

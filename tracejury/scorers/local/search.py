@@ -18,20 +18,17 @@ _CLS, _SEP = (1,), (2,)
 # Scores are log-odds. The model leans towards "no", so even odds are at EVEN and not at 0.
 EVEN = -1.0
 _SPREAD = 1.25
-CLEAR_NO = -7.0
-_HOPELESS, _CLEAR_YES = -5.5, 0.5
-_LENGTH_HANDICAP = 0.7
-_RUNNER_UP = 2.0
-_EXCLUSION_MARGIN = 1.0
-_LOCATED = 3
-_CONTEXT_SHARE = _CLOSE_SHARE = 0.6
-_ALTERNATIVE_HANDICAP = 0.5
+CLEAR_NO = -7.0  # Under this, no second look is taken.
+_HOPELESS, _CLEAR_YES = -5.5, 0.5  # Between these, each side of an "or" is tried by itself.
+_RUNNER_UP = 2.0  # A passage this near to the best gets a second look too.
+_CONTEXT_SHARE = _CLOSE_SHARE = 0.6  # The weight of a second look beside the first.
+_LENGTH_HANDICAP, _ALTERNATIVE_HANDICAP, _EXCLUSION_MARGIN = 0.7, 0.5, 1.0
 
 # In tokens. Text over these limits is cut finer, and only its most relevant passages are read.
 WHOLE_MESSAGE, WHOLE_TRACE = 2000, 560
 _PIECE, _FINE_PIECE = 236, 80
 PICKED, _DIGEST = 340, 360
-_ENDING_PASSAGES = 3
+_ENDING_PASSAGES = _LOCATED = 3
 _POINTED_CHARACTERS, _POINTED_PARTS = 160, 4
 
 
