@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components import markup, session
+from components import import_forms, markup, session
 from tracejury.workflows import result_import
 
 
@@ -22,7 +22,7 @@ def result_upload(dataset: str) -> None:
                 lambda share, _: progress.progress(share, "Importing"),
             )
             markup.notice(f"Results: {summary.in_words()}.", "warning" if summary.rejected else "success")
-            markup.show("rejections", summary.rejected)
+            import_forms.show_details(summary, "results")
             if summary.accepted:
                 session.link(
                     "overview", "See them on the Overview page", ":material/dashboard:", scorer=scorer

@@ -1,64 +1,42 @@
-"""Download results, labels and traces, and merge labels from elsewhere."""
-
-import io
-from functools import partial
+"""Download results, labels and traces, and merge labels and results from elsewhere."""
 
 import streamlit as st
 
-from components import markup, session
+from components import downloads, import_forms, markup, session
 from components.result_upload import result_upload
-from tracejury.domain.written import new_identifier
-from tracejury.workflows import exporting, label_import
-
-FORMAT_NAMES = {"jsonl": "JSON Lines", "csv": "CSV", "xlsx": "Excel"}
-TABLES = {
-    "results": "Each probability and score, with the definition's version and the model that gave it.",
-    "labels": "Each label with its reviewer and note, beside the scorer's answer.",
-    "traces": "The conversations, in a form that can be imported again.",
-}
+from tracejury.workflows import label_import
+from tracejury.workflows.importing import Options
 
 st.title("Export")
 view, context = session.require_dataset(), session.context()
-file_format = st.segmented_control(
-    "Format", exporting.FORMATS, default="jsonl", required=True, format_func=FORMAT_NAMES.__getitem__
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    file_format = downloads.choose_format("jsonl")
+    history = st.checkbox(
+        "Include history",
+        help="Earlier revisions, stale results, raw responses, and undone or corrected labels.",
+    )
+
+for column, (what, description) in zip(st.columns(4, border=True), downloads.TABLES.items(), strict=True):
+    with column, st.container(height="stretch", vertical_alignment="distribute"):
+        with st.container():
+            st.subheader(what.capitalize(), anchor=False)
+            st.write(description)
+        downloads.download(what, file_format, history=history)
+session.link(
+    "traces", "To export only some traces, filter them on the Traces page.", ":material/filter_list:"
 )
-history = st.checkbox(
-    "Include history", help="Earlier revisions, stale results, raw responses, and undone or corrected labels."
-)
-
-
-def content(what: str) -> bytes:
-    file = io.BytesIO()
-    exporting.write(context, exporting.table(context, what, view.name, history=history), file, file_format)
-    return file.getvalue()
-
-
-for column, (what, description) in zip(st.columns(3, border=True), TABLES.items(), strict=True):
-    with column, session.refusals_shown():
-        st.subheader(what.capitalize(), anchor=False)
-        st.write(description)
-        name = f"{new_identifier(view.name)}-{what}.{file_format}"
-        download = partial(
-            st.download_button,
-            f"Download {what}",
-            file_name=name,
-            icon=":material/download:",
-            on_click="ignore",
-        )
-        if file_format != "xlsx":
-            download(partial(content, what))
-        # A workbook can be refused for its size, and a download button has no place to say so.
-        elif st.button(f"Prepare {what}"):
-            with st.spinner("Writing the workbook"):
-                download(content(what), type="primary")
 
 st.subheader("Merge labels", anchor=False)
-file = st.file_uploader("A colleague's export, or a table with trace_id, behavior and label columns")
-if file and st.button("Merge labels", type="primary"):
-    with st.spinner("Merging"):
-        summary = label_import.import_labels(context, view.name, (file.name, file))
-    markup.notice(f"Labels: {summary.in_words()}.", "warning" if summary.rejected else "success")
-    markup.show("rejections", summary.rejected)
+if file := st.file_uploader("A colleague's export, a spreadsheet with labels, or a Label Studio export"):
+    with session.refusals_shown():
+        source, columns = (file.name, file), None
+        if not label_import.has_label_rows(file):
+            columns = import_forms.choose_labels(source, file.file_id, Options())
+        if st.button("Merge labels", type="primary", disabled=bool(columns and not columns.questions)):
+            with st.spinner("Merging"):
+                summary = label_import.import_labels(context, view.name, source, columns)
+            markup.notice(f"Labels: {summary.in_words()}.", "warning" if summary.rejected else "success")
+            import_forms.show_details(summary, "labels")
 
 st.subheader("Import results", anchor=False)
 result_upload(view.name)

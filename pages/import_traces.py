@@ -1,109 +1,237 @@
-"""Upload files, see what they would add, and import them."""
+"""Upload files or a folder, see what they would add, and import them."""
 
-from pathlib import Path
+import io
+from dataclasses import replace
+from functools import partial
+from pathlib import PurePosixPath
 
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from components import markup, session
-from tracejury.workflows import importing
-from tracejury.workflows.importing import Columns, Preview
+from components import import_forms, markup, session
+from tracejury.workflows import catalog, importing, label_import
+from tracejury.workflows.import_jobs import ImportJob
+from tracejury.workflows.importing import Options, Part, Preview, SameId, Source
+from tracejury.workflows.label_columns import LabelColumns
 
-EXAMPLE = """\
-{"id": "t1", "messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]}
-{"input": [{"role": "user", "content": "Hi"}], "output": {"role": "assistant", "content": "Hello"}}"""
+PREVIEWED_RECORDS, MOST_CARDS = 20_000, 8
+EXAMPLE = (
+    '{"id": "t1", "messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]}'
+)
+FORMATS = """
+- **Tracing tools:** OpenTelemetry, Phoenix, Langfuse, LangSmith, MLflow, Braintrust, Respan
+- **Model APIs:** OpenAI chat, Responses and Batch, Anthropic, Gemini, Bedrock, LangChain, ShareGPT
+- **Evaluations and agents:** Inspect, Azure, tau-bench, ATIF, SWE-agent, OpenHands, Claude Code, Codex
+- **Exports:** ChatGPT, Label Studio
+- **Tables:** CSV, Excel or Parquet, with one exchange or one message a row
+"""
+ENCODINGS = {
+    "windows-1252": "Western European (Windows)",
+    "mac-roman": "Western European (Mac)",
+    "windows-1250": "Central European",
+    "windows-1251": "Cyrillic",
+    "windows-1253": "Greek",
+    "windows-1254": "Turkish",
+    "windows-1255": "Hebrew",
+    "windows-1256": "Arabic",
+    "cp932": "Japanese",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp949": "Korean",
+}
+SAME_ID: dict[SameId, str] = {
+    "auto": "Revise, unless the id is a reused row number",
+    "revise": "Always revise",
+    "keep-both": "Always keep both",
+}
 
 st.title("Import traces")
 context = session.context()
 
 
-@st.cache_data(max_entries=20, ttl=120, show_spinner="Reading the file", scope="session")
-def preview(_file: UploadedFile, file_id: str, dataset: str, columns: Columns) -> Preview:
-    return importing.preview(context, dataset, (_file.name, _file), columns)
+@st.cache_resource
+def jobs() -> dict[str, ImportJob]:
+    """By user, and not by tab, so that an import is found again after a reload."""
+    return {}
 
 
-def choose_columns(file: UploadedFile, guess: Preview) -> Columns:
-    header, guessed = [name for name in guess.header if name], guess.columns or Columns()
-    if not header or (guess.summary.accepted and not guess.columns):
-        return Columns()
-    chosen = [
-        column.selectbox(label, header, header.index(name) if name else None, key=f"{label}{file.file_id}")
-        or ""
-        for column, label, name in zip(st.columns(2), ("Prompt column", "Reply column"), guessed, strict=True)
-    ]
-    return Columns(*chosen) if all(chosen) and Columns(*chosen) != guessed else Columns()
+def sources_of(files: list[UploadedFile]) -> list[Source]:
+    """Each with a position of its own, since an import and a preview may read at once."""
+    return [(file.name, io.BytesIO(file.getvalue())) for file in files]
 
 
-def show_preview(file: UploadedFile, dataset: str) -> tuple[Columns, int]:
-    with st.container(border=True):
-        title = st.container()
-        columns = choose_columns(file, preview(file, file.file_id, dataset, Columns()))
-        shown = preview(file, file.file_id, dataset, columns)
-        with title:
-            markup.show("heading", file.name, f"If imported: {shown.summary.in_words()}.")
-        if revised := shown.summary.changes["revised"]:
-            st.warning(
-                f"{revised:,} of these ids are in the dataset with other content, and would be revised. "
-                "If they are different conversations, import into another dataset."
-            )
-        markup.show("rejections", shown.summary.rejected)
-        tabs = st.tabs(["First trace", "Second", "Third"][: len(shown.first)]) if shown.first else []
-        for tab, trace in zip(tabs, shown.first, strict=True):
-            with tab, st.container(height=340 if len(trace.messages) > 4 else "content", border=False):
-                markup.show("transcript", trace)
-    return columns, shown.summary.accepted
+@st.cache_resource(max_entries=8, ttl=120, show_spinner="Reading", scope="session")
+def _preview(_files: list[UploadedFile], _options: Options, dataset: str, key: str) -> Preview:
+    return importing.preview(context, dataset, sources_of(_files), _options, PREVIEWED_RECORDS)
 
 
-def import_all(dataset: str, files: list[UploadedFile], columns: list[Columns]) -> None:
-    # Leaving the page ends this script, and the next page then shows the message.
-    st.session_state["flash"] = "The import was cut short. Import again: nothing is doubled.", "warning"
-    bar, total = st.progress(0.0, "Importing"), importing.Summary()
-
-    def show_progress(share: float, so_far: importing.Summary) -> None:
-        bar.progress(share, f"Importing: {total.accepted + so_far.accepted:,} traces")
-
-    for file, chosen in zip(files, columns, strict=True):
-        total += importing.import_traces(context, dataset, [(file.name, file)], chosen, show_progress)
-    del st.session_state["flash"]
-    preview.clear()
-    st.session_state["imports"] = st.session_state.get("imports", 0) + 1
-    st.session_state["imported"] = total
-    markup.go_to("import_traces", dataset=context.dataset(dataset).name)
+def preview(files: list[UploadedFile], dataset: str, options: Options) -> Preview:
+    return _preview(files, options, dataset, repr(([file.file_id for file in files], options)))
 
 
-if done := st.session_state.pop("imported", None):
+def choose_encodings(files: list[UploadedFile], shown: Preview) -> dict[str, str]:
+    """An encoding cannot be told for sure from the bytes, so the user picks one and sees the text."""
+    unread = {one.where for one in shown.summary.rejected if importing.NOT_UTF8 in one.reason}
+    names = [file.name for file in files if any(where.startswith(file.name) for where in unread)]
+    if not names:
+        return {}
     markup.notice(
-        f"Imported into “{session.view().name}”: {done.in_words()}.",
-        "warning" if done.rejected else "success",
+        f"Not saved as UTF-8: {', '.join(names[:5])}. Choose the language, and check the text below.",
+        "warning",
     )
-    with st.container(horizontal=True):
-        session.link("behaviors", "Next, define what to look for", ":material/checklist:")
-        session.link("overview", "Score them", ":material/dashboard:")
-        session.link("traces", "Browse them", ":material/forum:")
-    markup.show("rejections", done.rejected)
+    encoding = st.selectbox(
+        "Encoding", list(ENCODINGS), None, ENCODINGS.__getitem__, placeholder="Choose", width=280
+    )
+    return dict.fromkeys(names, encoding) if encoding else {}
 
+
+def alike(parts: list[Part]) -> list[list[Part]]:
+    groups: dict[str, list[Part]] = {}
+    for part in parts:
+        groups.setdefault(part.signature if part.has_layout else part.title, []).append(part)
+    return list(groups.values())[:MOST_CARDS]
+
+
+def choose_layouts(files: list[UploadedFile], dataset: str, options: Options) -> Options:
+    for part, *others in alike(preview(files, dataset, options).parts):
+        with st.container(border=True, gap="small"):
+            more = f" and {len(others):,} more like it" if others else ""
+            markup.show("heading", f"{part.name}{more}", part.title)
+            if not part.has_layout:
+                continue
+            key = f"{part.signature}{files[0].file_id}"
+            is_plain = part.formats and not part.is_table and not any(part.chosen)
+            with st.expander("Choose other fields") if is_plain else st.container():
+                layout = import_forms.choose_layout(part, key)
+                chosen = replace(options, layouts={**options.layouts, part.signature: layout})
+                read = preview(files, dataset, options if layout == part.chosen else chosen).parts
+                speakers = {
+                    name: None for one in read if one.signature == part.signature for name in one.speakers
+                }
+                layout = layout._replace(
+                    roles=import_forms.choose_roles(replace(part, speakers=speakers), key)
+                )
+            if layout != part.chosen:
+                options = replace(options, layouts={**options.layouts, part.signature: layout})
+    return options
+
+
+def choose_joining(shown: Preview, options: Options) -> Options:
+    summary = shown.summary
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if summary.turns:
+            label = f"Join {summary.unjoined:,} traces into {summary.accepted:,} conversations"
+            options = replace(
+                options,
+                join=st.toggle(label, True, key="join", help="By their conversation ids, in time order."),
+            )
+        if summary.changes["revised"] or summary.notes[importing.KEPT_APART.text]:
+            same_id = st.selectbox(
+                "Where the dataset has the id already", list(SAME_ID), 0, SAME_ID.__getitem__, width=380
+            )
+            options = replace(options, same_id=same_id)
+    return options
+
+
+def show_preview(shown: Preview) -> None:
+    scope = f"Of the first {PREVIEWED_RECORDS:,} records" if shown.is_partial else "If imported"
+    markup.show("heading", "Preview", f"{scope}: {shown.summary.in_words()}.")
+    if revised := shown.summary.changes["revised"]:
+        st.warning(f"{revised:,} would get a new revision. The earlier ones keep their results and labels.")
+    import_forms.show_details(shown.summary, "preview")
+    tabs = st.tabs(["First trace", "Second", "Third"][: len(shown.first)]) if shown.first else []
+    for tab, trace in zip(tabs, shown.first, strict=True):
+        with tab, st.container(height=420 if len(trace.messages) > 5 else "content", border=False):
+            markup.show("transcript", trace)
+
+
+def start(files: list[UploadedFile], dataset: str, labels: LabelColumns) -> None:
+    if labels.questions:
+        work = partial(label_import.import_with_labels, context, dataset, sources_of(files), labels)
+    else:
+        work = partial(importing.import_traces, context, dataset, sources_of(files), labels.options)
+    jobs()[context.user.name] = job = ImportJob(context, dataset, work)
+    st.session_state["imports"] = st.session_state.get("imports", 0) + 1
+    _preview.clear()
+    job.is_done(wait_seconds=0.5)
+    st.rerun()
+
+
+@st.fragment(run_every=0.4)
+def show_progress(job: ImportJob) -> None:
+    if job.is_done():
+        st.rerun()
+    st.progress(job.share, f"Importing: {job.summary.accepted:,} traces so far")
+    st.write("You can leave this page. The import goes on, and so can labeling.")
+    st.button("Cancel", on_click=job.cancel)
+
+
+def show_outcome(job: ImportJob) -> None:
+    summary = job.summary
+    if job.error:
+        markup.notice(job.error, "error")
+    elif job.was_cancelled:
+        markup.notice(f"Cancelled after {summary.in_words()}. Importing again doubles nothing.", "warning")
+    else:
+        markup.notice(
+            f"Imported into “{job.dataset}”: {summary.in_words()}.",
+            "warning" if summary.rejected else "success",
+        )
+    if summary.accepted:
+        with st.container(horizontal=True):
+            session.link("behaviors", "Next, define what to look for", ":material/checklist:")
+            session.link("overview", "Score them", ":material/dashboard:")
+            session.link("traces", "Browse them", ":material/forum:")
+    import_forms.show_details(summary, "outcome")
+
+
+if job := jobs().get(context.user.name):
+    if not job.is_done():
+        show_progress(job)
+        st.stop()
+    st.session_state["imported"] = jobs().pop(context.user.name)
+    if job.dataset in [dataset.name for dataset in context.datasets()]:
+        markup.go_to("import_traces", dataset=job.dataset)
+if done := st.session_state.pop("imported", None):
+    show_outcome(done)
+
+is_folder = st.toggle("Upload a whole folder")
 files = st.file_uploader(
-    "JSON, JSON Lines, CSV, Excel or a text transcript",
-    accept_multiple_files=True,
-    key=f"files{st.session_state.get('imports', 0)}",
+    "JSON, JSON Lines, CSV, Excel, Parquet or text, also in zip or gzip",
+    accept_multiple_files="directory" if is_folder else True,
+    key=f"files{st.session_state.get('imports', 0)}{is_folder}",
 )
 if not files:
-    st.write(
-        "A record is one conversation: OpenAI chat messages with any tool calls, or `input` and `output`:"
-    )
+    st.write("Bring the files as your tools wrote them. The format is recognised by itself:")
+    st.markdown(FORMATS)
+    st.write("For anything else, you pick the fields in the preview. The plainest form is a line like this:")
     st.code(EXAMPLE, "json", wrap_lines=True)
-    st.write("A table needs a prompt column and a reply column. Its other columns become metadata.")
     st.stop()
 
+if is_folder:
+    wanted, notes = importing.data_files([file.name for file in files])
+    files = sorted((file for file in files if file.name in set(wanted)), key=lambda file: file.name)
+    for note in notes:
+        markup.show("muted", f"{note.text}: {note.times:,}.")
+    if not files:
+        st.info("The folder holds no JSON, CSV, Excel, Parquet or text file. Choose another.")
+        st.stop()
+
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    dataset = st.text_input(
-        "Dataset name", Path(files[0].name).stem[:100], help="A new name, or an existing dataset to add to."
-    )
+    suggested = PurePosixPath(files[0].name).parts[0].partition(".")[0][:100]
+    dataset = st.text_input("Dataset name", suggested, help="A new name, or an existing dataset to add to.")
+    dataset = " ".join(dataset.split())
     button = st.container(width="content")
-progress = st.container()
-columns, accepted = zip(*(show_preview(file, dataset) for file in files), strict=True)
-if button.button(
-    f"Import {sum(accepted):,} trace{'s' * (sum(accepted) != 1)}", type="primary", disabled=not sum(accepted)
-):
-    with progress, session.refusals_shown():
-        import_all(dataset, files, list(columns))
+options = Options(encodings=choose_encodings(files, preview(files, dataset, Options())))
+options = choose_layouts(files, dataset, options)
+options = choose_joining(preview(files, dataset, options), options)
+shown, labels = preview(files, dataset, options), LabelColumns(options=options)
+if shown.summary.accepted and len(files) == 1:
+    with st.expander("Bring in labels that the file has"), session.refusals_shown():
+        if catalog.load(context).questions:
+            labels = import_forms.choose_labels(sources_of(files)[0], files[0].file_id, options)
+show_preview(shown)
+count = shown.summary.accepted
+wording = "Import all" if shown.is_partial else f"Import {count:,} trace{'s' * (count != 1)}"
+if button.button(wording, type="primary", disabled=not count):
+    start(files, dataset, labels)

@@ -38,7 +38,7 @@ def test_importing_twice_adds_nothing_and_true_duplicates_count(context):
 def test_new_content_makes_a_revision_and_an_old_one_changes_nothing(context):
     first, second = chat("a", "Hi", "Try this"), chat("a", "Hi", "Try this", "Works")
     add(context, first)
-    assert importing.preview(context, "d", source(jsonl(second))).summary.changes == {"revised": 1}
+    assert importing.preview(context, "d", [source(jsonl(second))]).summary.changes == {"revised": 1}
     assert len(rows(context, "traces", history=True)) == 1
     assert add(context, second).changes == {"revised": 1}
     assert add(context, first).changes == {"unchanged": 1}

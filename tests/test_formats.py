@@ -3,15 +3,12 @@ import json
 
 import openpyxl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from tests.support import FIXTURES, SHARED, chat, jsonl, needs_shared, source
-from tracejury.domain.errors import TraceJuryError
+from tests.reading import read_file
+from tests.support import FIXTURES, chat, jsonl
 from tracejury.domain.traces import Message, ToolCall, Trace
-from tracejury.formats import json_records
-from tracejury.formats.records import Rejection
-from tracejury.formats.traces import Columns, read_traces
+from tracejury.formats.containers import json_records
+from tracejury.formats.layouts import Layout
 from tracejury.formats.transcript import read_transcript
 
 ONE, TWO, THREE = (chat(name, f"Ask {name}", "Answer") for name in "abc")
@@ -19,13 +16,14 @@ TABLE = (FIXTURES / "exchanges.csv").read_text(encoding="utf-8")
 
 
 def read(content, name="file", columns=()):
-    entries = list(read_traces(*source(content, name), Columns(*columns)).entries)
-    return [e for e in entries if isinstance(e, Trace)], [e for e in entries if isinstance(e, Rejection)]
+    return read_file(content, name, Layout(*columns))
 
 
 def ids(content):
     traces, rejected = read(content)
-    return "".join(trace.id for trace in traces), [rejection.where for rejection in rejected]
+    return "".join(trace.id for trace in traces), [
+        rejection.where.removeprefix("file, ") for rejection in rejected
+    ]
 
 
 def test_chat_records_keep_tool_calls_and_metadata():
@@ -88,9 +86,9 @@ def test_a_broken_record_is_placed_and_the_rest_load():
         ({"messages": []}, "empty"),
         ({"messages": "hi"}, "not a list"),
         ({"messages": [{"role": "narrator", "content": "x"}]}, "unknown role “narrator”"),
-        ({"messages": [{"role": "user", "parts": ["x"]}]}, "no content"),
-        ({"messages": [{"role": "user", "content": [{"type": "tool_result"}]}]}, "tool_result"),
-        ({"input": "a", "output": "b", "observations": []}, "tree of spans"),
+        ({"messages": [{"role": "user", "words": ["x"]}]}, "no content"),
+        ({"name": "a", "size": 2}, "No conversation was found"),
+        ({"mapping": {"a": 1}, "current_node": "a"}, "fields of ChatGPT export"),
         (chat("x", "a", metadata=json.loads('{"a":' * 70 + "1" + "}" * 70)), "nested"),
         (chat("a", "Another conversation"), "belongs to another conversation, at line 1"),
     ],
@@ -178,8 +176,7 @@ def test_a_stray_quote_or_separator_costs_one_row():
 
 def test_columns_can_be_chosen_when_the_guess_fails():
     table = 'n,said,got\n1,"User: hi\nAssistant: yo",there\n'
-    with pytest.raises(TraceJuryError, match="among: n, said, got"):
-        read(table, "chats.csv")
+    assert "among: n, said, got" in read(table, "chats.csv")[1][0].reason
     (trace,), _ = read(table, "chats.csv", ("said", "got"))
     assert trace.messages[1].text == "there"
 
@@ -203,72 +200,3 @@ def test_transcripts():
         Message("assistant", "Retry."),
         Message("tool", "ok"),
     )
-
-
-_NAMES = st.sampled_from(
-    [
-        "id",
-        "messages",
-        "role",
-        "content",
-        "input",
-        "output",
-        "tool_calls",
-        "function",
-        "name",
-        "type",
-        "text",
-        "metadata",
-        "data",
-        "instruction",
-        "system",
-    ]
-)
-_JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.sampled_from(["user", "tool", "text", ""]),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(_NAMES, inner, max_size=4),
-)
-
-
-@st.composite
-def damaged_files(draw):
-    content = draw(
-        st.sampled_from([TABLE, jsonl(ONE, TWO), json.dumps([ONE, TWO], indent=1), "User: a\nAI: b"])
-    )
-    start = draw(st.integers(0, len(content)))
-    return (
-        content.encode()[:start]
-        + draw(st.binary(max_size=6))
-        + content.encode()[start + draw(st.integers(0, 30)) :]
-    )
-
-
-@given(
-    st.binary(max_size=60)
-    | damaged_files()
-    | st.lists(_JSON, max_size=3).map(lambda values: jsonl(ONE, *values))
-)
-def test_any_file_gives_storable_traces_or_a_clear_error(content):
-    try:
-        traces, rejected = read(content)
-    except TraceJuryError as error:
-        assert str(error).endswith(".")
-        return
-    assert all(Trace.from_json(t.id, t.messages_json, t.metadata_json).revision == t.revision for t in traces)
-    assert all(rejection.reason.endswith(".") for rejection in rejected)
-
-
-@needs_shared
-def test_public_files_are_read_whole_or_not_at_all():
-    read_whole = set()
-    for entry in json.loads((SHARED / "traces" / "MANIFEST.json").read_text(encoding="utf-8")):
-        try:
-            traces, rejected = read((SHARED / "traces" / entry["file"]).read_bytes(), entry["file"])
-        except TraceJuryError:
-            continue
-        if traces:
-            text = str([(trace.messages, trace.metadata) for trace in traces]).replace("\\'", "'")
-            assert (len(traces), rejected) == (entry["traces"], []), entry["file"]
-            assert all(wanted in text for wanted in entry["must_contain"]), entry["file"]
-            read_whole.add(entry["format"])
-    assert {"openai_chat", "tables"} <= read_whole

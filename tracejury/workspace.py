@@ -1,7 +1,6 @@
 """The Python interface: the workflows behind one object, with tables as pandas frames."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -58,17 +57,37 @@ class Workspace:
         return [dataset.name for dataset in self._context.datasets()]
 
     def import_traces(
-        self, *files: str | Path, dataset: str, prompt_column: str = "", reply_column: str = ""
+        self,
+        *sources: "str | Path | pd.DataFrame",
+        dataset: str,
+        join: bool = True,
+        same_id: importing.SameId = "auto",
+        encoding: str = "",
+        roles: Mapping[str, str] | None = None,
+        **columns: str,
     ) -> dict[str, Any]:
-        """Returns added, unchanged, revised and rejected."""
-        with ExitStack() as stack:
-            sources = [(Path(file).name, stack.enter_context(Path(file).open("rb"))) for file in files]
-            columns = importing.Columns(prompt_column, reply_column)
-            return importing.import_traces(self._context, dataset, sources, columns).as_json()
+        """Files, folders or frames. Returns added, unchanged, revised and rejected.
 
-    def import_labels(self, file: str | Path, *, dataset: str) -> dict[str, Any]:
+        `columns` are the command's: prompt_column, reply_column, text_column, role_column and so on.
+        """
+        options = importing.Options(importing.layout(columns, roles), encoding, join, same_id)
+        named = [importing.as_source(source) for source in sources]
+        return importing.import_traces(self._context, dataset, named, options).as_json()
+
+    def import_labels(
+        self,
+        file: str | Path,
+        *,
+        dataset: str,
+        columns: Mapping[str, str] | None = None,
+        values: Mapping[str, str] | None = None,
+    ) -> dict[str, Any]:
+        """`columns` maps columns to the questions they hold labels for, and `values` cells to labels."""
+        mapping = label_import.LabelColumns(columns or {}, values or {})
         with Path(file).open("rb") as opened:
-            return label_import.import_labels(self._context, dataset, (Path(file).name, opened)).as_json()
+            return label_import.import_labels(
+                self._context, dataset, (Path(file).name, opened), mapping
+            ).as_json()
 
     def import_results(self, file: str | Path, *, dataset: str, scorer: str) -> dict[str, Any]:
         with Path(file).open("rb") as opened:
@@ -166,8 +185,13 @@ class Workspace:
     def labels(self, dataset: str, *, history: bool = False) -> "pd.DataFrame":
         return self._frame("labels", dataset, history)
 
-    def _frame(self, what: str, dataset: str, history: bool) -> "pd.DataFrame":
+    def review(self, dataset: str, *, scorer: str | None = None, **narrowing: str) -> "pd.DataFrame":
+        """Text, results and labels in one table, narrowed by `search`, `behavior`, `rubric` or `show`."""
+        only = exporting.narrowed(dataset, scorer, **narrowing)
+        return self._frame("review", dataset, False, scorer=scorer, only=only)
+
+    def _frame(self, what: str, dataset: str, history: bool, **options: Any) -> "pd.DataFrame":
         import pandas as pd
 
-        columns, rows = exporting.table(self._context, what, dataset, history=history)
+        columns, rows = exporting.table(self._context, what, dataset, history=history, **options)
         return pd.DataFrame(list(rows), columns=list(columns))

@@ -107,10 +107,12 @@ def answer(value: object, words: str) -> None:
 
 
 def report_import(summary: "Summary", noun: str) -> None:
-    for where, reason in summary.rejected[:_REJECTIONS_SHOWN]:
+    for where, reason, _ in summary.rejected[:_REJECTIONS_SHOWN]:
         say(f"Rejected {where}: {reason}")
     if len(summary.rejected) > _REJECTIONS_SHOWN and not shared("json"):
         say(f"And {len(summary.rejected) - _REJECTIONS_SHOWN:,} more. --json lists them all.")
+    for remark in summary.remarks():
+        say(remark)
     answer(summary.as_json(), f"{noun}: {summary.in_words()}.")
     if summary.rejected:
         sys.exit(PARTLY_DONE if summary.accepted else REFUSED)

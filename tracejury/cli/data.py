@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import sys
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
 from tracejury.cli.common import (
+    PARTLY_DONE,
+    Command,
     Progress,
     answer,
     dataset_option,
@@ -17,64 +20,188 @@ from tracejury.cli.common import (
     output_file,
     refuse,
     report_import,
+    say,
     shared,
     source,
 )
 
 if TYPE_CHECKING:
     from tracejury.workflows.context import Context
+    from tracejury.workflows.importing import Options, Part, Sources, Summary
 
 _FORMATS = ("jsonl", "csv", "xlsx")
+_COLUMNS = {
+    "prompt": "The user's text, where a record is one exchange.",
+    "reply": "The assistant's text.",
+    "messages": "The whole conversation, where a record is one.",
+    "text": "The text, where a record is one message.",
+    "role": "Who says it.",
+    "conversation": "The conversation's id.",
+    "id": "The record's own id.",
+    "time": "When it was said.",
+    "order": "The turn's number.",
+}
+
+
+def _pairs(_: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    pairs = [text.rpartition("=") for text in given]
+    if not all(name and value for name, _, value in pairs):
+        raise click.BadParameter(f"Write it as {option.metavar}.")
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def _pairs_option(flag: str, name: str, metavar: str, words: str) -> Callable[[Command], Command]:
+    return click.option(flag, name, multiple=True, metavar=metavar, callback=_pairs, help=words)
+
+
+def _reading_options(command: Command) -> Command:
+    """How to read a file of traces. A column may also be a dotted path into JSON, or (none)."""
+    for option in reversed(
+        [
+            *(
+                click.option(
+                    f"--{name}-column", f"--{name}-field", name, default="", metavar="NAME", help=words
+                )
+                for name, words in _COLUMNS.items()
+            ),
+            _pairs_option(
+                "--role", "roles", "SPEAKER=ROLE", "Who a speaker is: user, assistant, system or tool."
+            ),
+            click.option("--guess", is_flag=True, help="Forget the columns chosen for such files before."),
+            click.option(
+                "--encoding", default="", metavar="NAME", help="If not UTF-8 or UTF-16: windows-1252, say."
+            ),
+            click.option("--no-join", is_flag=True, help="Keep traces that share a conversation id apart."),
+            _pairs_option(
+                "--label-column", "label_columns", "COLUMN=QUESTION", "A column that holds labels."
+            ),
+            _pairs_option(
+                "--label-value", "label_values", "TEXT=LABEL", "The label that a cell's text means."
+            ),
+            click.option(
+                "--reviewer", default="", metavar="NAME", help="Whose labels they are, if no row says."
+            ),
+            click.option(
+                "--rejected",
+                type=click.Path(dir_okay=False, path_type=Path),
+                help="Write rejected records, with reasons, to this file.",
+            ),
+        ]
+    ):
+        command = option(command)
+    return command
+
+
+def _options(given: dict[str, Any]) -> Options:
+    from tracejury.workflows.importing import Layout, Options
+
+    layout = Layout(**{name: given[name] for name in _COLUMNS}, roles=tuple(given["roles"].items()))
+    return Options(
+        layout, given["encoding"], not given["no_join"], given.get("same_id", "auto"), given["guess"]
+    )
+
+
+def _format_of(path: Path | None, default: str) -> str:
+    ending = path.suffix.lower().removeprefix(".") if path else ""
+    return ending if ending in _FORMATS else default
+
+
+def _report(context: Context, summary: Summary, noun: str, rejected: Path | None) -> None:
+    if rejected:
+        with output_file(context, rejected) as file:
+            summary.write_rejected(file, _format_of(rejected, "csv"))
+    report_import(summary, noun)
 
 
 @click.command("import")
-@click.argument("files", nargs=-1, required=True, type=click.File("rb"))
+@click.argument(
+    "files", nargs=-1, required=True, type=click.Path(exists=True, allow_dash=True, path_type=Path)
+)
 @dataset_option
-@click.option("--prompt-column", default="", help="The column with the user's text, if the guess is wrong.")
-@click.option("--reply-column", default="", help="The column with the assistant's text.")
-@click.option("--no-join", is_flag=True, expose_value=False, help="Keep each record its own trace.")
 @click.option("--preview", is_flag=True, help="Say what would change, and store nothing.")
+@click.option(
+    "--same-id",
+    type=click.Choice(["auto", "revise", "keep-both"]),
+    default="auto",
+    help="For an id that the dataset has with other content. auto revises, unless it is a reused row number.",
+)
+@_reading_options
 @in_workspace
 def import_traces(
-    context: Context,
-    files: tuple[IO[bytes], ...],
-    dataset: str,
-    prompt_column: str,
-    reply_column: str,
-    preview: bool,
+    context: Context, files: tuple[Path, ...], dataset: str, preview: bool, **given: Any
 ) -> None:
-    """Add traces from JSON, JSON Lines, CSV, Excel or transcript files."""
+    """Add traces from files or folders, in any known format. A column may be a dotted path, or (none)."""
     from tracejury.workflows import importing
 
-    sources, columns = [source(file) for file in files], importing.Columns(prompt_column, reply_column)
-    if preview:
-        summaries = (importing.preview(context, dataset, source, columns).summary for source in sources)
-        report_import(sum(summaries, importing.Summary()), "If imported")
-        return
+    options = _options(given)
+    with ExitStack() as stack:
+        sources = [
+            (click.format_filename(path.resolve(), shorten=True), path)
+            if path.is_file() or path.is_dir()
+            else source(stack.enter_context(click.open_file(path, "rb")))
+            for path in files
+        ]
+        if preview:
+            shown = importing.preview(context, dataset, sources, options)
+            for part in shown.parts[:20]:
+                say(_described(part))
+            _report(context, shown.summary, "If imported", given["rejected"])
+            return
+        summary = _import(context, dataset, sources, options, given)
+    _report(context, summary, "Traces", given["rejected"])
+
+
+def _import(
+    context: Context, dataset: str, sources: Sources, options: Options, given: dict[str, Any]
+) -> Summary:
+    from tracejury.workflows import importing
+
     with closing(Progress()) as progress:
-        summary = importing.import_traces(
-            context,
-            dataset,
-            sources,
-            columns,
-            lambda share, so_far: progress.show(f"Importing: {share:.0%}, {so_far.accepted:,} traces"),
-        )
-    report_import(summary, "Traces")
+
+        def show(share: float, so_far: Summary) -> None:
+            progress.show(f"Importing: {share:.0%}, {so_far.accepted:,} traces")
+
+        try:
+            if not given["label_columns"]:
+                return importing.import_traces(context, dataset, sources, options, show)
+            from tracejury.workflows import label_import
+
+            columns = label_import.LabelColumns(
+                given["label_columns"], given["label_values"], given["reviewer"], options
+            )
+            return label_import.import_with_labels(context, dataset, sources, columns, show)
+        except KeyboardInterrupt:
+            say("Cancelled. What was stored stays, and importing again doubles nothing.")
+            sys.exit(PARTLY_DONE)
+
+
+def _described(part: Part) -> str:
+    columns = "".join(f"; {use}: {name}" for use, name in part.layout.columns().items())
+    return f"{part.name}: {part.title}{columns * part.has_layout}"
 
 
 @click.command("import-labels")
 @click.argument("file", type=click.File("rb"))
 @dataset_option
+@_reading_options
 @in_workspace
-def import_labels(context: Context, file: IO[bytes], dataset: str) -> None:
-    """Merge labels from JSON Lines, CSV or Excel."""
+def import_labels(context: Context, file: IO[bytes], dataset: str, **given: Any) -> None:
+    """Merge label rows, or the labels in a spreadsheet's columns or a Label Studio export."""
     from tracejury.workflows import label_import
 
-    report_import(label_import.import_labels(context, dataset, source(file)), "Labels")
+    columns = label_import.LabelColumns(
+        given["label_columns"], given["label_values"], given["reviewer"], _options(given)
+    )
+    _report(
+        context,
+        label_import.import_labels(context, dataset, source(file), columns),
+        "Labels",
+        given["rejected"],
+    )
 
 
 @click.command()
-@click.argument("what", type=click.Choice(["traces", "results", "labels"]))
+@click.argument("what", type=click.Choice(["traces", "results", "labels", "review"]))
 @dataset_option
 @click.option(
     "--format",
@@ -85,6 +212,12 @@ def import_labels(context: Context, file: IO[bytes], dataset: str) -> None:
 @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Default: standard output.")
 @click.option("--scorer", metavar="NAME", help="Only this scorer's results.")
 @click.option("--history", is_flag=True, help="Add earlier revisions, stale results and undone labels.")
+@click.option("--search", default="", metavar="WORDS", help="Only traces with these words.")
+@click.option("--behavior", default="", metavar="ID", help="Only this behavior, or RUBRIC/DIMENSION.")
+@click.option("--rubric", default="", metavar="ID", help="Only this rubric.")
+@click.option(
+    "--show", default="", metavar="VERDICT", help="Only traces scored so; or failed, unscored, labelled."
+)
 @in_workspace
 def export(
     context: Context,
@@ -94,13 +227,14 @@ def export(
     output: Path | None,
     scorer: str | None,
     history: bool,
+    **narrowing: str,
 ) -> None:
-    """Write a dataset's traces, results or labels."""
+    """Write a dataset's traces, results or labels; or, as review, all three in one table."""
     from tracejury.workflows import exporting
 
-    table = exporting.table(context, what, dataset, history=history, scorer=scorer)
-    ending = output.suffix.lower().removeprefix(".") if output else ""
-    file_format = file_format or (ending if ending in _FORMATS else "jsonl")
+    only = exporting.narrowed(dataset, scorer, **narrowing)
+    table = exporting.table(context, what, dataset, history=history, scorer=scorer, only=only)
+    file_format = file_format or _format_of(output, "jsonl")
     if output and str(output) != "-":
         with output_file(context, output) as file:
             rows = exporting.write(context, table, file, file_format)

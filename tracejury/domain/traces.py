@@ -1,12 +1,14 @@
 """A trace: messages and metadata, immutable and identified by their content."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import starmap
 from typing import Any, Literal, NamedTuple
+
+from pydantic_core import to_json
 
 from tracejury.domain.hashing import canonical_json, content_hash
 
@@ -26,10 +28,21 @@ class Message(NamedTuple):
     tool_call_id: str = ""
     name: str = ""
     reasoning: str = ""
+    time: str = ""
 
     def stored(self) -> dict[str, Any]:
-        """Empty fields are left out, so that adding a field keeps existing revision hashes."""
-        return {key: value for key, value in zip(self._fields, self, strict=True) if value}
+        """In the order of the names, without empty fields, so that adding one keeps revision hashes."""
+        role, text, tool_calls, tool_call_id, name, reasoning, time = self
+        if text and not (tool_calls or tool_call_id or name or reasoning or time):
+            return {"role": role, "text": text}
+        fields = {"name": name, "reasoning": reasoning, "role": role, "text": text, "time": time}
+        fields |= {"tool_call_id": tool_call_id}
+        return {key: value for key, value in (*fields.items(), ("tool_calls", tool_calls)) if value}
+
+
+def _messages_json(messages: Iterable[Message]) -> str:
+    """The same text as canonical_json gives, several times sooner."""
+    return to_json([message.stored() for message in messages]).decode()
 
 
 @dataclass(frozen=True)
@@ -40,15 +53,26 @@ class Trace:
 
     @cached_property
     def messages_json(self) -> str:
-        return canonical_json([message.stored() for message in self.messages])
+        return _messages_json(self.messages)
 
     @cached_property
     def metadata_json(self) -> str:
-        return canonical_json(self.metadata)
+        return canonical_json(self.metadata) if self.metadata else "{}"
 
     @cached_property
     def revision(self) -> str:
-        return content_hash(self.messages_json, self.metadata_json)
+        return content_hash(self.untimed_json, self.metadata_json)
+
+    @property
+    def size(self) -> int:
+        return len(self.messages_json) + len(self.metadata_json)
+
+    @property
+    def untimed_json(self) -> str:
+        """Times are no part of a revision: the same words, logged with or without them, are one trace."""
+        if any(message.time for message in self.messages):
+            return _messages_json(message._replace(time="") for message in self.messages)
+        return self.messages_json
 
     @classmethod
     def from_json(cls, trace_id: str, messages_json: str, metadata_json: str) -> "Trace":
@@ -65,8 +89,10 @@ class Trace:
 
     def opening(self, length: int = 200) -> str:
         """The start of the first thing the user said, or else of anything said."""
-        spoken = [message for message in self.messages if message.text]
-        first = min(spoken, key=lambda m: (m.role != "user", m.role == "system"), default=None)
+        first = next((message for message in self.messages if message.role == "user" and message.text), None)
+        if first is None:
+            spoken = [message for message in self.messages if message.text]
+            first = min(spoken, key=lambda message: message.role == "system", default=None)
         return " ".join(first.text[: 2 * length].split())[:length] if first else ""
 
 

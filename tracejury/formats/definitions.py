@@ -10,8 +10,8 @@ import yaml
 from tracejury.domain.definitions import SHAPES, Definition, Definitions
 from tracejury.domain.errors import TraceJuryError
 from tracejury.formats.azure_rubrics import is_azure, read_azure
-from tracejury.formats.json_records import TOO_DEEP, parse_json
-from tracejury.formats.records import NOT_UTF8, has_bad_bytes, open_text, size_of
+from tracejury.formats.records import NOT_UTF8, TOO_DEEP, has_bad_bytes, open_text, size_of
+from tracejury.formats.values import parse_json
 
 MAX_BYTES = 1_000_000
 _FREE_FORM = ("azure", "parameters")

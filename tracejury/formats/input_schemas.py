@@ -7,7 +7,7 @@ from typing import Any
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.scopes import judged_indexes
 from tracejury.domain.traces import Trace
-from tracejury.formats.openai_chat import write_message
+from tracejury.formats.dialects.openai_chat import write_message
 
 
 def check_schema(name: str, schema: Any) -> None:

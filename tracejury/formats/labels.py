@@ -1,15 +1,33 @@
-"""Reads label rows, as `export labels` writes them or as people type them in a spreadsheet."""
+"""Reads labels: rows as `export labels` writes them, or columns as people fill them in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import IO, Annotated, Any, Self
 
 from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
+from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.labels import MAX_NOTE_LENGTH, LabelKind
+from tracejury.formats.containers import archives
+from tracejury.formats.containers.json_records import is_json, read_json
+from tracejury.formats.containers.tables import is_binary_table, read_tables
 from tracejury.formats.dates import read_time
+from tracejury.formats.envelopes import candidates
+from tracejury.formats.layouts import resolve
+from tracejury.formats.pieces import Opinion
 from tracejury.formats.question_rows import QuestionRow, Short, read_rows
-from tracejury.formats.records import Record, Rejection
+from tracejury.formats.records import Record, Rejection, fold, open_text
+from tracejury.formats.traces import Reading
+from tracejury.formats.values import Fields, as_text, is_empty
+
+_SHOWN = ("p_present", "score", "verdict")
+_REVIEWER = ("reviewer", "annotator", "labeler", "labeller", "labeled_by", "labelled_by", "reviewed_by")
+_NOTE = ("note", "notes", "comment", "comments")
+_USUAL_WORDS = {
+    **dict.fromkeys(["yes", "y", "true", "1", "1_0"], "present"),
+    **dict.fromkeys(["no", "n", "false", "0", "0_0"], "absent"),
+    **dict.fromkeys(["cannot_tell", "can_t_tell", "unobservable"], "not_observable"),
+}
 
 
 class LabelRow(QuestionRow):
@@ -25,11 +43,14 @@ class LabelRow(QuestionRow):
     extra: bool = False
     undoes: Short = ""
     # A scorer's answer in the row, which whoever filled in the label could see.
-    shown: Annotated[Any, Field(validation_alias=AliasChoices("p_present", "score", "verdict"))] = None
+    shown: Annotated[Any, Field(validation_alias=AliasChoices(*_SHOWN))] = None
+
+    # The conversation, in a sheet of which only some rows are meant to be filled in.
+    text: Any = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if not (self.undoes if self.kind == "undo" else self.label):
+        if not (self.undoes if self.kind == "undo" else self.label or self.text):
             raise ValueError(f"{'undoes' if self.kind == 'undo' else 'label'} is empty; fill it in")
         return self
 
@@ -37,3 +58,69 @@ class LabelRow(QuestionRow):
 def read_labels(file: IO[bytes]) -> Iterator[Record | Rejection]:
     """Each record's value is a LabelRow."""
     return read_rows(file, LabelRow, "label", ("label",))
+
+
+def has_label_rows(file: IO[bytes]) -> bool:
+    """One label a row, that is, and not labels in columns or in Label Studio's tasks."""
+
+    def is_header(names: Sequence[str]) -> bool:
+        folded = set(map(fold, names))
+        return {"trace_id", "label"} <= folded and not folded.isdisjoint(("behavior", "rubric"))
+
+    if _is_packed(file):
+        return False
+    if not is_binary_table(file):
+        if not open_text(file).read(65536).strip():
+            return True
+        if is_json(file):
+            first = next(read_json(file), None)
+            return not (isinstance(first, Record) and isinstance(first.value, dict) and "data" in first.value)
+    try:
+        return any(table.found for table in read_tables(file, is_header))
+    except TraceJuryError:
+        return False
+
+
+def read_answers_by_id(file: IO[bytes], reading: Reading) -> Iterator[Record | Rejection] | None:
+    """Of a table with ids and no conversations, each row's id and opinions. None for any other file."""
+
+    def is_header(names: Sequence[str]) -> bool:
+        layout = resolve(reading.layout_for(names), tuple(names), True)
+        return len(names) > 1 and bool(layout.id or layout.conversation or layout.shape)
+
+    if _is_packed(file) or (not is_binary_table(file) and is_json(file, reading.encoding)):
+        return None
+    table = next((one for one in read_tables(file, is_header, reading.encoding) if one.found), None)
+    layout = resolve(reading.layout_for(table.columns), tuple(table.columns), True) if table else None
+    if not (table and layout) or layout.shape or candidates(tuple(table.columns)):
+        return None
+    name = layout.id or layout.conversation
+    return (
+        Record(row.where, (as_text(row.value.pop(name, "")).strip(), row_opinions(row.value)))
+        if isinstance(row, Record)
+        else row
+        for row in table.rows
+    )
+
+
+def row_opinions(row: Mapping[str, Any]) -> list[Opinion]:
+    """Every filled cell, since any column may be the one with labels."""
+    fields = Fields(dict(row))
+    reviewer, note = fields.text(*_REVIEWER), fields.text(*_NOTE)
+    shown = {fields.names[name] for name in _SHOWN if fields.get(name) is not None}
+    return [
+        Opinion(name, as_text(value).strip(), reviewer, "", note, saw_a_prediction=bool(shown - {name}))
+        for name, value in row.items()
+        if not is_empty(value) and as_text(value).strip() and fold(name) not in _REVIEWER + _NOTE
+    ]
+
+
+def outcome_of(cell: str, chosen: Mapping[str, str], *, is_behavior: bool) -> str:
+    """What the user said that it means, or else what it usually does."""
+    meant = next((label for text, label in chosen.items() if text.casefold() == cell.casefold()), None)
+    is_usual = is_behavior and not cell.startswith("-")
+    return meant or (_USUAL_WORDS.get(fold(cell), cell) if is_usual else cell)
+
+
+def _is_packed(file: IO[bytes]) -> bool:
+    return archives.is_compressed(file) or (archives.is_zip(file) and not archives.Archive(file).is_workbook)

@@ -8,9 +8,9 @@ from pydantic import ConfigDict, Field
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.written import Written
-from tracejury.formats.json_records import is_json, read_json
+from tracejury.formats.containers.json_records import is_json, read_json
+from tracejury.formats.containers.tables import is_binary_table, read_tables, widest
 from tracejury.formats.records import Record, Rejection, fold, open_text
-from tracejury.formats.tables import is_workbook, read_table
 
 Short = Annotated[str, Field(max_length=200)]
 
@@ -54,12 +54,16 @@ def _entries(file: IO[bytes], complaint: str, value_columns: Sequence[str]) -> I
         names = set(map(fold, cells))
         return "trace_id" in names and not names.isdisjoint(value_columns)
 
-    if not is_workbook(file):
+    if not is_binary_table(file):
         if is_json(file):
             return read_json(file)
         if not open_text(file).read(65536).strip():  # The export of a dataset that has none.
             return iter(())
-    table = read_table(file, is_header)
-    if not table.found:
-        raise TraceJuryError(f"{complaint} Found: {', '.join(table.columns)[:300]}.")
-    return table.rows
+    tables = read_tables(file, is_header)
+    if not (found := [table for table in tables if table.found]):
+        raise TraceJuryError(f"{complaint} Found: {', '.join(widest(tables).columns)[:300]}.")
+    return (
+        row._replace(where=f"sheet {table.sheet}, {row.where}") if len(found) > 1 else row
+        for table in found
+        for row in table.rows
+    )

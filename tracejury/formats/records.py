@@ -4,13 +4,18 @@ import codecs
 import io
 import json
 import re
+from functools import lru_cache
 from typing import IO, Any, NamedTuple, cast
 
-MAX_RECORD_CHARACTERS = 32_000_000
-MAX_DOCUMENT_BYTES = 500_000_000
+from tracejury.domain.errors import TraceJuryError
+from tracejury.formats.limits import MAX_NESTING, MAX_RECORD_CHARACTERS
 
-NOT_UTF8 = "The text is not UTF-8. Save the file as UTF-8 (in Excel, “CSV UTF-8”) and try again."
+NOT_UTF8 = (
+    "The text is not UTF-8. Save the file as UTF-8 (in Excel, “CSV UTF-8”), or name its encoding when "
+    "importing traces (--encoding windows-1252)."
+)
 TOO_LARGE = f"The record is over {MAX_RECORD_CHARACTERS:,} characters. Split it or remove attachments."
+TOO_DEEP = f"The record is nested more than {MAX_NESTING} levels deep. Flatten it."
 
 _BAD_BYTE = "\udc80"  # No decoder yields this for valid input.
 codecs.register_error("mark_bad_bytes", lambda error: (_BAD_BYTE, cast(UnicodeDecodeError, error).end))
@@ -22,20 +27,33 @@ class Record(NamedTuple):
 
 
 class Rejection(NamedTuple):
+    """`record` is what was rejected, as text, where it can be had."""
+
     where: str
     reason: str
+    record: str = ""
+
+
+class Note(NamedTuple):
+    """Something that was passed over or assumed. Equal notes are counted together."""
+
+    text: str
+    times: int = 1
 
 
 class BadRecordError(ValueError):
     """One record is unusable; the rest of its file can still be read."""
 
 
-def open_text(file: IO[bytes]) -> io.TextIOWrapper:
+def open_text(file: IO[bytes], encoding: str = "") -> io.TextIOWrapper:
     """Bad bytes are marked, so that they spoil only the record that holds them."""
     file.seek(0)
-    encoding = json.detect_encoding(file.read(4))
+    encoding = encoding or json.detect_encoding(file.read(4))
     file.seek(0)
-    return _BorrowedText(file, encoding, "mark_bad_bytes", newline="")
+    try:
+        return _BorrowedText(file, encoding, "mark_bad_bytes", newline="")
+    except (LookupError, ValueError) as error:
+        raise TraceJuryError(f"“{encoding}” is not an encoding. Use one such as windows-1252.") from error
 
 
 class _BorrowedText(io.TextIOWrapper):
@@ -47,6 +65,7 @@ def has_bad_bytes(text: str) -> bool:
     return _BAD_BYTE in text
 
 
+@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """The form in which field and column names are compared: "AI Response" is ai_response."""
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()))
@@ -56,3 +75,10 @@ def size_of(file: IO[bytes]) -> int:
     size = file.seek(0, io.SEEK_END)
     file.seek(0)
     return size
+
+
+def starts_with(file: IO[bytes], signature: bytes) -> bool:
+    file.seek(0)
+    found = file.read(len(signature))
+    file.seek(0)
+    return found == signature

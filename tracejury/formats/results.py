@@ -10,9 +10,9 @@ from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.questions import BEHAVIOR_OUTCOMES, NOT_APPLICABLE, Wording
 from tracejury.domain.results import Answer, Evidence, Failure, Probabilities, Rating, Result
 from tracejury.domain.written import Keyword
-from tracejury.formats.json_records import parse_json
 from tracejury.formats.question_rows import QuestionRow, Short, read_rows
 from tracejury.formats.records import Record, Rejection, fold
+from tracejury.formats.values import parse_json
 
 
 def read_number(value: Any) -> Any:

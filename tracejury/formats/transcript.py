@@ -1,12 +1,13 @@
 """Reads pasted text: turns that start with "User:" or "Assistant:", or else one reply."""
 
 import re
+from collections.abc import Iterable
 
 from tracejury.domain.traces import Message, Role
-from tracejury.formats.openai_chat import ROLES
+from tracejury.formats.dialects.parts import ROLES
 
 # "Model:" and "Function:" start ordinary lines too often to count as speakers.
-_SPEAKERS = "|".join(sorted(set(ROLES) - {"model", "function", "developer"}))
+_SPEAKERS = "agent|ai|assistant|bot|client|customer|human|system|tool|user"
 _TIME = r"(?:[\[(]?\d{1,4}[:/-]\d[\d:./T ,-]{1,24}(?:[AP]M)?[\])]?[ \t-]{0,3})?"
 _LABEL = re.compile(
     rf"^[ \t]{{0,8}}{_TIME}(\*\*)?({_SPEAKERS}|tool result)(?:\*\*)?[ \t]?[:：](?(1)(?:\*\*)?)[ \t]*",
@@ -38,3 +39,14 @@ def read_transcript(text: str, *, due: Role | None = None) -> tuple[Message, ...
     for (role, label), end in zip(turns, starts[1:], strict=True):
         messages.append(Message(role, text[label.end() : end].strip()))
     return tuple(messages)
+
+
+def write_transcript(messages: Iterable[Message]) -> str:
+    """For people to read in a cell. System prompts and reasoning would crowd out what was said."""
+    turns = []
+    for message in messages:
+        speaker = "Tool result" if message.role == "tool" else message.role.capitalize()
+        calls = (f"[calls {call.name} {call.arguments}]" for call in message.tool_calls)
+        if message.role != "system":
+            turns.append(f"{speaker}: " + "\n".join(filter(None, [message.text, *calls])))
+    return "\n\n".join(turns)

@@ -7,11 +7,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import IO, Any
 
 from tracejury.domain.errors import TraceJuryError
-from tracejury.formats.tables import FORMULA_START
+from tracejury.formats.containers.tables import FORMULA_START
 
 Rows = Iterable[Mapping[str, Any]]
 
 _EXCEL_ROWS, _EXCEL_CELL_CHARACTERS = 1_048_576, 32_767
+# No import reads these columns, so a long one may be cut, as long as it says so.
+_ONLY_FOR_READING = ("text", "trace_metadata", "record")
+_CUT = " [Cut here, to fit in Excel. The CSV has it all.]"
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -56,6 +59,8 @@ def _write_xlsx(file: IO[bytes], columns: Sequence[str], rows: Rows) -> int:
             for position, column in enumerate(columns):
                 value = row.get(column)
                 value = _to_json(value) if isinstance(value, dict | list) else value
+                if column in _ONLY_FOR_READING and value and len(value) > _EXCEL_CELL_CHARACTERS:
+                    value = value[: _EXCEL_CELL_CHARACTERS - len(_CUT)] + _CUT
                 if count >= _EXCEL_ROWS or len(str(value)) > _EXCEL_CELL_CHARACTERS:
                     raise TraceJuryError(
                         f"Row {count} does not fit in Excel, which holds {_EXCEL_ROWS:,} rows and "

@@ -93,8 +93,8 @@ def values(
     return {Pair(row["revision_id"], row["version_id"]): raw_and_shown(row)[learned] for row in rows}
 
 
-def answer_row(db: Connection, pair: Pair, scorer_id: int) -> Row | None:
-    sql = "SELECT * FROM results WHERE revision_id = ? AND version_id = ? AND scorer_id = ? AND status = 'ok'"
+def stored_row(db: Connection, pair: Pair, scorer_id: int) -> Row | None:
+    sql = "SELECT * FROM results WHERE revision_id = ? AND version_id = ? AND scorer_id = ?"
     row: Row | None = db.execute(sql, (*pair, scorer_id)).fetchone()
     return row
 

@@ -56,12 +56,12 @@ def count(db: Connection, dataset_id: int) -> int:
     return int(scalar(db, "SELECT count(*) FROM traces WHERE dataset_id = ?", (dataset_id,)))
 
 
-def known_hashes(db: Connection, dataset_id: int, batch: Sequence[Trace]) -> dict[str, set[str]]:
+def known_hashes(db: Connection, dataset_id: int, names: Sequence[str]) -> dict[str, set[str]]:
     """The stored revisions of those traces that the dataset already has, by trace id."""
     rows = db.execute(
         """SELECT t.name, r.hash FROM traces t JOIN revisions r ON r.trace_id = t.id
            WHERE t.dataset_id = ? AND t.name IN (SELECT value FROM json_each(?))""",
-        (dataset_id, json.dumps([trace.id for trace in batch])),
+        (dataset_id, json.dumps(names)),
     )
     known: dict[str, set[str]] = {}
     for name, digest in rows:
@@ -79,7 +79,7 @@ def classify(known: dict[str, set[str]], trace: Trace) -> str:
 
 def save(db: Connection, dataset_id: int, batch: Sequence[Trace], source: str) -> Counter[str]:
     """Store traces, and count them as added, revised or unchanged."""
-    known, now = known_hashes(db, dataset_id, batch), timestamp()
+    known, now = known_hashes(db, dataset_id, [trace.id for trace in batch]), timestamp()
     revision_id = scalar(db, "SELECT coalesce(max(id), 0) FROM revisions")
     changes: Counter[str] = Counter()
     revisions, bodies, texts = [], [], []
@@ -142,6 +142,12 @@ def _trace(row: Row) -> Trace:
 
 def load(db: Connection, revision_id: int) -> Trace:
     return _trace(db.execute(f"{_BODIES} WHERE r.id = ?", (revision_id,)).fetchone())
+
+
+def current(db: Connection, dataset_id: int, name: str) -> Trace | None:
+    sql = f"{_BODIES} WHERE t.dataset_id = ? AND t.name = ? AND r.id = t.revision_id"
+    row = db.execute(sql, (dataset_id, name)).fetchone()
+    return _trace(row) if row else None
 
 
 def load_all(db: Connection, dataset_id: int, *, history: bool) -> Iterator[Trace]:

@@ -13,7 +13,7 @@ from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.rules import Rule
 from tracejury.domain.traces import Trace
 from tracejury.domain.written import new_identifier
-from tracejury.formats.json_records import parse_json
+from tracejury.formats.values import parse_json
 from tracejury.scorers import exact
 from tracejury.store import traces
 from tracejury.workflows import catalog, defining, drafts, services

@@ -1,24 +1,31 @@
 """Gives a dataset's traces, results and labels back as rows."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import IO, Any, NamedTuple
 
+from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.grading import SAFETY_METRICS
 from tracejury.domain.hashing import content_hash
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import QuestionKey
-from tracejury.formats.json_records import parse_json
-from tracejury.formats.traces import write_trace
+from tracejury.formats.envelopes.plain import write_trace
+from tracejury.formats.transcript import write_transcript
+from tracejury.formats.values import parse_json
 from tracejury.formats.writers import WRITERS
-from tracejury.store import labels, results, traces
-from tracejury.workflows import catalog
+from tracejury.store import labels, listing, results, revisions, traces
+from tracejury.store.labels import PlacedLabel
+from tracejury.workflows import browsing, catalog
+from tracejury.workflows.browsing import Filter
 from tracejury.workflows.context import Context, unknown
 
 Rows = Iterator[dict[str, Any]]
 
 FORMATS = tuple(WRITERS)
+
+_REVIEW_BATCH = 500
 
 _SUBJECT = ("trace_id", "revision", "behavior", "rubric", "dimension", "version")
 _ANSWER = ("p_present", "p_absent", "p_not_observable", "score", "confidence")
@@ -29,8 +36,14 @@ _RESULT_COLUMNS = (
 )  # fmt: skip
 _LABEL_COLUMNS = (
     "id", "time", *_SUBJECT, "reviewer", "label", "note", "kind", "marked_message", "draw", "blind",
-    "extra", "undoes", "definition", "scorer", *_ANSWER, "opening",
+    "extra", "undoes", "definition", "scorer", *_ANSWER, "opening", "text",
 )  # fmt: skip
+_REVIEW_COLUMNS = (
+    "trace_id", "text", "behavior", "rubric", "dimension", "definition", "scorer", "status", "verdict",
+    *_ANSWER, "label", "note", "reviewer", "kind", "model", *results.LEARNED_COLUMNS, "revision", "version",
+    "id", "time", "marked_message", "draw", "blind", "extra", "trace_metadata",
+)  # fmt: skip
+_SCORED = ("status", "verdict", "model", *_ANSWER, *results.LEARNED_COLUMNS)
 
 
 class Export(NamedTuple):
@@ -38,21 +51,78 @@ class Export(NamedTuple):
     rows: Rows
 
 
+class _Request(NamedTuple):
+    """`revisions` are the current ones of the traces in a filtered view, in its order."""
+
+    context: Context
+    dataset_id: int
+    history: bool
+    scorer: str | None
+    only: Filter | None
+    revisions: list[int] | None
+
+    def narrow(self, rows: Rows) -> Rows:
+        if self.only is None or self.revisions is None:
+            return rows
+        briefs = revisions.briefs(self.context.database.connection, self.revisions)
+        names, only = {brief.trace_id for brief in briefs.values()}, self.only
+        asked = only.question.columns() if only.question else {"rubric": only.rubric} if only.rubric else {}
+        return (
+            row
+            for row in rows
+            if row["trace_id"] in names
+            and ("messages" in row or all(row.get(name) == value for name, value in asked.items()))
+        )
+
+
+def narrowed(
+    dataset: str,
+    scorer: str | None,
+    *,
+    search: str = "",
+    behavior: str = "",
+    rubric: str = "",
+    show: str = "",
+) -> Filter | None:
+    if not (search or behavior or rubric or show):
+        return None
+    if behavior and rubric:
+        raise TraceJuryError("Narrow by a behavior or by a rubric, not both.")
+    question = QuestionKey.parse(behavior) if behavior else None
+    return Filter(dataset, search, question, rubric, show, scorer or DEFAULT_SCORER)
+
+
 def table(
-    context: Context, what: str, dataset: str, *, history: bool = False, scorer: str | None = None
+    context: Context,
+    what: str,
+    dataset: str,
+    *,
+    history: bool = False,
+    scorer: str | None = None,
+    only: Filter | None = None,
 ) -> Export:
-    """What stands now. `history` adds earlier revisions, stale results, raw responses and undone labels."""
-    tables: dict[str, tuple[Sequence[str], Callable[[Context, int, bool, str | None], Rows]]] = {
+    """What stands now. `history` adds earlier revisions, stale results, raw responses and undone labels.
+
+    With `only`, the rows are about the traces in that view, and about its question or rubric.
+    """
+    tables: dict[str, tuple[Sequence[str], Callable[[_Request], Rows]]] = {
         "traces": (("trace_id", "id", "revision", "messages", "metadata"), _traces),
         "results": ((*_RESULT_COLUMNS, *["response"] * history), _results),
         "labels": (_LABEL_COLUMNS, _labels),
+        "review": (_REVIEW_COLUMNS, _review),
     }
     if what not in tables:
         raise unknown("table", what, tables, "")
     if scorer:
         catalog.scorer(context, scorer)
+    if only and only.rubric:
+        catalog.load(context).rubric(only.rubric)
+    chosen = (
+        listing.revision_ids(context.database.connection, browsing.selection(context, only)) if only else None
+    )
+    request = _Request(context, context.dataset(dataset).id, history, scorer, only, chosen)
     columns, rows = tables[what]
-    return Export(columns, rows(context, context.dataset(dataset).id, history, scorer))
+    return Export(columns, rows(request))
 
 
 def write(context: Context, export: Export, file: IO[bytes], file_format: str) -> int:
@@ -63,11 +133,23 @@ def write(context: Context, export: Export, file: IO[bytes], file_format: str) -
         return WRITERS[file_format](file, *export)
 
 
-def _traces(context: Context, dataset_id: int, history: bool, scorer: str | None) -> Rows:
-    yield from map(write_trace, traces.load_all(context.database.connection, dataset_id, history=history))
+def _traces(request: _Request) -> Rows:
+    db = request.context.database.connection
+    if request.revisions is None or request.history:
+        yield from request.narrow(
+            map(write_trace, traces.load_all(db, request.dataset_id, history=request.history))
+        )
+    else:
+        yield from (write_trace(traces.load(db, revision_id)) for revision_id in request.revisions)
 
 
-def _results(context: Context, dataset_id: int, history: bool, scorer: str | None) -> Rows:
+def _results(request: _Request) -> Rows:
+    yield from request.narrow(
+        _all_results(request.context, request.dataset_id, request.history, request.scorer)
+    )
+
+
+def _all_results(context: Context, dataset_id: int, history: bool, scorer: str | None) -> Rows:
     db = context.database.connection
     scorer_ids = [
         catalog.scorer(context, name).id for name in ([scorer] if scorer else catalog.profiles(context))
@@ -102,17 +184,71 @@ def _as_sent(response: str) -> Any:
         return response
 
 
-def _labels(context: Context, dataset_id: int, history: bool, scorer: str | None) -> Rows:
+def _labels(request: _Request) -> Rows:
+    db, describe = request.context.database.connection, _Describer(request)
+    text = lru_cache(maxsize=16)(lambda revision_id: write_transcript(traces.load(db, revision_id).messages))
+    placed = labels.of_dataset(db, request.dataset_id, history=request.history)
+    for row in request.narrow(map(describe.label, placed)):
+        yield row | {"text": text(row["revision_id"])}
+
+
+def _review(request: _Request) -> Rows:
+    """A row for each label, and for each result that has none. A trace with neither has one row."""
+    context, only, describe = request.context, request.only, _Describer(request)
+    db, current = context.database.connection, catalog.load(context)
+    asked = {
+        key: version
+        for key, version in current.versions.items()
+        if not only or (key == only.question if only.question else only.rubric in ("", key.rubric))
+    }
+    wanted = request.revisions
+    if wanted is None:
+        wanted = listing.revision_ids(db, listing.Selection(request.dataset_id, 0))
+    for start in range(0, len(wanted), _REVIEW_BATCH):
+        batch = wanted[start : start + _REVIEW_BATCH]
+        briefs, by_revision = revisions.briefs(db, batch), defaultdict[int, list[PlacedLabel]](list)
+        for placed in labels.of_revisions(db, batch):
+            by_revision[placed.revision_id] += [placed] * (placed.question in asked)
+        for revision_id in batch:
+            trace, rows = (
+                traces.load(db, revision_id),
+                [describe.label(one) for one in by_revision[revision_id]],
+            )
+            labelled = {one.version_id for one in by_revision[revision_id]}
+            for key, version in asked.items():
+                answer = describe.answer(revision_id, version.id)
+                if version.id not in labelled and (answer or (only and only.question)):
+                    rows.append(
+                        key.columns() | answer | {"version": version.hash, "definition": version.wording.text}
+                    )
+            about = {
+                "trace_id": trace.id,
+                "revision": briefs[revision_id].hash,
+                "trace_metadata": trace.metadata or None,
+            }
+            about["text"] = write_transcript(trace.messages)
+            yield from (row | about for row in rows or [{}])
+
+
+class _Describer:
     """Each label comes with the scorer's answer to the same wording, if it gave one."""
-    db, named = context.database.connection, catalog.scorer(context, scorer or DEFAULT_SCORER)
 
-    @cache
-    def definitions(key: QuestionKey) -> dict[int, str]:
-        return {version.id: version.wording.text for version in catalog.history(context, key)}
+    def __init__(self, request: _Request) -> None:
+        context, only = request.context, request.only
+        self._db = context.database.connection
+        self._scorer = catalog.scorer(context, request.scorer or (only.scorer if only else DEFAULT_SCORER))
+        self._wordings = cache(
+            lambda key: {one.id: one.wording.text for one in catalog.history(context, key)}
+        )
 
-    for placed in labels.of_dataset(db, dataset_id, history=history):
+    def label(self, placed: PlacedLabel) -> dict[str, Any]:
         row = placed._asdict() | vars(placed.label) | placed.question.columns()
-        row |= {"label": placed.label.verdict, "definition": definitions(placed.question)[placed.version_id]}
-        if answer := results.answer_row(db, results.Pair(placed.revision_id, placed.version_id), named.id):
-            row |= {column: answer[column] for column in _ANSWER} | {"scorer": named.profile.name}
-        yield row
+        row |= {"label": placed.label.verdict, "verdict": None}
+        row["definition"] = self._wordings(placed.question)[placed.version_id]
+        return row | self.answer(placed.revision_id, placed.version_id)
+
+    def answer(self, revision_id: int, version_id: int) -> dict[str, Any]:
+        row = results.stored_row(self._db, results.Pair(revision_id, version_id), self._scorer.id)
+        return (
+            {column: row[column] for column in _SCORED} | {"scorer": self._scorer.profile.name} if row else {}
+        )

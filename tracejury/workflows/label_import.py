@@ -1,30 +1,45 @@
 """Merges labels from a file into a dataset. Merging the same file twice adds nothing."""
 
+from contextlib import nullcontext
 from itertools import islice
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, cast
 
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.hashing import content_hash
 from tracejury.domain.labels import Label, standing
-from tracejury.formats.labels import LabelRow, read_labels
-from tracejury.formats.records import Rejection
+from tracejury.formats.labels import LabelRow, has_label_rows, read_labels
+from tracejury.formats.records import Note, Rejection
 from tracejury.store import labels, leases
 from tracejury.store.database import Connection, timestamp
-from tracejury.workflows import learning
+from tracejury.workflows import importing, learning
 from tracejury.workflows.context import Context, StorageError
-from tracejury.workflows.importing import Source, Summary
+from tracejury.workflows.importing import OnProgress, Source, Summary
+from tracejury.workflows.intake import Intake
+from tracejury.workflows.label_columns import LabelColumns, check_questions, label_rows
 from tracejury.workflows.labeling import store_event, time_after
 from tracejury.workflows.subjects import Located, Subject, locate
+
+if TYPE_CHECKING:
+    from tracejury.workflows.importing import Sources
+
+__all__ = ["LabelColumns", "has_label_rows", "import_labels", "import_with_labels"]
 
 _BATCH_ROWS = 500
 _CLOCK_SLACK_SECONDS = 86_400
 
 
-def import_labels(context: Context, dataset: str, source: Source) -> Summary:
-    """Rows that name no reviewer are the acting user's."""
+def import_labels(
+    context: Context, dataset: str, source: Source, columns: LabelColumns | None = None
+) -> Summary:
+    """Label rows, or the labels in a file's columns. Those that name no reviewer are the acting user's."""
     context.user.require_admin("import labels")
     context.dataset(dataset)
-    name, file = source
-    entries, summary = read_labels(file), Summary()
+    (name, file), columns, summary = source, columns or LabelColumns(), Summary()
+    if not columns.questions and has_label_rows(file):
+        entries = read_labels(file)
+    else:
+        entries = label_rows(context, dataset, source, columns, summary)
     outdated: dict[tuple[int, str], str | None] = {}
     while batch := list(islice(entries, _BATCH_ROWS)):
         with context.database.write() as db:
@@ -32,23 +47,49 @@ def import_labels(context: Context, dataset: str, source: Source) -> Summary:
                 try:
                     if isinstance(entry, Rejection):
                         raise TraceJuryError(entry.reason)
-                    is_new, review, is_lost = _store(context, db, dataset, entry.value)
+                    if not (entry.value.label or entry.value.undoes):
+                        summary.note(Note("Rows with no label, passed over"))
+                        continue
+                    is_new, review, is_lost = _store(context, db, dataset, entry.value, columns.reviewer)
                     summary.changes["added" if is_new else "unchanged"] += 1
                     outdated[review] = entry.where if is_lost else None
                 except StorageError:
                     raise
                 except TraceJuryError as error:
-                    summary.rejected.append(Rejection(f"{name}, {entry.where}", str(error)))
+                    record = (
+                        entry.record
+                        if isinstance(entry, Rejection)
+                        else entry.value.model_dump_json(exclude_defaults=True)
+                    )
+                    summary.reject(f"{name}, {entry.where}".removesuffix(", "), str(error), record)
     learning.catch_up(context)
     for where in filter(None, outdated.values()):
         summary.changes["unchanged"] -= 1
         reason = "This label was imported before, then corrected or undone. To give it again, add a time."
-        summary.rejected.append(Rejection(f"{name}, {where}", reason))
+        summary.reject(f"{name}, {where}", reason)
+    return summary
+
+
+def import_with_labels(
+    context: Context, dataset: str, sources: "Sources", columns: LabelColumns, on_progress: OnProgress
+) -> Summary:
+    """Import traces, and then the labels beside them. The summary counts traces, and remarks on labels."""
+    check_questions(context, columns)
+    summary = importing.import_traces(context, dataset, sources, columns.options, on_progress)
+    files = Intake(Summary(), join=False).files(importing.inputs(context, sources, columns.options))
+    for name, content, _ in files if summary.accepted else ():
+        with (
+            content.open("rb") if isinstance(content, Path) else nullcontext(cast(IO[bytes], content)) as file
+        ):
+            merged = import_labels(context, dataset, (name, file), columns)
+        summary.notes.update({f"Labels {change}": times for change, times in merged.changes.items()})
+        known = set(summary.rejected)
+        summary.rejected += [rejection for rejection in merged.rejected if rejection not in known]
     return summary
 
 
 def _store(
-    context: Context, db: Connection, dataset: str, row: LabelRow
+    context: Context, db: Connection, dataset: str, row: LabelRow, reviewer: str
 ) -> tuple[bool, tuple[int, str], bool]:
     """Whether it is new, whose review of which item it is, and whether it reads as a lost correction."""
     if row.time and row.time.timestamp() > context.clock() + _CLOCK_SLACK_SECONDS:
@@ -56,7 +97,7 @@ def _store(
             f"Its time, {row.time:%Y-%m-%d}, is in the future. Correct it or leave it empty."
         )
     located = locate(context, Subject(dataset, row.trace_id, str(row.question), row.revision, row.version))
-    reviewer = context.acting_as(row.reviewer or context.user.name).user.name
+    reviewer = context.acting_as(row.reviewer or reviewer or context.user.name).user.name
     verdict = (
         located.version.wording.outcome(row.label) if row.kind in ("label", "adjudication") else row.kind
     )

@@ -1,6 +1,5 @@
 """Scores pasted text against saved or typed questions. Nothing is stored unless it is saved."""
 
-import io
 import threading
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -17,12 +16,11 @@ from tracejury.domain.results import Failure, Probabilities, Result
 from tracejury.domain.traces import Trace
 from tracejury.domain.users import clean_name
 from tracejury.domain.written import new_identifier
-from tracejury.formats.traces import Columns, read_traces
 from tracejury.formats.transcript import read_transcript
 from tracejury.scorers import Request
 from tracejury.store import definitions, traces
 from tracejury.store.results import Pair
-from tracejury.workflows import asking, catalog, defining, planning, policies, recording, services
+from tracejury.workflows import asking, catalog, defining, intake, planning, policies, recording, services
 from tracejury.workflows.asking import StoredLedger
 from tracejury.workflows.catalog import NamedScorer
 from tracejury.workflows.context import Context
@@ -187,9 +185,8 @@ def _read(text: str) -> Trace:
     if len(text) > MAX_PASTED_CHARACTERS:
         raise TraceJuryError(f"Paste up to {MAX_PASTED_CHARACTERS:,} characters, or upload it as a file.")
     content = text.encode(errors="replace")
-    if text.lstrip().startswith(("{", "[{", "[\n")):  # One JSON trace. Any other JSON is a reply.
-        entries = list(read_traces("pasted", io.BytesIO(content), Columns()).entries)
-        if len(entries) == 1 and isinstance(entries[0], Trace):
-            return entries[0]
+    # One JSON trace. Any other JSON is a reply.
+    if text.lstrip().startswith(("{", "[{", "[\n")) and (trace := intake.read_one(content)):
+        return trace
     trace = Trace("", read_transcript(content.decode()))
     return trace.with_id(f"pasted-{trace.revision[1:9]}")

@@ -1,0 +1,171 @@
+"""What the pages that bring files in share: choosing columns, roles and label columns, and the outcome."""
+
+import io
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from components import markup, session
+from tracejury.domain.questions import QuestionKey, Wording, in_words
+from tracejury.workflows import catalog, label_columns
+from tracejury.workflows.importing import NONE, Layout, Options, Part, Source, Summary, role_of
+from tracejury.workflows.label_columns import LabelColumns
+
+_SHAPES = {"exchange": "One exchange", "message": "One message", "conversation": "A conversation"}
+_ROLES = ("user", "assistant", "system", "tool")
+_NEEDED = {"exchange": ("prompt", "reply"), "message": ("text",), "conversation": ("messages",)}
+_OFFERED = {
+    "exchange": ("prompt", "reply", "id", "conversation", "time", "order"),
+    "message": ("text", "role", "conversation", "time", "order"),
+    "conversation": ("messages", "id", "conversation", "role", "text"),
+}
+_LABELS = {
+    "prompt": "Prompt column",
+    "reply": "Reply column",
+    "messages": "Messages column",
+    "text": "Text column",
+    "role": "Role column",
+    "conversation": "Conversation id",
+    "id": "Trace id",
+    "time": "Time",
+    "order": "Turn number",
+}
+_IN_MESSAGES = {"role": "Role, in each message", "text": "Text, in each message"}
+
+
+def choose_layout(part: Part, key: str) -> Layout:
+    """Starts from what was guessed or remembered. That stands until the user's own choice is complete."""
+    guess = part.layout
+    shape = st.segmented_control(
+        f"Each {'row' if part.is_table else 'record'} is",
+        list(_SHAPES),
+        default=guess.shape or "exchange",
+        required=True,
+        format_func=_SHAPES.__getitem__,
+        key=f"shape{key}",
+    )
+    picked: dict[str, Any] = {}
+    with st.container(horizontal=True):
+        for use in _OFFERED[shape]:
+            is_inner = shape == "conversation" and use in _IN_MESSAGES
+            was = getattr(guess, use) if shape == guess.shape or use not in _NEEDED[shape] else ""
+            column = st.selectbox(
+                _IN_MESSAGES[use] if is_inner else _LABELS[use],
+                part.fields,
+                placeholder="As usual" if is_inner else "None",
+                index=None,
+                width=170,
+                key=_starting_at(f"{use}{shape}{key}", was if was in part.fields else None),
+            )
+            picked[use] = column or ("" if is_inner else NONE)
+    said = [picked[use] != NONE for use in _NEEDED[shape]]
+    is_guess = shape == guess.shape and all(
+        picked[use].replace(NONE, "") == getattr(guess, use).replace(NONE, "") for use in _OFFERED[shape]
+    )
+    return part.chosen if is_guess or not any(said) else Layout(**picked, roles=part.chosen.roles)
+
+
+def _starting_at(key: str, value: Any) -> str:
+    """A box with no default can be cleared, so its first value goes into the state."""
+    st.session_state.setdefault(key, value)
+    return key
+
+
+def choose_roles(part: Part, key: str) -> tuple[tuple[str, str], ...]:
+    """Only where they differ from the usual reading."""
+    chosen = []
+    with st.container(horizontal=True):
+        for speaker in part.speakers:
+            with st.container(width=170, gap="xxsmall"):
+                markup.show("muted", f"“{speaker}” is the")
+                first = dict(part.chosen.roles).get(speaker) or role_of(speaker)
+                role = st.selectbox(
+                    "Role",
+                    _ROLES,
+                    None,
+                    in_words,
+                    placeholder="Choose",
+                    label_visibility="collapsed",
+                    key=_starting_at(f"speaker{speaker}{key}", first),
+                )
+            chosen += [(speaker, role)] if role and role != role_of(speaker) else []
+    return tuple(chosen)
+
+
+@st.cache_data(max_entries=10, ttl=600, show_spinner=False, scope="session")
+def _survey(_source: Source, _options: Options, key: str, options: str) -> dict[str, list[str]]:
+    return label_columns.survey(session.context(), _source, _options)
+
+
+def choose_labels(source: Source, key: str, options: Options) -> LabelColumns:
+    """A label is taken to be about the question as it is worded now."""
+    context, chosen = session.context(), LabelColumns(options=options)
+    current, found = catalog.load(context), _survey(source, options, key, repr(options))
+    titles = current.titles()
+    named = {column: label_columns.question_named(context, column) for column in found}
+    columns = st.multiselect(
+        "Columns that hold labels",
+        list(found),
+        [column for column, question in named.items() if question],
+        placeholder="None" if found else "No column has few enough values",
+        key=f"label_columns{key}",
+    )
+    questions, values = {}, {}
+    for column in columns:
+        with st.container(horizontal=True):
+            with st.container(width=250, gap="xxsmall"):
+                markup.show("muted", f"“{column}” answers")
+                question = st.selectbox(
+                    "Question",
+                    list(titles),
+                    None,
+                    titles.__getitem__,
+                    placeholder="Choose a question",
+                    label_visibility="collapsed",
+                    key=_starting_at(f"question{column}{key}", named[column]),
+                )
+            if question:
+                version = current.question(QuestionKey.parse(question)).version
+                questions[column] = f"{question}@{version.hash}"
+                meanings = {
+                    cell: _choose_outcome(version.wording, cell, f"{column}{question}{key}")
+                    for cell in found[column]
+                }
+                values[column] = {cell: outcome for cell, outcome in meanings.items() if outcome}
+    return replace(chosen, questions=questions, values_in=values)
+
+
+def _choose_outcome(wording: Wording, cell: str, key: str) -> str | None:
+    with st.container(width=170, gap="xxsmall"):
+        markup.show("muted", f"“{cell}” means")
+        return st.selectbox(
+            "Label",
+            wording.outcomes,
+            None,
+            in_words,
+            placeholder="Choose",
+            label_visibility="collapsed",
+            key=_starting_at(f"outcome{cell}{key}", label_columns.usual_outcome(wording, cell)),
+        )
+
+
+def show_details(summary: Summary, key: str) -> None:
+    """What was joined, assumed, passed over and rejected."""
+    for remark in summary.remarks():
+        markup.show("muted", remark)
+    markup.show("rejections", summary.rejected, 10)
+    if summary.rejected:
+
+        def rejected() -> bytes:
+            summary.write_rejected(file := io.BytesIO())
+            return file.getvalue()
+
+        st.download_button(
+            "Download the rejected records",
+            rejected,
+            "rejected.csv",
+            icon=":material/download:",
+            on_click="ignore",
+            key=f"rejected{key}",
+        )

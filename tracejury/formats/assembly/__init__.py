@@ -1,0 +1,1 @@
+"""Puts conversations together from their pieces: rows, spans, and traces of one turn each."""

@@ -1,0 +1,239 @@
+"""Spans in, conversations out: rebuilds what the person and the assistant said from a tracing tool's tree."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import takewhile
+from typing import Any
+
+from tracejury.domain.traces import Message, Role
+from tracejury.formats.assembly.history import History, last_user_position, squeezed
+from tracejury.formats.assembly.span_tree import Node, build_tree
+from tracejury.formats.assembly.steps import Replay, stamped
+from tracejury.formats.dates import moment_text
+from tracejury.formats.dialects.payloads import find_messages, find_text, is_blank, read_side
+from tracejury.formats.pieces import Conversation, Span, new_trace
+from tracejury.formats.records import BadRecordError
+from tracejury.formats.values import decoded, filled
+
+NO_TEXT = (
+    "The trace's spans hold no message text. Switch on content capture where they are recorded (in "
+    "OpenTelemetry, OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT), and export them again."
+)
+_QUESTION_MARK = "[the user's message]"
+
+
+def from_spans(spans: Iterable[Span]) -> Conversation | None:
+    """The spans of one trace, in any order. None if none is about an AI. Raises BadRecordError."""
+    nodes = build_tree(spans)
+    if not any(node.kind in ("model", "tool", "step") for node in nodes):
+        return None
+    metadata = _metadata(nodes)
+    work: defaultdict[Node | None, list[Node]] = defaultdict(list)
+    for node in sorted(nodes, key=lambda node: node.span.start):
+        if node.kind in ("model", "tool"):
+            work[node.owner].append(node)
+    if any(node.kind == "model" for node in work[None]):
+        messages = _around_calls(nodes, work, metadata)
+    else:
+        messages = _without_calls(nodes, work)
+    if not any(one.text.strip() or any(call.arguments for call in one.tool_calls) for one in messages):
+        raise BadRecordError(NO_TEXT)
+    trace = new_trace(nodes[0].span.trace_id, tuple(messages), metadata)
+    return Conversation(trace, metadata.get("conversation_id", ""), metadata.get("time", ""))
+
+
+def _metadata(nodes: Sequence[Node]) -> dict[str, Any]:
+    spans, root = [node.span for node in nodes], nodes[0].span
+    metadata: dict[str, Any] = {}
+    for span in reversed(spans):
+        metadata |= span.metadata
+    if scores := {name: value for span in spans for name, value in _scores(span).items()}:
+        metadata["scores"] = scores
+    start, end = min((span.start for span in spans if span.start), default=0), max(span.end for span in spans)
+    models = dict.fromkeys(node.span.model for node in nodes if node.kind == "model" and node.span.model)
+    outermost = next(node.span for node in nodes if (node.kind and node.span.id) or node is nodes[-1])
+    return metadata | filled(
+        name=root.name,
+        time=moment_text(start),
+        seconds=round((end - start) / 1e9, 3) if 0 < start < end else None,
+        model=", ".join(models),
+        conversation_id=next((span.thread for span in spans if span.thread), ""),
+        error=root.error or outermost.error,
+    )
+
+
+def _scores(span: Span) -> dict[str, Any]:
+    scores = span.metadata.get("scores")
+    return scores if isinstance(scores, dict) else {}
+
+
+def _without_calls(nodes: Sequence[Node], work: dict[Node | None, list[Node]]) -> list[Message]:
+    """Each outermost step's input and output, with the tools and innermost steps between them."""
+    outermost: dict[Node, Node] = {}
+    inside: defaultdict[Node, list[Node]] = defaultdict(list)
+    for node in nodes:
+        top = outermost.get(node.parent) if node.parent else None
+        if not top and (node.kind == "tool" or (node.kind == "step" and node.has_content)):
+            top = node
+        if top:
+            outermost[node] = top
+            is_leaf = (
+                node.kind == "step" and not node.children and node.has_content and not _repeats(node, top)
+            )
+            inside[top] += [node] * (not node.owner and (node.kind == "tool" or is_leaf))
+    history = History()
+    for top, steps in inside.items():
+        is_tool = top.kind == "tool"
+        history.add(stamped(history.unseen(() if is_tool else top.asked), top.span.start))
+        answer = history.unseen(() if is_tool else top.answered)
+        if not any(message.tool_calls for message in answer):
+            history.add_aside(Replay(work).of(sorted(steps, key=lambda node: node.span.start)))
+        history.add(stamped(answer, top.span.end))
+    return history.messages
+
+
+def _repeats(node: Node, top: Node) -> bool:
+    return (node.span.input, node.span.output) == (top.span.input, top.span.output) or bool(
+        find_messages(node.span.input, "user")
+    )
+
+
+def _around_calls(
+    nodes: Sequence[Node], work: dict[Node | None, list[Node]], metadata: dict[str, Any]
+) -> list[Message]:
+    """The model calls tell the story. The step around them all says what the person wrote and was shown."""
+    around = _around(nodes)
+    given = next((node for node in around if not is_blank(decoded(node.span.input))), None)
+    returned = next((node for node in around if not is_blank(decoded(node.span.output))), None)
+    question = _words(given.span.input, "user") if given else ""
+    answer = _words(returned.span.output, "assistant") if returned else ""
+
+    calls = [node for node in work[None] if node.kind == "model"]
+    main = _main_calls(calls, answer)
+    last = max(position for position, call in enumerate(calls) if call in main)
+    later = set(calls[last + 1 :])
+    if later:  # Titles, summaries and judges' verdicts, which the person never saw.
+        metadata["later_steps"] = [
+            {"name": n.span.name, "output": _text(n.answered)} for n in calls[last + 1 :]
+        ]
+    messages = Replay(work, asides=set(calls) - main).of([node for node in work[None] if node not in later])
+
+    if given and not (
+        question and _put_question(messages, question, given, has_asides=len(main) < len(calls))
+    ):
+        metadata |= _as_metadata("input", given.span.input, "user")
+    if returned and not _put_answer(messages, answer, returned):
+        metadata |= _as_metadata("output", returned.span.output, "assistant")
+    return messages
+
+
+def _around(nodes: Sequence[Node]) -> list[Node]:
+    calls = sum(node.kind == "model" and not node.owner for node in nodes)
+    within: dict[Node, int] = defaultdict(int)
+    for node in reversed(nodes):
+        within[node] += node.kind == "model" and not node.owner
+        if node.parent:
+            within[node.parent] += within[node]
+    return [node for node in nodes if node.kind == "step" and within[node] == calls]
+
+
+def _words(value: Any, role: Role) -> str:
+    if messages := find_messages(value, role):
+        return next((one.text for one in reversed(messages) if one.role == role and one.text), "")
+    return find_text(decoded(value), role)
+
+
+def _text(messages: Iterable[Message]) -> str:
+    return "\n".join(message.text for message in messages if message.text)
+
+
+def _as_metadata(name: str, value: Any, role: Role) -> dict[str, Any]:
+    """Unless it is only what the conversation has."""
+    value = decoded(value)
+    is_wrapper = isinstance(value, dict) and len(value) == 1 and name == "output" and find_text(value, role)
+    return {} if is_wrapper or find_messages(value, role) else {name: value}
+
+
+def _main_calls(calls: Sequence[Node], answer: str) -> set[Node]:
+    """Calls that share a history or a system prompt are one strand. Not every strand talks to the person."""
+    strands: list[list[Node]] = []
+    strand_of: dict[Hashable, list[Node]] = {}
+    for call in calls:
+        is_sequel = strands and not any(message.role == "user" for message in call.asked)
+        known = (strand_of[mark] for mark in _marks(call.asked) if mark in strand_of)
+        if (strand := next(known, strands[-1] if is_sequel else None)) is None:
+            strands.append(strand := [])
+        strand.append(call)
+        strand_of |= dict.fromkeys(_marks(call.asked + call.answered), strand)
+
+    def is_dialogue(strand: list[Node]) -> bool:
+        return any(message.tool_calls for call in strand for message in call.answered)
+
+    wanted = squeezed(answer)
+    answering = [
+        strand
+        for strand in strands
+        if wanted and any(_overlap(wanted, squeezed(_text(call.answered))) for call in strand)
+    ]
+    exact = [one for one in answering if any(wanted == squeezed(_text(call.answered)) for call in one)]
+    dialogues = list(filter(is_dialogue, strands))
+    if not answering and not (dialogues and _text(dialogues[-1][-1].answered)):
+        return set(calls)
+    return {call for strand in dialogues + (exact or answering)[-1:] for call in strand}
+
+
+def _marks(messages: Iterable[Message]) -> list[Hashable]:
+    """The last first, because a shared history says more than a shared system prompt."""
+    spoken = [one for one in messages if one.role != "user" and (one.text or one.tool_calls)]
+    return [
+        one.tool_calls[0].id or one.tool_calls[0] if one.tool_calls else squeezed(one.text)
+        for one in reversed(spoken)
+    ]
+
+
+def _overlap(answer: str, reply: str) -> bool:
+    """Programs trim a reply, or add a little to it."""
+    return answer in reply or (reply in answer and 2 * len(reply) > len(answer))
+
+
+def _put_question(messages: list[Message], question: str, given: Node, *, has_asides: bool) -> bool:
+    """A prompt that wraps the person's words in a template was written by the program, not by them."""
+    question = question.strip()
+    prompts = [at for at, message in enumerate(messages) if message.role == "user"]
+    own = [at for at in prompts if squeezed(messages[at].text) == squeezed(question)]
+    templates = [at for at in prompts if question in messages[at].text and at > max(own, default=-1)]
+    if " " not in question and (own or templates):
+        return True  # A word, or an id, that a real message may well contain.
+    if prompts and not (own or templates):
+        if not has_asides:
+            return False
+        templates = [last_user_position(messages)]  # Other calls worked on the question first.
+    for at in templates:
+        text = messages[at].text.replace(question, _QUESTION_MARK)
+        messages[at] = messages[at]._replace(role="system", text=text)
+    if not own:
+        start = (
+            templates[0] + 1 if templates else len([*takewhile(lambda one: one.role == "system", messages)])
+        )
+        messages[start:start] = stamped([Message("user", question)], given.span.start)
+    return True
+
+
+def _put_answer(messages: list[Message], answer: str, returned: Node) -> bool:
+    """The reply may come through a tool, or be changed after the model wrote it."""
+    last = messages[-1] if messages else Message("user")
+    has_reply = last.role == "assistant" and bool(last.text) and not last.tool_calls
+    if has_reply and answer and squeezed(answer) in squeezed(last.text):
+        return isinstance(decoded(returned.span.output), str)
+    if has_reply and answer and squeezed(last.text) in squeezed(answer):
+        messages[-1] = last._replace(text=answer)
+        return True
+    if has_reply and (len(answer.split()) < 3 or isinstance(decoded(last.text), dict)):
+        return False  # A status such as "ok", or the reply's own data.
+    if find_messages(returned.span.output, "assistant") and any(
+        one.text == answer or not answer for one in messages
+    ):
+        return True
+    reply = [Message("assistant", answer)] if answer else read_side(returned.span.output, "assistant")
+    messages += stamped(reply, returned.span.end)
+    return not answer or isinstance(decoded(returned.span.output), str)

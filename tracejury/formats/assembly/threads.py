@@ -1,0 +1,79 @@
+"""Joins the rows of one conversation, and the traces that are its turns."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from tracejury.domain.hashing import canonical_json
+from tracejury.domain.traces import Message, Trace
+from tracejury.formats.assembly.history import History
+from tracejury.formats.dates import time_order, time_text
+from tracejury.formats.dialects import read_messages
+from tracejury.formats.pieces import ORDER_FIELDS, TIME_FIELDS, Conversation, Line, new_trace
+from tracejury.formats.records import BadRecordError, fold
+from tracejury.formats.values import filled
+
+Timed = TypeVar("Timed", Line, Conversation)
+
+
+def from_lines(lines: Sequence[Line]) -> Conversation | None:
+    """None if the lines are only a log's bookkeeping."""
+    if problem := next((line.problem for line in lines if line.problem), ""):
+        raise BadRecordError(problem)
+    events = {line.event_id or position: line for position, line in enumerate(lines) if line.items}
+    if not (said := in_order(list(events.values()))):
+        return None
+    items = [_timed(item, line.time) for line in said for item in line.items]
+    first = said[0]
+    metadata = merged_metadata(line.metadata for line in lines)
+    messages = read_messages(items)
+    time = first.time or (messages[0].time if messages else "")
+    trace = new_trace(first.thread, messages, metadata | filled(time=time_text(time) if first.thread else ""))
+    return Conversation(trace, first.thread, time, first.order, has_local_id=True)
+
+
+def from_turns(trace_id: str, turns: Sequence[Conversation]) -> Trace:
+    """A conversation of one turn is that turn, unchanged."""
+    if len(turns) == 1:
+        return turns[0].trace.with_id(trace_id)
+    history, turns = History(), in_order(turns)
+    for turn in turns:
+        time = time_text(turn.time)
+        new = history.unseen(turn.trace.messages, is_new_turn=True)
+        history.add(message._replace(time=message.time or time) for message in new)
+    metadata = merged_metadata(turn.trace.metadata for turn in turns)
+    if ids := [turn.trace.id for turn in turns if turn.trace.id not in ("", turn.thread)]:
+        metadata["joined_ids"] = " ".join(ids)
+    return new_trace(trace_id, tuple(history.messages), metadata)
+
+
+def in_order(pieces: Sequence[Timed]) -> list[Timed]:
+    """By turn number and then time, as far as every piece has them. Otherwise as they came."""
+    is_numbered = all(piece.order is not None for piece in pieces)
+    try:
+        timed = [pieces[position] for position in time_order([piece.time for piece in pieces])]
+    except ValueError as error:
+        if not is_numbered:
+            raise BadRecordError(str(error)) from error
+        timed = list(pieces)
+    return sorted(timed, key=lambda piece: piece.order or 0) if is_numbered else timed
+
+
+def merged_metadata(all_metadata: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """A field whose values differ becomes a list of them, but a time stays the first."""
+    values: dict[str, dict[str, Any]] = {}
+    for metadata in all_metadata:
+        for name, value in metadata.items():
+            values.setdefault(name, {}).setdefault(canonical_json(value), value)
+    return {
+        name: next(iter(found.values()))
+        if len(found) == 1 or fold(name) in TIME_FIELDS
+        else [*found.values()]
+        for name, found in values.items()
+        if len(found) == 1 or fold(name) not in ORDER_FIELDS
+    }
+
+
+def _timed(item: Any, time: Any) -> Any:
+    if time and isinstance(item, Message):
+        return item._replace(time=time_text(time))
+    return item | {"time": time} if time and isinstance(item, dict) else item
