@@ -15,7 +15,7 @@ NOT_UTF8 = (
     "importing traces (--encoding windows-1252)."
 )
 TOO_LARGE = f"The record is over {MAX_RECORD_CHARACTERS:,} characters. Split it or remove attachments."
-TOO_DEEP = f"The record is nested more than {MAX_NESTING} levels deep. Flatten it."
+TOO_DEEP = f"The record is nested too deeply. Flatten it to {MAX_NESTING} levels or fewer."
 
 _BAD_BYTE = "\udc80"  # No decoder yields this for valid input.
 codecs.register_error("mark_bad_bytes", lambda error: (_BAD_BYTE, cast(UnicodeDecodeError, error).end))

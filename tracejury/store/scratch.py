@@ -7,8 +7,9 @@ import pickle
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from tracejury.store.database import StorageError
 
@@ -66,7 +67,8 @@ class Ledger(_OnDisk, Generic[Value]):
             self._latest.clear()
 
 
-class Pile(NamedTuple, Generic[Value]):
+@dataclass(eq=False)
+class Pile(Generic[Value]):
     key: str
     length: int
     size: int

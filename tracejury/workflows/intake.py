@@ -168,13 +168,13 @@ class Intake:
         piles: Piles[tuple[str, str, Piece]],
         assemble: Callable[[list[Piece]], Conversation | None],
     ) -> Iterator[tuple[str, str, Conversation]]:
-        for key, _, size, values in piles:
-            source, where, first = next(values)
-            where = f"{where} (id {key[:200]})" if key else where
+        for pile in piles:
+            source, where, first = next(pile.values)
+            where = f"{where} (id {pile.key[:200]})" if pile.key else where
             try:
-                if size > MAX_GROUP_BYTES:
+                if pile.size > MAX_GROUP_BYTES:
                     raise ValueError(f"Its parts come to over {MAX_GROUP_BYTES // 10**6} MB. Split it.")
-                conversation = assemble([first, *(piece for _, _, piece in values)])
+                conversation = assemble([first, *(piece for _, _, piece in pile.values)])
             except (ValueError, RecursionError) as error:
                 self._summary.reject(
                     _place(source, where), TOO_DEEP if isinstance(error, RecursionError) else str(error)
