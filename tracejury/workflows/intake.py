@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple, TypeVar, cast
 
@@ -174,7 +175,7 @@ class Intake:
             try:
                 if pile.size > MAX_GROUP_BYTES:
                     raise ValueError(f"Its parts come to over {MAX_GROUP_BYTES // 10**6} MB. Split it.")
-                conversation = assemble([first, *(piece for _, _, piece in pile.values)])
+                conversation = assemble([first, *map(itemgetter(2), pile.values)])
             except (ValueError, RecursionError) as error:
                 self._summary.reject(
                     _place(source, where), TOO_DEEP if isinstance(error, RecursionError) else str(error)
