@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 Source = tuple[str, IO[bytes]]
 """A file's name and its content."""
 
-Piece = TypeVar("Piece", Line, Span)
+Piece = TypeVar("Piece", bound=Line | Span)
 
 _PIECES_BETWEEN_TICKS = 500
 _NO_AI = Note("Traces with no span about a model or a tool, passed over")
