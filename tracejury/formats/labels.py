@@ -8,6 +8,7 @@ from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.labels import MAX_NOTE_LENGTH, LabelKind
+from tracejury.domain.questions import Wording
 from tracejury.formats.containers import archives
 from tracejury.formats.containers.json_records import is_json, read_json
 from tracejury.formats.containers.tables import is_binary_table, read_tables
@@ -18,7 +19,7 @@ from tracejury.formats.pieces import Opinion
 from tracejury.formats.question_rows import QuestionRow, Short, read_rows
 from tracejury.formats.records import Record, Rejection, fold, open_text
 from tracejury.formats.traces import Reading
-from tracejury.formats.values import Fields, as_text, is_empty
+from tracejury.formats.values import Fields, as_dict, as_text, is_empty
 
 _SHOWN = ("p_present", "score", "verdict")
 _REVIEWER = ("reviewer", "annotator", "labeler", "labeller", "labeled_by", "labelled_by", "reviewed_by")
@@ -45,6 +46,9 @@ class LabelRow(QuestionRow):
     # A scorer's answer in the row, which whoever filled in the label could see.
     shown: Annotated[Any, Field(validation_alias=AliasChoices(*_SHOWN))] = None
 
+    # An earlier wording travels with its labels, since a file of definitions has only the current ones.
+    wording: Annotated[Wording | None, BeforeValidator(lambda value: as_dict(value) or None)] = None
+    same_meaning_as: Short = ""
     # The conversation, in a sheet of which only some rows are meant to be filled in.
     text: Any = None
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from typing import IO, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -10,6 +11,7 @@ from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.questions import BEHAVIOR_OUTCOMES, NOT_APPLICABLE, Wording
 from tracejury.domain.results import Answer, Evidence, Failure, Probabilities, Rating, Result
 from tracejury.domain.written import Keyword
+from tracejury.formats.dates import read_time
 from tracejury.formats.question_rows import QuestionRow, Short, read_rows
 from tracejury.formats.records import Record, Rejection, fold
 from tracejury.formats.values import parse_json
@@ -41,6 +43,7 @@ class ResultRow(QuestionRow):
     p_not_observable: Share | None = None
     score: Annotated[float, BeforeValidator(read_number)] | None = None
     confidence: Share | None = None
+    time: Annotated[datetime | None, BeforeValidator(lambda value: _read_time(value))] = None
     error: Text = ""
     findings: Text = ""
     evidence: Annotated[list[Evidence], BeforeValidator(lambda value: _read_evidence(value))] = []
@@ -83,6 +86,13 @@ class ResultRow(QuestionRow):
 def read_results(file: IO[bytes]) -> Iterator[Record | Rejection]:
     """Each record's value is a ResultRow."""
     return read_rows(file, ResultRow, "result", ("p_present", "score", "verdict"))
+
+
+def _read_time(value: Any) -> datetime | None:
+    try:
+        return read_time(value)
+    except ValueError:
+        return None  # Another tool's column of the same name, with a duration.
 
 
 def _read_evidence(value: Any) -> list[Evidence]:

@@ -1,7 +1,8 @@
 """Results, and the rubric grades derived from them."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from tracejury.domain.grading import Grade
@@ -56,6 +57,14 @@ def save(db: Connection, pair: Pair, scorer_id: int, result: Result) -> bool:
     if result_id and result.features:
         db.execute("INSERT INTO result_features VALUES (?, ?)", (result_id, result.features))
     return bool(result_id)
+
+
+def set_times(db: Connection, scorer_id: int, times: Mapping[Pair, datetime]) -> None:
+    """For results that were made elsewhere, and earlier."""
+    db.executemany(
+        "UPDATE results SET created_at = ? WHERE revision_id = ? AND version_id = ? AND scorer_id = ?",
+        [(timestamp(time), *pair, scorer_id) for pair, time in times.items()],
+    )
 
 
 def value_of(row: Row) -> Answer | Failure:

@@ -36,7 +36,7 @@ _RESULT_COLUMNS = (
 )  # fmt: skip
 _LABEL_COLUMNS = (
     "id", "time", *_SUBJECT, "reviewer", "label", "note", "kind", "marked_message", "draw", "blind",
-    "extra", "undoes", "definition", "scorer", *_ANSWER, "opening", "text",
+    "extra", "undoes", "definition", "scorer", *_ANSWER, "opening", "text", "wording", "same_meaning_as",
 )  # fmt: skip
 _REVIEW_COLUMNS = (
     "trace_id", "text", "behavior", "rubric", "dimension", "definition", "scorer", "status", "verdict",
@@ -237,14 +237,21 @@ class _Describer:
         context, only = request.context, request.only
         self._db = context.database.connection
         self._scorer = catalog.scorer(context, request.scorer or (only.scorer if only else DEFAULT_SCORER))
-        self._wordings = cache(
-            lambda key: {one.id: one.wording.text for one in catalog.history(context, key)}
-        )
+        self._versions = cache(lambda key: {one.id: one for one in catalog.history(context, key)})
 
     def label(self, placed: PlacedLabel) -> dict[str, Any]:
         row = placed._asdict() | vars(placed.label) | placed.question.columns()
         row |= {"label": placed.label.verdict, "verdict": None}
-        row["definition"] = self._wordings(placed.question)[placed.version_id]
+        versions = self._versions(placed.question)
+        version = versions[placed.version_id]
+        row["definition"] = version.wording.text
+        if not version.is_current:
+            same = (
+                one.hash
+                for one in versions.values()
+                if one.is_current and one.meaning_id == version.meaning_id
+            )
+            row |= {"wording": json.loads(version.wording.stored()), "same_meaning_as": next(same, None)}
         return row | self.answer(placed.revision_id, placed.version_id)
 
     def answer(self, revision_id: int, version_id: int) -> dict[str, Any]:

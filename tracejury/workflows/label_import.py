@@ -10,9 +10,9 @@ from tracejury.domain.hashing import content_hash
 from tracejury.domain.labels import Label, standing
 from tracejury.formats.labels import LabelRow, has_label_rows, read_labels
 from tracejury.formats.records import Note, Rejection
-from tracejury.store import labels, leases
+from tracejury.store import definitions, labels, leases
 from tracejury.store.database import Connection, timestamp
-from tracejury.workflows import importing, learning
+from tracejury.workflows import catalog, importing, learning
 from tracejury.workflows.context import Context, StorageError
 from tracejury.workflows.importing import OnProgress, Source, Summary
 from tracejury.workflows.intake import Intake
@@ -96,6 +96,7 @@ def _store(
         raise TraceJuryError(
             f"Its time, {row.time:%Y-%m-%d}, is in the future. Correct it or leave it empty."
         )
+    _add_earlier_wording(context, db, row)
     located = locate(context, Subject(dataset, row.trace_id, str(row.question), row.revision, row.version))
     reviewer = context.acting_as(row.reviewer or reviewer or context.user.name).user.name
     verdict = (
@@ -130,6 +131,18 @@ def _store(
         and verdict not in {one.verdict for one in stands}
     )
     return is_new, (located.item.id, reviewer), is_lost
+
+
+def _add_earlier_wording(context: Context, db: Connection, row: LabelRow) -> None:
+    """It never becomes the current one. Its labels count for that only if the row says they did."""
+    if row.wording and row.wording.version == row.version:
+        known = {version.hash: version for version in catalog.history(context, row.question)}
+        same = known.get(row.same_meaning_as)
+        fits = same.wording.scale == row.wording.scale if same else not row.same_meaning_as
+        if known and fits and row.version not in known:
+            definitions.ensure_version(
+                db, row.question, row.wording, context.user.name, same.meaning_id if same else 0
+            )
 
 
 def _is_blind(db: Connection, located: Located, row: LabelRow, reviewer: str) -> bool:

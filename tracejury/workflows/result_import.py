@@ -1,8 +1,10 @@
 """Brings in scores that were made elsewhere, as the results of a named scorer."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import cache
 from itertools import islice
+from typing import cast
 
 from tracejury.domain.definitions import Definitions
 from tracejury.domain.errors import TraceJuryError
@@ -65,7 +67,7 @@ class _Importer:
             except TraceJuryError as error:
                 rejected.append((position, str(error)))
         if read:
-            rejected += self._store(read)
+            rejected += self._store(read, batch)
         self.summary.rejected += [
             Rejection(f"{self._file_name}, {batch[at].where}", why) for at, why in sorted(rejected)
         ]
@@ -85,9 +87,12 @@ class _Importer:
             )
         return Pair(revision.id, version.id), result
 
-    def _store(self, read: Sequence[tuple[int, Pair, Result]]) -> list[tuple[int, str]]:
+    def _store(
+        self, read: Sequence[tuple[int, Pair, Result]], batch: Sequence[Record | Rejection]
+    ) -> list[tuple[int, str]]:
         """Returns the rows that contradict an answer already there."""
         context, profile, new, rejected = self._context, self._profile, {}, []
+        times: dict[Pair, datetime] = {}
         with context.database.write() as db:
             if profile.name not in catalog.profiles(context):
                 defining.define(context, Definitions(scorers=(profile,)))
@@ -100,12 +105,15 @@ class _Importer:
                 if before is None or (isinstance(before, Failure) and not isinstance(result.value, Failure)):
                     self.summary.changes["added" if before is None else "revised"] += 1
                     new[pair], stored[pair] = result, result.value
+                    if time := cast(Record, batch[position]).value.time:
+                        times[pair] = time
                 elif _adds_nothing(before, result.value):
                     self.summary.changes["unchanged"] += 1
                 else:
                     why = f"“{profile.name}” has another answer here. Import new scores under a new name."
                     rejected.append((position, why))
             recording.record(context, scorer_id, new)
+            results.set_times(db, scorer_id, times)
         return rejected
 
 
