@@ -17,6 +17,9 @@ NOT_UTF8 = (
 TOO_LARGE = f"The record is over {MAX_RECORD_CHARACTERS:,} characters. Split it or remove attachments."
 TOO_DEEP = f"The record is nested too deeply. Flatten it to {MAX_NESTING} levels or fewer."
 
+# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
+FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
+
 _BAD_BYTE = "\udc80"  # No decoder yields this for valid input.
 codecs.register_error("mark_bad_bytes", lambda error: (_BAD_BYTE, cast(UnicodeDecodeError, error).end))
 

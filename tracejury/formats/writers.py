@@ -6,8 +6,10 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import IO, Any
 
+from pydantic_core import to_json
+
 from tracejury.domain.errors import TraceJuryError
-from tracejury.formats.containers.tables import FORMULA_START
+from tracejury.formats.records import FORMULA_START
 
 Rows = Iterable[Mapping[str, Any]]
 
@@ -15,16 +17,17 @@ _EXCEL_ROWS, _EXCEL_CELL_CHARACTERS = 1_048_576, 32_767
 # No import reads these columns, so a long one may be cut, as long as it says so.
 _ONLY_FOR_READING = ("text", "trace_metadata", "record")
 _CUT = " [Cut here, to fit in Excel. The CSV has it all.]"
-_to_json = json.JSONEncoder(ensure_ascii=False).encode
+_as_cell = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def _write_jsonl(file: IO[bytes], columns: Sequence[str], rows: Rows) -> int:
     count = 0
     for count, row in enumerate(rows, start=1):  # noqa: B007
-        line = _to_json({column: row.get(column) for column in columns})
+        line = to_json({column: row.get(column) for column in columns})
         if not line.isascii():  # Many readers take these three for line ends.
-            line = line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
-        file.write(line.encode() + b"\n")
+            for character in "\x85\u2028\u2029":
+                line = line.replace(character.encode(), b"\\u%04x" % ord(character))
+        file.write(line + b"\n")
     return count
 
 
@@ -32,7 +35,7 @@ def _write_csv(file: IO[bytes], columns: Sequence[str], rows: Rows) -> int:
     def cell(value: Any) -> Any:
         if isinstance(value, str):
             return f"'{value}" if FORMULA_START.match(value) else value
-        return _to_json(value) if isinstance(value, dict | list | bool) else value
+        return _as_cell(value) if isinstance(value, dict | list | bool) else value
 
     # Without the byte-order mark, Excel reads the file in a local code page.
     text = io.TextIOWrapper(file, "utf-8-sig", newline="")
@@ -58,7 +61,7 @@ def _write_xlsx(file: IO[bytes], columns: Sequence[str], rows: Rows) -> int:
         for count, row in enumerate(rows, start=1):
             for position, column in enumerate(columns):
                 value = row.get(column)
-                value = _to_json(value) if isinstance(value, dict | list) else value
+                value = _as_cell(value) if isinstance(value, dict | list) else value
                 if column in _ONLY_FOR_READING and value and len(value) > _EXCEL_CELL_CHARACTERS:
                     value = value[: _EXCEL_CELL_CHARACTERS - len(_CUT)] + _CUT
                 if count >= _EXCEL_ROWS or len(str(value)) > _EXCEL_CELL_CHARACTERS:

@@ -10,7 +10,7 @@ from tracejury.domain.questions import Wording
 from tracejury.domain.queueing import ending
 from tracejury.domain.results import Result
 from tracejury.domain.traces import Message, Role, Trace, pair_tool_results
-from tracejury.formats.envelopes.plain import write_trace
+from tracejury.formats.dialects.openai_chat import write_trace
 from tracejury.formats.transcript import read_transcript
 from tracejury.store import labels, results, traces
 from tracejury.workflows import catalog, runs

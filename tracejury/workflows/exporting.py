@@ -11,7 +11,7 @@ from tracejury.domain.grading import SAFETY_METRICS
 from tracejury.domain.hashing import content_hash
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import QuestionKey
-from tracejury.formats.envelopes.plain import write_trace
+from tracejury.formats.dialects.openai_chat import write_trace
 from tracejury.formats.transcript import write_transcript
 from tracejury.formats.values import parse_json
 from tracejury.formats.writers import WRITERS

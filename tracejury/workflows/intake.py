@@ -13,7 +13,7 @@ from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.traces import Trace
 from tracejury.formats.assembly.spans import from_spans
 from tracejury.formats.assembly.threads import from_lines
-from tracejury.formats.envelopes.plain import write_trace
+from tracejury.formats.dialects.openai_chat import write_trace
 from tracejury.formats.limits import MAX_GROUP_BYTES
 from tracejury.formats.pieces import Conversation, Line, Span
 from tracejury.formats.records import TOO_DEEP, Note, Rejection

@@ -9,14 +9,21 @@ from typing import IO
 
 from tracejury.domain.errors import TraceJuryError
 from tracejury.formats.containers import archives, delimited, frames, workbooks
-from tracejury.formats.records import NOT_UTF8, Record, Rejection, fold, has_bad_bytes, open_text, starts_with
+from tracejury.formats.records import (
+    FORMULA_START,
+    NOT_UTF8,
+    Record,
+    Rejection,
+    fold,
+    has_bad_bytes,
+    open_text,
+    starts_with,
+)
 from tracejury.formats.values import as_text
 
 IsHeader = Callable[[Sequence[str]], bool]
 Rows = Iterator[Record | Rejection]
 
-# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
-FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 _HEADER_WITHIN_ROWS = 30
 _RULE = re.compile(r"[ :]?[-=_]{3,}[ :]?")
 

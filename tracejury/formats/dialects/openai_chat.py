@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tracejury.domain.traces import Message, ToolCall
+from tracejury.domain.traces import Message, ToolCall, Trace
 from tracejury.formats.dialects.parts import Part, attachment, tool_call
 from tracejury.formats.records import BadRecordError
 from tracejury.formats.values import as_text, decoded, first
@@ -44,3 +44,13 @@ def write_message(message: Message) -> dict[str, Any]:
             for call in message.tool_calls
         ]
     return written
+
+
+def write_trace(trace: Trace) -> dict[str, Any]:
+    return {
+        "trace_id": trace.id,
+        "id": trace.id,
+        "revision": trace.revision,
+        "messages": [write_message(message) for message in trace.messages],
+        "metadata": trace.metadata,
+    }

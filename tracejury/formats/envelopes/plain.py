@@ -6,9 +6,8 @@ This reads request and response bodies of the model APIs too.
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tracejury.domain.traces import Message, Role, Trace
+from tracejury.domain.traces import Message, Role
 from tracejury.formats.dialects import is_message, read_messages
-from tracejury.formats.dialects.openai_chat import write_message
 from tracejury.formats.dialects.parts import role_of
 from tracejury.formats.dialects.payloads import (
     find_messages,
@@ -58,16 +57,6 @@ def holds_conversation(value: Any, chosen: Layout) -> bool:
     if not isinstance(value, dict):
         return isinstance(value, list) and any(map(is_message, value[:2]))
     return resolve(chosen, tuple(lifted(value, chosen)), False).shape in ("conversation", "exchange")
-
-
-def write_trace(trace: Trace) -> dict[str, Any]:
-    return {
-        "trace_id": trace.id,
-        "id": trace.id,
-        "revision": trace.revision,
-        "messages": [write_message(message) for message in trace.messages],
-        "metadata": trace.metadata,
-    }
 
 
 def _conversation(fields: Fields, layout: Layout, *, finds_thread: bool) -> Conversation:
