@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -101,6 +102,17 @@ def _options(given: dict[str, Any]) -> Options:
     )
 
 
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """Records make many objects and no cycles, and looking for cycles took a sixth of an import's time."""
+    before = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
+
+
 def _format_of(path: Path | None, default: str) -> str:
     ending = path.suffix.lower().removeprefix(".") if path else ""
     return ending if ending in _FORMATS else default
@@ -134,7 +146,7 @@ def import_traces(
     from tracejury.workflows import importing
 
     options = _options(given)
-    with ExitStack() as stack:
+    with _fewer_collections(), ExitStack() as stack:
         sources = [
             (click.format_filename(path.resolve(), shorten=True), path)
             if path.is_file() or path.is_dir()

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import starmap
 from typing import Any, Literal, NamedTuple
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from tracejury.domain.hashing import canonical_json, content_hash
 
@@ -76,7 +76,7 @@ class Trace:
 
     @classmethod
     def from_json(cls, trace_id: str, messages_json: str, metadata_json: str) -> "Trace":
-        messages = json.loads(messages_json)
+        messages = from_json(messages_json, cache_strings="keys")
         for fields in messages:
             if "tool_calls" in fields:
                 fields["tool_calls"] = tuple(starmap(ToolCall, fields["tool_calls"]))

@@ -38,13 +38,13 @@ def read_messages(items: Iterable[Any], default_role: Role | None = None) -> tup
     messages: list[Message] = []
     is_open = False
     for number, item in enumerate(items, start=1):
-        if plain := _plain(item):
-            read, is_fragment = [plain], False
-        else:
-            try:
-                read, is_fragment = _read_item(item, default_role, messages)
-            except BadRecordError as error:
-                raise BadRecordError(f"Message {number} {error}") from None
+        if (plain := _plain(item)) and not is_open:
+            messages.append(plain)
+            continue
+        try:
+            read, is_fragment = ([plain], False) if plain else _read_item(item, default_role, messages)
+        except BadRecordError as error:
+            raise BadRecordError(f"Message {number} {error}") from None
         if (
             (is_fragment or is_open)
             and read

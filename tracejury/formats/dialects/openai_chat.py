@@ -36,6 +36,8 @@ def read_call(call: Any) -> ToolCall:
 
 
 def write_message(message: Message) -> dict[str, Any]:
+    if not any(message[2:]):
+        return {"role": message.role, "content": message.text}
     written = message.stored()
     written = {"role": message.role, "content": written.pop("text", "")} | written
     if message.tool_calls:
