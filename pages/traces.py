@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from components import markup, scoring, session
+from components import downloads, markup, scoring, session
 from tracejury.domain.questions import QuestionKey, in_words
 from tracejury.workflows import browsing, catalog, queue, similar
 
@@ -135,6 +135,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
                 sent = queue.send(context, chosen, QuestionKey.parse(question))
                 session.flash(f"Queued {sent:,}. Any others were labelled or sent already.")
                 st.rerun()
+    if total:
+        downloads.export_view(chosen)
 scoring.live(show_list, page)
 if coverage and not coverage.is_whole:  # Last, so that the list can be read meanwhile.
     read_more(seconds=READING_SECONDS)
