@@ -65,6 +65,9 @@ def view() -> View:
 
 def require_dataset() -> View:
     """The chosen dataset. With none, say what to do and end the page."""
+    if not view().name and not is_admin():
+        st.info("There are no traces yet. Ask an admin to import some.")
+        st.stop()
     if not view().name:
         st.info("There are no traces yet. Import yours, or load the sample on the Overview page.")
         with st.container(horizontal=True):

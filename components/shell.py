@@ -106,10 +106,10 @@ def _sidebar(*, shows_trace: bool) -> None:
                 if user.is_admin or not page.for_admins:
                     session.link(page.name, page.title, f":material/{page.icon}:")
     if user.signed_in:
-        markup.show("signed_in", user, session.door().user_header)
-        _script((markup.FOLDER / "signed_in.js").read_text(encoding="utf-8"))
+        markup.show("signed_in", user, session.door().user_header in st.context.headers)
     else:
         _reviewer()
+    _script((markup.FOLDER / "signed_in.js").read_text(encoding="utf-8"))
     scoring.sidebar_progress()
 
 

@@ -89,7 +89,7 @@ def show_results(prepared: list[overview.Overview]) -> None:
         show_rubric(rubric, summary)
 
 
-if not session.view().name:
+if not session.view().name and session.is_admin():
     welcome()
     st.stop()
 
@@ -104,7 +104,11 @@ states = {
     for run in runs.unfinished(context)
     if (run.dataset, run.scorer) == (view.name, view.scorer_name)
 }
-if catalog.profiles(context)[view.scorer_name].kind == "imported":
+if not context.user.is_admin:
+    form.caption(
+        "" if scored.behaviors or scored.rubrics else "Nothing is scored here yet. An admin can start that."
+    )
+elif catalog.profiles(context)[view.scorer_name].kind == "imported":
     form.caption("These results were imported. To score here, choose another scorer in the sidebar.")
 elif "active" not in states:
     label = "Score more" if scored.behaviors or scored.rubrics else "Score these traces"

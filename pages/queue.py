@@ -10,7 +10,7 @@ from tracejury.workflows import team
 st.title("Queue")
 view, context = session.require_dataset(), session.context()
 status = team.status(context, view.name)
-total = status.total
+total, is_admin = status.total, context.user.is_admin
 
 
 def show_progress() -> None:
@@ -45,7 +45,7 @@ def show_progress() -> None:
                 f"where the trace {ENDINGS[ending]}",
                 width="stretch",
             )
-            if st.button(
+            if is_admin and st.button(
                 "Reopen" if kept else "Keep these as unknown", key=f"keep{question.key}{ending}{kept}"
             ):
                 team.keep_unknown(context, view.name, question.key, ending, keep=not kept)
@@ -54,7 +54,7 @@ def show_progress() -> None:
 
 def show_people() -> None:
     if not status.throughput and not status.holders:
-        st.info("Nobody has started. Each reviewer sets their name in the sidebar and opens Review.")
+        st.info("Nobody has started. Each reviewer opens Review under their own name.")
     if status.throughput:
         rows = [
             (one.reviewer, one.labels, one.last_hour, markup.minute(one.latest)) for one in status.throughput
@@ -79,7 +79,7 @@ def show_disputes() -> None:
             link = session.trace_link(case.subject.trace_id, case.subject.revision)
             with st.container():
                 markup.show("case", case, link["href"])
-            if st.button("Settle", key=f"settle{case.subject}"):
+            if is_admin and st.button("Settle", key=f"settle{case.subject}"):
                 label_dialog(case.subject, case.revision_id, case.question, case.labels, "adjudication")
     agreements = team.agreements(context, view.name)
     if not agreements:
@@ -103,7 +103,8 @@ def show_excluded() -> None:
         (exclusion,) = (label for label in case.labels if label.kind == "exclusion")
         with st.container(horizontal=True):
             markup.show("label_line", exclusion, f"{case.subject.trace_id}, {case.question.name}")
-            undo_button(view.name, exclusion, "Put back")
+            if is_admin or exclusion.reviewer == context.user.name:
+                undo_button(view.name, exclusion, "Put back")
 
 
 def show_settings() -> None:
@@ -133,6 +134,5 @@ sections = {
     "People": show_people,
     "Agreement": show_disputes,
     "Excluded": show_excluded,
-    "Settings": show_settings,
-}
+} | ({"Settings": show_settings} if is_admin else {})
 session.show_tabs(sections)

@@ -24,5 +24,5 @@ with st.container(horizontal=True, vertical_alignment="center"):
         **session.in_url("question", list(modes)),
     )
 desk.show(context, view.name, question="" if mode == BY_TRACE else mode, by_trace=mode == BY_TRACE)
-if not auditing.any_open(context, view.name):
+if context.user.is_admin and not auditing.any_open(context, view.name):
     session.link("insights", "For a rate that you can trust, mix in a random audit", ":material/casino:")

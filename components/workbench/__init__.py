@@ -10,7 +10,7 @@ from components.editing import Editor, Submission
 from components.workbench import comparison, past, shelf, trial
 from components.workbench.place import Place, go_to, previews, rerun_with
 from tracejury.domain.definitions import SHAPES, Definition, Ref
-from tracejury.workflows import drafts, history
+from tracejury.workflows import catalog, drafts, history
 from tracejury.workflows.drafts import Draft
 
 _TRY, _COMPARE, _HISTORY = "Try it", "Fixed and broken", "History"
@@ -23,6 +23,9 @@ def show(
     on_the_shelf: Callable[[], None] = lambda: None,
     under_the_form: Callable[[Draft], None] = lambda draft: None,
 ) -> None:
+    if not session.is_admin():
+        _for_reading(kind)
+        return
     st.html(Path(__file__).with_name("workbench.css"))
     asked = st.query_params.get("id", "")
     draft = drafts.follow(session.context(), Ref(kind, asked)) if asked else None
@@ -50,6 +53,24 @@ def show(
             shelf.origin(origin)
         else:
             shelf.show(kind, on_the_shelf)
+
+
+def _for_reading(kind: str) -> None:
+    st.title(f"{kind.capitalize()}s")
+    current = catalog.load(session.context())
+    defined = [one for ref, one in current.definitions.items() if ref.kind == kind and not one.archived]
+    st.caption(
+        "This is what you are asked about. Admins write these."
+        if defined
+        else "An admin has yet to write one."
+    )
+    for definition in defined:
+        if kind == "rubric":
+            markup.show("heading", definition.title, level=2)
+        for question in definition.questions():
+            with st.container(border=True):
+                markup.show("question", question)
+                markup.show("guidance", question)
 
 
 def _header(kind: str, draft: Draft | None) -> None:
