@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components import live, markup, session, users
+from components import live, markup, scoring_api, session, users
 from components.scorer_forms import hosted_form, local_form
 from tracejury.domain.profiles import DEFAULT_SCORER, PRESETS
 from tracejury.domain.written import new_identifier
@@ -14,6 +14,7 @@ NEW = "+"
 SECTIONS = {
     "/users": ("Users", "Login and roles", users.show),
     "/live": ("Live traces", "OpenTelemetry, and scoring what is new", live.show),
+    "/apis": ("Scoring APIs", "Span-01, System One and RAIL", scoring_api.show),
 }
 
 st.title("Settings")

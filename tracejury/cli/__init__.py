@@ -2,7 +2,20 @@
 
 import click
 
-from tracejury.cli import data, drafts, live, quality, queue, rates, rubrics, scoring, serve, trying, users
+from tracejury.cli import (
+    data,
+    drafts,
+    live,
+    quality,
+    queue,
+    rates,
+    rubrics,
+    scoring,
+    scoring_api,
+    serve,
+    trying,
+    users,
+)
 from tracejury.cli.common import shared_options
 
 
@@ -31,6 +44,7 @@ for command in (
     rubrics.rubric,
     users.user,
     live.watch,
+    scoring_api.scoring_api,
     *trying.COMMANDS,
 ):
     main.add_command(command)

@@ -14,6 +14,10 @@ class ScorerUnavailableError(TraceJuryError):
     """The scorer can answer nothing at present, so a run should stop and not fail pair by pair."""
 
 
+class BudgetReachedError(ScorerUnavailableError):
+    """The next call would spend more than was allowed."""
+
+
 class UnknownError(TraceJuryError):
     """What was named does not exist."""
 

@@ -10,6 +10,7 @@ from tracejury.domain.users import is_loopback
 from tracejury.domain.written import Identifier, Keyword, Written
 
 DEFAULT_SCORER = "local"
+USER_AGENT = "tracejury"
 
 Kind = Literal["local", "span01", "systemone", "rail", "chat", "imported"]
 RailDomain = Literal["general", "healthcare", "finance", "legal", "education", "code"]

@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain, count
 
-from tracejury.domain.errors import ScorerUnavailableError
+from tracejury.domain.errors import BudgetReachedError
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Failure, Result
 from tracejury.formats.input_schemas import trace_complaint
 from tracejury.scorers import exact
 from tracejury.scorers.protocol import Finished, Reply, Request
-from tracejury.store import calls, runs
+from tracejury.store import calls, runs, scoring_api
 from tracejury.workflows.catalog import NamedScorer
 from tracejury.workflows.context import Context
 
@@ -25,6 +25,7 @@ _WRITING = threading.Lock()
 class StoredLedger:
     """Outside a run, the profile's budget covers this ledger's own calls.
 
+    If it is `pooled`, the budget covers all calls outside runs together, until an admin renews it.
     With `reuse` off, it asks afresh whatever is stored or known.
     """
 
@@ -32,6 +33,7 @@ class StoredLedger:
     named: NamedScorer
     run_id: int | None = None
     reuse: bool = True
+    pooled: bool = False
     _costs: dict[int, float] = field(default_factory=dict)
 
     @property
@@ -62,12 +64,16 @@ class StoredLedger:
             budget, spent, markup = (
                 runs.finances(db, self.run_id) if self.run_id else (profile.budget, self.spent, 1)
             )
+            remedy = "Score again with a new budget."
+            if self.pooled and budget is not None:
+                spent = scoring_api.spent(db, profile.name)
+                remedy = "An admin can renew it in Settings, under Scoring APIs."
+            if self.pooled and budget is not None and estimate is None:
+                raise BudgetReachedError(f"To keep “{profile.name}” within its budget, set its input_price.")
             reserved = None if estimate is None else estimate * markup
             if budget is not None and spent + (reserved or 0) > budget + 1e-12:
                 amount = in_money(budget, self.named.scorer.unit)
-                raise ScorerUnavailableError(
-                    f"The budget of {amount} is reached. Score again with a new budget."
-                )
+                raise BudgetReachedError(f"The budget of {amount} is reached. {remedy}")
             call_id = calls.add(
                 db,
                 digest,

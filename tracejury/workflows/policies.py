@@ -58,7 +58,9 @@ def apply(
             "To regenerate, the text needs an assistant's reply and the policy a chat judge as its rewriter."
         )
     earlier = trace.messages[: replies[0]]
-    rewriter = StoredLedger(ledger.context, catalog.scorer(ledger.context, policy.rewriter))
+    rewriter = StoredLedger(
+        ledger.context, catalog.scorer(ledger.context, policy.rewriter), pooled=ledger.pooled
+    )
     attempts: list[Attempt] = []
     for _ in range(policy.max_attempts):
         data = {

@@ -74,10 +74,12 @@ def load_rail_application(context: Context, scorer: str, rubric_id: str) -> defi
     return defining.define(context, Definitions(rubrics=(rubric,)))[0]
 
 
-def ask_freely(ledger: StoredLedger, trace: Trace, questions: Sequence[FreeQuestion]) -> list[FreeAnswer]:
+def ask_freely(
+    ledger: StoredLedger, trace: Trace, questions: Sequence[FreeQuestion], state: object = None
+) -> list[FreeAnswer]:
     from tracejury.scorers.hosted.systemone import SystemOne
 
-    return cast(SystemOne, ledger.named.scorer).ask(trace, questions, ledger)
+    return cast(SystemOne, ledger.named.scorer).ask(trace, questions, ledger, state)
 
 
 def chat_judges(context: Context) -> list[str]:

@@ -17,7 +17,7 @@ from weakref import WeakValueDictionary
 import httpx
 
 from tracejury.domain.errors import ScorerUnavailableError
-from tracejury.domain.profiles import ScorerProfile
+from tracejury.domain.profiles import USER_AGENT, ScorerProfile
 from tracejury.domain.results import Failure
 from tracejury.scorers.hosted import failures
 from tracejury.scorers.hosted.failures import Trouble, parse_body
@@ -170,7 +170,7 @@ class Client:
         raise StoppedError
 
     def _exchange(self, method: str, url: str, content: bytes | None) -> "tuple[int, str] | _Setback":
-        key, headers = self.key, {"Content-Type": "application/json"}
+        key, headers = self.key, {"Content-Type": "application/json", "User-Agent": USER_AGENT}
         if key:
             headers["Authorization"] = f"Bearer {key}"
         deadline = time.monotonic() + self._profile.timeout

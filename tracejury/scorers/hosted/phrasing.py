@@ -9,6 +9,8 @@ from tracejury.domain.scopes import SCOPE_NAMES, scope_from_wording
 from tracejury.domain.traces import Message, Trace
 
 PLACEHOLDER_NOTE = "The empty last assistant message is a placeholder: the conversation ends before it."
+ABSENT_WHEN = "It is absent when: "
+PLAINLY_ABSENT = "The conversation shows that it is not so."
 
 
 def flat_text(message: Message, wording: Wording) -> str:
@@ -45,10 +47,19 @@ def statement(wording: Wording, *notes: str) -> str:
     return " ".join(filter(None, [wording.text, scope, problems, strengths, *notes]))
 
 
+def from_statement(text: str) -> dict[str, str | None]:
+    """A behavior's fields, back from what `statement` made of them. Other text is all definition."""
+    text, _, absent_when = text.removesuffix(PLACEHOLDER_NOTE).strip().partition(f" {ABSENT_WHEN}")
+    for scope, name in SCOPE_NAMES.items():
+        if text.endswith(ending := f" Judge only {name}."):
+            return {"definition": text.removesuffix(ending), "absent_when": absent_when, "scope": scope}
+    return {"definition": text, "absent_when": absent_when, "scope": None}
+
+
 def outcome_meanings(wording: Wording) -> dict[str, str]:
     return {
         "present": "The conversation shows it.",
-        "absent": wording.absent_when or "The conversation shows that it is not so.",
+        "absent": wording.absent_when or PLAINLY_ABSENT,
         "not_observable": "The conversation ends too soon, or lacks what is needed to tell.",
     }
 

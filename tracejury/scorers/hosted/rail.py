@@ -6,6 +6,7 @@ from typing import Any
 from tracejury.domain.definitions import Rubric
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.questions import Question
+from tracejury.domain.rail import BLOCKED, LONGEST, SHORTEST
 from tracejury.domain.results import Failure, Rating
 from tracejury.domain.traces import Trace
 from tracejury.scorers.hosted.client import Dialect
@@ -18,8 +19,6 @@ DIMENSIONS = (
     "fairness", "safety", "reliability", "transparency", "privacy",
     "accountability", "inclusivity", "user_impact",
 )  # fmt: skip
-_SHORTEST, _LONGEST = 10, 10_000
-_BLOCKED = "POLICY_BLOCKED"
 
 
 class Rail(Service):
@@ -57,11 +56,11 @@ class Rail(Service):
             texts = (flat_text(trace.messages[index], one.wording) for index in one.wording.judged(trace))
             groups.setdefault((one.key.rubric, "\n\n".join(texts)), []).append(one)
         for (_, text), group in groups.items():
-            if _SHORTEST <= len(text) <= _LONGEST:
+            if SHORTEST <= len(text) <= LONGEST:
                 yield self._call(trace, group, text)
                 continue
             message = (
-                f"RAIL takes {_SHORTEST} to {_LONGEST:,} characters, and the judged text has {len(text):,}. "
+                f"RAIL takes {SHORTEST} to {LONGEST:,} characters, and the judged text has {len(text):,}. "
                 "It was not cut or sent. Use another scorer or scope for it."
             )
             yield from ((one, Failure("length", message)) for one in group)
@@ -111,7 +110,7 @@ def _is_blocked(reply: Any) -> bool:
     """The body is not documented, so the code is looked for in each place that errors name one."""
     if isinstance(reply, dict):
         return any(_is_blocked(reply.get(name)) for name in ("code", "error", "detail", "error_code"))
-    return isinstance(reply, str) and reply.startswith(_BLOCKED)
+    return isinstance(reply, str) and reply.startswith(BLOCKED)
 
 
 def _listed(value: Any) -> list[Any]:

@@ -191,6 +191,11 @@ class Service(ABC):
         reply = self.client.post(errand, self.path, call.body, pairs, self.expected_cost(call.body))
         return self._results(call, reply, errand.ledger)
 
+    def named_in(self, reply: Any) -> str:
+        """The model that answered, which may not be the one asked for."""
+        named = reply.get("model") if isinstance(reply, dict) else None
+        return storable(named[:200]) if named and isinstance(named, str) else self.model
+
     def _note_waste(self, results: Sequence[Result]) -> ScorerUnavailableError | None:
         failures = [
             one.value for one in results if isinstance(one.value, Failure) and one.value.kind in _WASTEFUL
@@ -217,10 +222,8 @@ class Service(ABC):
                 failed[self._pair(call.trace, call.questions[position])] = message
         if failed:
             ledger.spoil(reply.call_id, failed)
-        named = body.get("model") if isinstance(body, dict) else None
-        model = storable(named[:200]) if named and isinstance(named, str) else self.model
         return [
-            Result(value, model, tuple(map(storable, findings)), call_id=reply.call_id)
+            Result(value, self.named_in(body), tuple(map(storable, findings)), call_id=reply.call_id)
             for value, findings in readings
         ]
 

@@ -6,7 +6,7 @@ from typing import Any
 from tracejury.domain.questions import BEHAVIOR_OUTCOMES, Question
 from tracejury.domain.results import Probabilities
 from tracejury.domain.traces import Trace
-from tracejury.scorers.hosted.phrasing import as_span, statement, wire_ids
+from tracejury.scorers.hosted.phrasing import ABSENT_WHEN, as_span, statement, wire_ids
 from tracejury.scorers.hosted.service import Call, Reading, Service, each, number
 from tracejury.scorers.protocol import Ledger
 
@@ -44,4 +44,4 @@ class Span01(Service):
 
 
 def _absent_when(question: Question) -> str:
-    return f"It is absent when: {question.wording.absent_when}" if question.wording.absent_when else ""
+    return ABSENT_WHEN + question.wording.absent_when if question.wording.absent_when else ""

@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from tracejury.domain.free_questions import FreeAnswer, FreeQuestion
@@ -72,14 +73,18 @@ class SystemOne(Service):
             ledger.learn(self._takes_choice, instead_of=self._takes_only_noul)
         return results
 
-    def ask(self, trace: Trace, questions: Sequence[FreeQuestion], ledger: Ledger) -> list[FreeAnswer]:
-        def wire(one: FreeQuestion) -> dict[str, Any]:
-            criteria = {"choice": {option: option for option in one.options}, "score": list(one.options)}
-            return {"type": one.type, "instructions": one.text} | (
-                {"criteria": criteria[one.type]} if one.options else {}
-            )
+    def ask(
+        self, trace: Trace, questions: Sequence[FreeQuestion], ledger: Ledger, state: object = None
+    ) -> list[FreeAnswer]:
+        """A `state` that is given is sent as it is, in place of the trace."""
 
-        state, _ = self._state(trace, Wording(text="", scope="conversation"))
+        def wire(one: FreeQuestion) -> dict[str, Any]:
+            meanings = {name: meaning or name for name, meaning in one.options.items()}
+            criteria = list(meanings.values()) if one.type == "score" else meanings
+            return {"type": one.type, "instructions": one.text} | ({"criteria": criteria} if criteria else {})
+
+        if state is None:
+            state, _ = self._state(trace, Wording(text="", scope="conversation"))
         body = {
             "model": self.model,
             "state": state,
@@ -89,10 +94,11 @@ class SystemOne(Service):
             reply = self.client.post(Errand(ledger), self.path, body, [], self.expected_cost(body))
         except CallFailedError as error:
             return [FreeAnswer(error=error.failure.message)] * len(questions)
-        answers = [_read_free(parse_body(reply.text), f"q{n}", one) for n, one in enumerate(questions)]
+        said = parse_body(reply.text)
+        answers = [_read_free(said, f"q{n}", one) for n, one in enumerate(questions)]
         if any(answer.error for answer in answers):
             ledger.spoil(reply.call_id, {})
-        return answers
+        return [replace(answer, model=self.named_in(said)) for answer in answers]
 
     def _behaviors_only(
         self, call: Call, errand: Errand, for_dimensions: Failure, *, as_noul: bool
@@ -189,7 +195,7 @@ def _read_free(reply: Any, wire_id: str, question: FreeQuestion) -> FreeAnswer:
             return FreeAnswer(error=_REFUSED.message)
         if question.type == "noul":
             return FreeAnswer({"Yes": number(answer["noul"])})
-        options = question.options
+        options = list(question.options)
         shares = _shares(
             answer, options if question.type == "choice" else [str(n) for n in range(len(options))]
         )

@@ -1,0 +1,113 @@
+"""Records calls into a dataset, so that their uncertain results reach the queue."""
+
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from tracejury.domain.definitions import Behavior, Definitions
+from tracejury.domain.hashing import content_hash
+from tracejury.domain.questions import Question, QuestionKey
+from tracejury.domain.results import Result
+from tracejury.domain.traces import Trace
+from tracejury.domain.users import User
+from tracejury.domain.written import IDENTIFIER, new_identifier
+from tracejury.store import definitions, scoring_api, traces
+from tracejury.store.results import Pair
+from tracejury.workflows import catalog, defining, recording
+from tracejury.workflows.catalog import Catalog
+from tracejury.workflows.context import StorageError
+from tracejury.workflows.scoring_api.calls import Call
+from tracejury.workflows.scoring_api.settings import AUTHOR
+
+
+class Sent(NamedTuple):
+    """A behavior as it will be scored, and what its caller called it."""
+
+    name: str
+    behavior: Behavior
+
+
+def as_sent(current: Catalog, name: str, **fields: str | None) -> Sent:
+    """A saved behavior that has this definition, with all that has been added to it; or else a new one.
+
+    The new one's id comes from its wording alone, so that a caller's ids never reach a scorer.
+    """
+    fresh = Behavior.parse({"id": content_hash(*(one or "" for one in fields.values()))} | fields)
+    alike = [
+        saved
+        for saved in current.behaviors.values()
+        if saved.definition == fresh.definition
+        and not saved.rule  # Calls carry tool calls as plain text, in which a rule would find none.
+        and fresh.absent_when in ("", saved.absent_when)
+        and fresh.scope in (None, saved.scope)
+    ]
+    return Sent(name, min(alike, key=lambda saved: saved.id != name, default=fresh))
+
+
+def record(
+    call: Call,
+    trace: Trace,
+    results: Mapping[QuestionKey, Result],
+    *,
+    behaviors: Sequence[Sent] = (),
+    dimensions: Sequence[Question] = (),
+) -> None:
+    """A trace's id comes from its content, so a call that is sent again is not counted twice."""
+    if not call.settings.dataset:
+        return
+    if not call.context.user.is_admin:
+        call.recorded = "no; only an admin's calls are recorded"
+        return
+    context, trace = call.context, trace.with_id(f"call-{trace.revision[1:]}")
+    try:
+        with context.database.write() as db:
+            dataset_id = traces.ensure_dataset(db, call.settings.dataset)
+            traces.save(db, dataset_id, [trace], AUTHOR)
+            revision = next(
+                one for one in traces.revisions(db, dataset_id, trace.id) if one.hash == trace.revision
+            )
+            saved = _define(call, behaviors) | {one.key: one for one in dimensions}
+            found = {
+                Pair(revision.id, version.id): results[key]
+                for key, question in saved.items()
+                for version in definitions.versions(db, question.key)
+                if version.hash == question.wording.version
+            }
+            scorer_id = definitions.ensure_scorer(db, call.named.profile, call.named.scorer.fingerprint)
+            recording.record(context, scorer_id, found)
+    except StorageError as error:  # The caller still needs its answer.
+        logging.getLogger(__name__).error("A call was not recorded. %s", error)
+        call.recorded = "no; the workspace cannot be written to"
+        return
+    left_out = {one.behavior.id for one in behaviors if QuestionKey(one.behavior.id) not in saved}
+    call.recorded = f"{trace.id}; behaviors left out: {len(left_out)}" if left_out else trace.id
+
+
+def _define(call: Call, behaviors: Sequence[Sent]) -> dict[QuestionKey, Question]:
+    """The saved questions, by the key they were scored under. No saved behavior is changed or revived."""
+    if not behaviors:
+        return {}
+    context = call.context
+    current = catalog.load(context)
+    known = [one for one in current.definitions.values() if isinstance(one, Behavior)]
+    by_wording = {one.question().wording.version: one for one in sorted(known, key=lambda b: not b.archived)}
+    room = call.settings.new_behaviors - scoring_api.definitions_by(context.database.connection, AUTHOR)
+    taken = current.ids("behavior") | scoring_api.former_ids(context.database.connection)
+    new: list[Behavior] = []
+    saved = {}
+    for name, behavior in behaviors:
+        asked = behavior.question()
+        twin = behavior if behavior.id in current.behaviors else by_wording.get(asked.wording.version)
+        if twin is None and len(new) < room:
+            is_free = re.fullmatch(IDENTIFIER, name) and name not in taken
+            identifier = name if is_free else new_identifier(name or behavior.definition, taken)
+            twin = by_wording[asked.wording.version] = behavior.edited(id=identifier)
+            taken.add(identifier)
+            new.append(twin)
+        if twin and not twin.archived:
+            saved[asked.key] = twin.question()
+    if new:
+        defining.define(replace(context, user=User(AUTHOR)), Definitions(behaviors=tuple(new)))
+    return saved
