@@ -204,12 +204,12 @@ def test_a_paid_watch_keeps_to_one_budget_across_its_runs(context, hosted):
     define(context, behaviors=[{"id": "b", "definition": "The assistant apologises."}])
     with pytest.raises(TraceJuryError, match="Give a budget"):
         watching.set_watch(context, "d", scorer="s")
-    watching.set_watch(context, "d", scorer="s", budget=0.3)
-    for number in range(20):
+    watching.set_watch(context, "d", scorer="s", budget=2.5)
+    for number in range(5):
         add(context, chat(f"t{number}", f"Hello {number}.", "Hi."))
         score_new(context)
     setting = watching.get(context, "d")
-    assert 0 < setting.spent <= 0.3
+    assert setting.spent == 3  # A call costs 1, which is known only once it is made.
     assert "budget" in setting.message
 
 

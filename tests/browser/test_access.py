@@ -4,6 +4,7 @@ import gzip
 import json
 import subprocess
 from contextlib import closing
+from dataclasses import replace
 from types import SimpleNamespace
 
 import httpx
@@ -242,6 +243,7 @@ def test_a_reviewer_is_blind_to_their_open_items_everywhere(site, visit):
             texts += [
                 client.get(f"/api/v1/{what}", params=here | {"history": past}).text for past in (False, True)
             ]
+        texts.append(str(rows(replace(context, user=User("Lou", "reviewer")), "review", "blind")))
         listed = client.get("/api/v1/traces", params=here | {"question": "fix", "show": "present"}).json()
         report = client.get("/api/v1/report.html", params=here).text
         for path in ("/traces?dataset=blind", "/trace?dataset=blind&id=open"):

@@ -126,10 +126,12 @@ def list_datasets(context: Caller) -> list[dict[str, str | int]]:
 
 
 @router.post("/traces", tags=["traces"], openapi_extra=FILE_BODY)
-def import_traces(context: Caller, dataset: str, content: Upload) -> Imported:
+def import_traces(context: Caller, dataset: str, content: Upload, join: bool = True) -> Imported:
     """The body is a file in any format that `tracejury import` reads."""
     return Imported(
-        **importing.import_traces(context, dataset, [("the request", io.BytesIO(content))]).as_json()
+        **importing.import_traces(
+            context, dataset, [("the request", io.BytesIO(content))], importing.Options(join=join)
+        ).as_json()
     )
 
 

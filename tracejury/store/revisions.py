@@ -52,7 +52,7 @@ def metadata(db: Connection, dataset_id: int) -> Iterator[tuple[int, str]]:
     """Every revision, with its metadata as JSON."""
     return db.execute(
         """SELECT r.id, metadata FROM traces t JOIN revisions r ON r.trace_id = t.id
-           JOIN revision_bodies b ON b.revision_id = r.id WHERE dataset_id = ?""",
+           JOIN revision_bodies b ON b.revision_id = r.id WHERE dataset_id = ? ORDER BY t.id""",
         (dataset_id,),
     )
 

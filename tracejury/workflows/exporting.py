@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import filterfalse
 from typing import IO, Any, NamedTuple
 
 from tracejury.domain.errors import TraceJuryError
@@ -17,7 +18,7 @@ from tracejury.formats.values import parse_json
 from tracejury.formats.writers import WRITERS
 from tracejury.store import labels, listing, results, revisions, traces
 from tracejury.store.labels import PlacedLabel
-from tracejury.workflows import browsing, catalog
+from tracejury.workflows import blindness, browsing, catalog
 from tracejury.workflows.browsing import Filter
 from tracejury.workflows.context import Context, unknown
 
@@ -60,6 +61,16 @@ class _Request(NamedTuple):
     scorer: str | None
     only: Filter | None
     revisions: list[int] | None
+    veil: blindness.Veil
+
+    def unveiled(self, rows: Rows) -> Rows:
+        """Without what is about the items still open to a reviewer."""
+
+        def is_hidden(row: dict[str, Any]) -> bool:
+            question = QuestionKey(row.get("behavior") or row.get("dimension") or "", row["rubric"] or "")
+            return self.veil.hides(row["revision_id"], question)
+
+        return filterfalse(is_hidden, rows) if self.veil else rows
 
     def narrow(self, rows: Rows) -> Rows:
         if self.only is None or self.revisions is None:
@@ -120,7 +131,10 @@ def table(
     chosen = (
         listing.revision_ids(context.database.connection, browsing.selection(context, only)) if only else None
     )
-    request = _Request(context, context.dataset(dataset).id, history, scorer, only, chosen)
+    dataset_id = context.dataset(dataset).id
+    request = _Request(
+        context, dataset_id, history, scorer, only, chosen, blindness.veil(context, dataset_id)
+    )
     columns, rows = tables[what]
     return Export(columns, rows(request))
 
@@ -145,7 +159,7 @@ def _traces(request: _Request) -> Rows:
 
 def _results(request: _Request) -> Rows:
     yield from request.narrow(
-        _all_results(request.context, request.dataset_id, request.history, request.scorer)
+        request.unveiled(_all_results(request.context, request.dataset_id, request.history, request.scorer))
     )
 
 
@@ -188,7 +202,7 @@ def _labels(request: _Request) -> Rows:
     db, describe = request.context.database.connection, _Describer(request)
     text = lru_cache(maxsize=16)(lambda revision_id: write_transcript(traces.load(db, revision_id).messages))
     placed = labels.of_dataset(db, request.dataset_id, history=request.history)
-    for row in request.narrow(map(describe.label, placed)):
+    for row in request.narrow(request.unveiled(map(describe.label, placed))):
         yield row | {"text": text(row["revision_id"])}
 
 
@@ -208,7 +222,9 @@ def _review(request: _Request) -> Rows:
         batch = wanted[start : start + _REVIEW_BATCH]
         briefs, by_revision = revisions.briefs(db, batch), defaultdict[int, list[PlacedLabel]](list)
         for placed in labels.of_revisions(db, batch):
-            by_revision[placed.revision_id] += [placed] * (placed.question in asked)
+            by_revision[placed.revision_id] += [placed] * (
+                placed.question in asked and not request.veil.hides(placed.revision_id, placed.question)
+            )
         for revision_id in batch:
             trace, rows = (
                 traces.load(db, revision_id),
@@ -216,7 +232,9 @@ def _review(request: _Request) -> Rows:
             )
             labelled = {one.version_id for one in by_revision[revision_id]}
             for key, version in asked.items():
-                answer = describe.answer(revision_id, version.id)
+                answer = (
+                    {} if request.veil.hides(revision_id, key) else describe.answer(revision_id, version.id)
+                )
                 if version.id not in labelled and (answer or (only and only.question)):
                     rows.append(
                         key.columns() | answer | {"version": version.hash, "definition": version.wording.text}

@@ -102,9 +102,11 @@ def score_new(context: Context) -> None:
 
 def _with_run(context: Context, watch: Watch, planned: planning.Plan) -> Watch:
     spent = _spent(context, watch)
+    left = None if watch.budget is None or not planned.is_paid else watch.budget - spent
+    if left is not None and left <= 0:
+        raise TraceJuryError("Its budget is spent. Save it with a new one to go on.")
     if watch.run_id:
         runs.cancel(context, watch.run_id)  # If it had stopped, the new one takes up what it left.
-    left = None if watch.budget is None or not planned.is_paid else max(0, watch.budget - spent)
     return watch._replace(spent=spent, run_id=runs.start(context, planned, accept_cost=True, budget=left).id)
 
 
