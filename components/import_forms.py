@@ -55,7 +55,7 @@ def choose_layout(part: Part, key: str) -> Layout:
                 part.fields,
                 placeholder="As usual" if is_inner else "None",
                 index=None,
-                width=170,
+                width=158,
                 key=_starting_at(f"{use}{shape}{key}", was if was in part.fields else None),
             )
             picked[use] = column or ("" if is_inner else NONE)
@@ -77,7 +77,7 @@ def choose_roles(part: Part, key: str) -> tuple[tuple[str, str], ...]:
     chosen = []
     with st.container(horizontal=True):
         for speaker in part.speakers:
-            with st.container(width=170, gap="xxsmall"):
+            with st.container(width=158, gap="xxsmall"):
                 markup.show("muted", f"“{speaker}” is the")
                 first = dict(part.chosen.roles).get(speaker) or role_of(speaker)
                 role = st.selectbox(
@@ -137,7 +137,7 @@ def choose_labels(source: Source, key: str, options: Options) -> LabelColumns:
 
 
 def _choose_outcome(wording: Wording, cell: str, key: str) -> str | None:
-    with st.container(width=170, gap="xxsmall"):
+    with st.container(width=158, gap="xxsmall"):
         markup.show("muted", f"“{cell}” means")
         return st.selectbox(
             "Label",

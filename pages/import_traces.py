@@ -230,6 +230,8 @@ if shown.summary.accepted and len(files) == 1:
     with st.expander("Bring in labels that the file has"), session.refusals_shown():
         if catalog.load(context).questions:
             labels = import_forms.choose_labels(sources_of(files)[0], files[0].file_id, options)
+        else:
+            session.link("behaviors", "First define what they are labels for", ":material/checklist:")
 show_preview(shown)
 count = shown.summary.accepted
 wording = "Import all" if shown.is_partial else f"Import {count:,} trace{'s' * (count != 1)}"

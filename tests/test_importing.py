@@ -129,6 +129,12 @@ def test_rows_of_one_message_are_grouped_and_ordered():
     assert (trace.metadata["plan"], trace.messages[1].time) == ("team", "2026-01-01T10:02:00Z")
 
 
+@pytest.mark.parametrize("time", ["03/02/2026 12:00", "46056.5", "1770120000", "2026-02-03 13:00+01:00"])
+def test_a_rows_time_is_read_however_it_is_spelled(time):
+    (trace, _), _ = read_file(f"session_id,time,role,text\na,{time},user,x\nb,14/01/2026 10:00,user,y\n")
+    assert trace.metadata["time"] == trace.messages[0].time == "2026-02-03T12:00:00Z"
+
+
 def test_an_order_that_reads_two_ways_is_refused():
     table = "session_id,time,role,text\na,01/02/2026 10:00,user,x\na,02/01/2026 10:00,agent,y\n"
     assert "day or the month" in read_file(table)[1][0].reason

@@ -1,6 +1,5 @@
 """What commands share: their options, their workspace, and how they speak and end."""
 
-import io
 import json
 import os
 import re
@@ -84,10 +83,16 @@ def in_workspace(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def source(file: IO[bytes]) -> "Source":
-    """Readers look at a file more than once, so a pipe is read into memory."""
-    return click.format_filename(file.name, shorten=True), file if file.seekable() else io.BytesIO(
-        file.read()
-    )
+    """Readers look at a file more than once, so a pipe is copied to a temporary one."""
+    name = click.format_filename(file.name, shorten=True)
+    if file.seekable():
+        return name, file
+    import shutil
+    import tempfile
+
+    copy = click.get_current_context().with_resource(tempfile.TemporaryFile())  # noqa: SIM115
+    shutil.copyfileobj(file, copy)
+    return name, copy
 
 
 def refuse(message: str) -> NoReturn:

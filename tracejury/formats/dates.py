@@ -8,6 +8,8 @@ from typing import Any
 
 _TWO_NUMBERS = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{2}")
 _NUMBER = re.compile(r"\d{1,19}(\.\d+)?")
+_SERIAL = re.compile(r"[3-6][0-9]{4}([.,][0-9]+)?")
+_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Nanoseconds in each unit, and the numbers that are taken to be in it.
 _UNITS = ((10**9, 10**11), (10**6, 10**14), (10**3, 10**17), (1, 10**20))
@@ -78,6 +80,17 @@ def time_text(value: Any) -> str:
         return ""
     is_words = isinstance(value, str) and not _NUMBER.fullmatch(value)
     return moment_text(nanoseconds(value)) or (value.strip()[:40] if is_words else "")
+
+
+def cell_time(value: Any, day_first: bool | None = None) -> Any:
+    """A spreadsheet's time in ISO form, if it is a count of days or the order of day and month is known."""
+    text = str(value).strip()
+    if _SERIAL.fullmatch(text):
+        return (_DAY_ZERO + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))).isoformat()
+    if day_first is not None and _TWO_NUMBERS.match(text):
+        with suppress(ValueError):
+            return read_time(text, day_first).isoformat()
+    return value
 
 
 def moment_text(moment: int) -> str:

@@ -12,7 +12,7 @@ from tracejury.domain.questions import Wording
 from tracejury.formats.containers import archives
 from tracejury.formats.containers.json_records import is_json, read_json
 from tracejury.formats.containers.tables import is_binary_table, read_tables
-from tracejury.formats.dates import read_time
+from tracejury.formats.dates import cell_time, read_time
 from tracejury.formats.envelopes import candidates
 from tracejury.formats.layouts import resolve
 from tracejury.formats.pieces import Opinion
@@ -33,7 +33,7 @@ _USUAL_WORDS = {
 
 class LabelRow(QuestionRow):
     id: Short = ""
-    time: Annotated[datetime, BeforeValidator(lambda value: read_time(value))] | None = None
+    time: Annotated[datetime, BeforeValidator(lambda value: read_time(cell_time(value)))] | None = None
     reviewer: Short = ""
     kind: LabelKind = "label"
     label: Short = ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from operator import itemgetter
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple, TypeVar, cast
@@ -13,6 +14,7 @@ from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.traces import Trace
 from tracejury.formats.assembly.spans import from_spans
 from tracejury.formats.assembly.threads import from_lines
+from tracejury.formats.dates import is_day_first
 from tracejury.formats.dialects.openai_chat import write_trace
 from tracejury.formats.limits import MAX_GROUP_BYTES
 from tracejury.formats.pieces import Conversation, Line, Span
@@ -125,7 +127,7 @@ class Intake:
     def _read_part(
         self, part: Part, spans: Piles[tuple[str, str, Span]], shares: tuple[float, float]
     ) -> Iterator[tuple[str, str, Conversation]]:
-        is_empty = True
+        is_empty, date_orders = True, set[bool | None]()
         with closing(Piles[tuple[str, str, Line]]()) as lines:
             try:
                 for number, entry in enumerate(part.pieces(), start=1):
@@ -138,6 +140,7 @@ class Intake:
                         yield part.name, entry[0], piece
                     elif isinstance(piece, Line):
                         lines.add(piece.thread, (part.name, entry[0], piece))
+                        date_orders.add(is_day_first([piece.time]))
                     elif piece.trace_id:
                         spans.add(piece.trace_id, (part.name, entry[0], piece))
                     else:
@@ -151,7 +154,8 @@ class Intake:
             except TraceJuryError as error:
                 self._summary.reject(part.name, str(error))
                 return
-            yield from self._assembled(lines, from_lines)
+            day_first = next(iter(date_orders)) if len(date_orders := date_orders - {None}) == 1 else None
+            yield from self._assembled(lines, partial(from_lines, day_first=day_first))
         if is_empty:
             self._summary.reject(part.name, "The file holds no records. Choose another.")
         self._on_tick(shares[0] + shares[1] * part.share_read())

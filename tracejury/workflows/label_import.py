@@ -1,5 +1,6 @@
 """Merges labels from a file into a dataset. Merging the same file twice adds nothing."""
 
+from collections.abc import Collection
 from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import IO, TYPE_CHECKING, cast
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.hashing import content_hash
 from tracejury.domain.labels import Label, standing
+from tracejury.domain.questions import QuestionKey
 from tracejury.formats.labels import LabelRow, has_label_rows, read_labels
 from tracejury.formats.records import Note, Rejection
 from tracejury.store import definitions, labels, leases
@@ -40,6 +42,7 @@ def import_labels(
         entries = read_labels(file)
     else:
         entries = label_rows(context, dataset, source, columns, summary)
+    questions = catalog.load(context).questions.keys()
     outdated: dict[tuple[int, str], str | None] = {}
     while batch := list(islice(entries, _BATCH_ROWS)):
         with context.database.write() as db:
@@ -50,7 +53,8 @@ def import_labels(
                     if not (entry.value.label or entry.value.undoes):
                         summary.note(Note("Rows with no label, passed over"))
                         continue
-                    is_new, review, is_lost = _store(context, db, dataset, entry.value, columns.reviewer)
+                    row = _respelled(entry.value, questions)
+                    is_new, review, is_lost = _store(context, db, dataset, row, columns.reviewer)
                     summary.changes["added" if is_new else "unchanged"] += 1
                     outdated[review] = entry.where if is_lost else None
                 except StorageError:
@@ -84,8 +88,18 @@ def import_with_labels(
             merged = import_labels(context, dataset, (name, file), columns)
         summary.notes.update({f"Labels {change}": times for change, times in merged.changes.items()})
         known = set(summary.rejected)
-        summary.rejected += [rejection for rejection in merged.rejected if rejection not in known]
+        for where, reason, record in merged.rejected:
+            if (where, reason, record) not in known:
+                summary.reject(where, f"The trace is in, but not its label. {reason}", record)
     return summary
+
+
+def _respelled(row: LabelRow, questions: Collection[QuestionKey]) -> LabelRow:
+    """A spreadsheet capitalises what is typed into a cell."""
+    alike = [key for key in questions if str(key).casefold() == str(row.question).casefold()]
+    if len(alike) != 1 or alike[0] == row.question:
+        return row
+    return row.model_copy(update={name: value or "" for name, value in alike[0].columns().items()})
 
 
 def _store(

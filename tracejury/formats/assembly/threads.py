@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from tracejury.domain.hashing import canonical_json
 from tracejury.domain.traces import Message, Trace
 from tracejury.formats.assembly.history import History
-from tracejury.formats.dates import time_order, time_text
+from tracejury.formats.dates import cell_time, time_order, time_text
 from tracejury.formats.dialects import read_messages
 from tracejury.formats.pieces import ORDER_FIELDS, TIME_FIELDS, Conversation, Line, new_trace
 from tracejury.formats.records import BadRecordError, fold
@@ -15,8 +15,9 @@ from tracejury.formats.values import filled
 Timed = TypeVar("Timed", Line, Conversation)
 
 
-def from_lines(lines: Sequence[Line]) -> Conversation | None:
-    """None if the lines are only a log's bookkeeping."""
+def from_lines(lines: Sequence[Line], day_first: bool | None = None) -> Conversation | None:
+    """None if the lines are only a log's bookkeeping. `day_first` is what the whole file's dates show."""
+    lines = [line._replace(time=cell_time(line.time, day_first)) if line.time else line for line in lines]
     if problem := next((line.problem for line in lines if line.problem), ""):
         raise BadRecordError(problem)
     events = {line.event_id or position: line for position, line in enumerate(lines) if line.items}

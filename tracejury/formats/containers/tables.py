@@ -25,7 +25,7 @@ IsHeader = Callable[[Sequence[str]], bool]
 Rows = Iterator[Record | Rejection]
 
 _HEADER_WITHIN_ROWS = 30
-_RULE = re.compile(r"[ :]?[-=_]{3,}[ :]?")
+_RULE = re.compile(r"[ :]?[-=_]{3,}[ :]?|```")
 
 
 @dataclass
@@ -110,7 +110,7 @@ def _records(columns: list[str], rows: Rows, *, is_text: bool) -> Rows:
 
 
 def _is_furniture(cells: list[str], columns: list[str]) -> bool:
-    """The header again, as in joined files, or a line of dashes."""
+    """The header again, as in joined files, a line of dashes, or the end of a Markdown block."""
     is_rule = all(_RULE.fullmatch(cell) for cell in cells if cell.strip())
     return is_rule or [cell.strip() for cell in cells] == columns
 

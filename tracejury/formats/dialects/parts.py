@@ -2,6 +2,7 @@
 
 import re
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from tracejury.domain.traces import Role, ToolCall
 from tracejury.formats.records import fold
@@ -41,7 +42,11 @@ Part = str | Thought | ToolCall | ToolResult
 
 
 def role_of(name: Any) -> Role | None:
-    return ROLES.get(name.lower()) or ROLES.get(fold(name[:40])) if isinstance(name, str) else None
+    return (
+        ROLES.get(name.lower()) or ROLES.get(fold(normalize("NFKC", name[:40])))
+        if isinstance(name, str)
+        else None
+    )
 
 
 def attachment(kind: str, media_type: Any = None) -> str | None:

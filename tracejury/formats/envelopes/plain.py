@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tracejury.domain.traces import Message, Role
+from tracejury.formats.dates import cell_time
 from tracejury.formats.dialects import is_message, read_messages
 from tracejury.formats.dialects.parts import role_of
 from tracejury.formats.dialects.payloads import (
@@ -91,7 +92,9 @@ def _conversation(fields: Fields, layout: Layout, *, finds_thread: bool) -> Conv
     around = resolve(Layout(messages=NONE), tuple(metadata), False)
     time = fields.raw.get(layout.time) or metadata.get(around.time) or messages[-1].time
     order = read_order(fields.raw.get(layout.order, metadata.get(around.order)))
-    return Conversation(trace, thread, time if isinstance(time, str | int | float) else "", order, is_local)
+    return Conversation(
+        trace, thread, cell_time(time) if isinstance(time, str | int | float) else "", order, is_local
+    )
 
 
 def _whole(rest: dict[str, Any], layout: Layout, from_table: bool) -> tuple[Message, ...]:
