@@ -171,6 +171,19 @@ def test_spans_are_joined_however_late_and_in_whatever_order(context, clock):
     assert "not readable, so far: 1" in receiving.problems(context)[0]
 
 
+def test_a_trace_whose_conversation_id_comes_late_is_not_left_twice(context, clock):
+    context, thread = replace(context, clock=clock), {"gen_ai.conversation.id": "c1"}
+    for request in (
+        otlp(1, 1, 0, model_call("First?", "One.", **thread)),
+        otlp(2, 2, 5, model_call("Second?", "Two."), parent=1),
+        otlp(2, 1, 4, thread),
+    ):
+        receiving.receive(context, receiving.Body(json.dumps(request).encode(), "traces", False), "d")
+        clock.now += 60
+        receiving.join_due(context)
+    assert sum(str(trace["messages"]).count("Second?") for trace in rows(context, "traces")) == 1
+
+
 def test_a_full_backlog_of_spans_is_refused(context, monkeypatch):
     monkeypatch.setattr(receiving, "MAX_WAITING_BATCHES", 1)
     body = receiving.Body(json.dumps(otlp(1, 1, 0, {})).encode(), "traces", False)
@@ -213,20 +226,14 @@ def test_a_paid_watch_keeps_to_one_budget_across_its_runs(context, hosted):
     assert "budget" in setting.message
 
 
-def test_schemathesis_finds_no_server_error(api, tmp_path):
-    """Its calls name real things often enough to get past the first refusal. None reaches a scorer."""
+def test_schemathesis_finds_no_server_error(api, services, cli, tmp_path):
+    """Its queries name real things, to get past the first refusal. A loopback judge does the scoring."""
     fill_queue(api.context, 5)
-    (tmp_path / "schemathesis.toml").write_text(
-        '[parameters]\ndataset = "d"\nquestion = "fix"\nname = "fix"\n'
-    )
-    command = [
-        Path(sys.executable).with_name("schemathesis"),
-        "run",
-        f"{api.url}/openapi.json",
-        "--seed",
-        "1",
-    ]
-    command += ["--checks", "not_a_server_error", "--phases", "examples,fuzzing", "--max-examples", "12"]
-    command += ["--exclude-path-regex", "scores|systemone|eval|/runs$|watch"]
+    judge = {"name": "s", "kind": "chat", "model": "judge", "base_url": services.url, "input_price": 0}
+    define(api.context, scorers=[judge])
+    cli("scoring-api", "--scorer", "s", "--workspace", api.context.folder)
+    (tmp_path / "schemathesis.toml").write_text('[parameters]\ndataset = "d"\nquestion = "fix"\nname = "fix"\n')
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{api.url}/openapi.json", "--seed", "1"]
+    command += ["--checks", "not_a_server_error", "--phases", "examples,fuzzing", "--max-examples", "10"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout[-5000:]

@@ -1,6 +1,7 @@
 """Takes live spans, and makes traces of them, however late or out of order they come."""
 
 import io
+import logging
 import zlib
 from itertools import groupby
 
@@ -10,7 +11,7 @@ from tracejury.domain.users import MAX_NAME_LENGTH, clean_name
 from tracejury.formats.otlp import Body, Signal, batches
 from tracejury.store import live
 from tracejury.workflows import importing
-from tracejury.workflows.context import Context
+from tracejury.workflows.context import Context, StorageError
 
 __all__ = ["Body", "Signal"]
 
@@ -41,16 +42,9 @@ def receive(context: Context, body: Body, dataset: str = "") -> None:
 
 def join_due(context: Context) -> bool:
     """Rebuild, from all of their spans, some of the traces that have new ones. False if there were none."""
-    db = context.database.connection
-    due = live.due_traces(db, context.clock(), _TRACES_A_ROUND)
+    due = live.due_traces(context.database.connection, context.clock(), _TRACES_A_ROUND)
     for dataset, own in groupby(sorted(due), lambda one: one[0]):
-        stored = live.batches(db, dataset, [trace for _, trace in own])
-        lines = io.BytesIO(b"\n".join(zlib.decompress(body) for _, body in stored))
-        summary = importing.import_traces(context, dataset, [("OTLP", lines)])
-        with context.database.write():
-            live.mark_joined(db, [batch_id for batch_id, _ in stored])
-            if summary.rejected:
-                live.note_problem(db, dataset, summary.rejected[-1].reason, len(summary.rejected))
+        _join(context, dataset, [trace for _, trace in own])
     return bool(due)
 
 
@@ -60,3 +54,23 @@ def problems(context: Context) -> list[str]:
         f"Received for “{dataset}” but not readable, so far: {traces:,}. The latest: {reason}"
         for dataset, reason, traces in live.problems(context.database.connection)
     ]
+
+
+def _join(context: Context, dataset: str, traces: list[str]) -> None:
+    stored = live.batches(context.database.connection, dataset, traces)
+    lines = io.BytesIO(b"\n".join(zlib.decompress(body) for _, body in stored))
+    try:
+        reasons = [one.reason for one in importing.import_traces(context, dataset, [("OTLP", lines)]).rejected]
+    except StorageError:
+        raise
+    except Exception as error:  # One trace that breaks the reader must not hold up those behind it.
+        if len(traces) > 1:
+            for trace in traces:
+                _join(context, dataset, [trace])
+            return
+        logging.getLogger(__name__).exception("Received spans could not be read")
+        reasons = [f"Reading it failed unexpectedly ({type(error).__name__})."]
+    with context.database.write() as db:
+        live.mark_joined(db, [batch_id for batch_id, _ in stored])
+        if reasons:
+            live.note_problem(db, dataset, reasons[-1], len(reasons))
