@@ -54,7 +54,7 @@ def run_panel(run: Run) -> None:
             left = planning.in_words(run.seconds_left)
             st.progress(run.progress, f"Scoring: {counts}, {left} left. You can close this tab.")
         label, steer = ("Pause", runs.pause) if run.state == "active" else ("Resume", runs.resume)
-        for name, action in ((label, steer), ("Cancel", runs.cancel)):
+        for name, action in ((label, steer), ("Cancel", runs.cancel)) if context.user.is_admin else ():
             if st.button(name, key=f"{name}_{run.id}", type="primary" if name == "Resume" else "secondary"):
                 action(context, run.id)
                 st.rerun()

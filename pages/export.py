@@ -26,6 +26,8 @@ session.link(
     "traces", "To export only some traces, filter them on the Traces page.", ":material/filter_list:"
 )
 
+if not context.user.is_admin:
+    st.stop()
 st.subheader("Merge labels", anchor=False)
 if file := st.file_uploader("A colleague's export, a spreadsheet with labels, or a Label Studio export"):
     with session.refusals_shown():

@@ -62,14 +62,10 @@ with left:
         (name, name, "On this machine" if one.is_on_this_machine else one.host)
         for name, one in profiles.items()
     ]
-    markup.show(
-        "chooser",
-        "settings",
-        "id",
-        [*entries, (NEW, "+ Add a scorer", ""), *((one, *rest[:2]) for one, rest in SECTIONS.items())],
-        chosen,
-        session.view().name,
-    )
+    sections = [(one, *rest[:2]) for one, rest in SECTIONS.items()]
+    for title, listed in (("Scorers", [*entries, (NEW, "+ Add a scorer", "")]), ("Server", sections)):
+        st.html(f'<div class="tj-label">{title}</div>')
+        markup.show("chooser", "settings", "id", listed, chosen, session.view().name)
 with right:
     if chosen in SECTIONS:
         SECTIONS[chosen][2]()

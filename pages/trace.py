@@ -83,7 +83,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     with st.container(width="stretch"):
         markup.show("heading", trace_id, detail, level=1)
     session.link("traces", "More like this", ":material/manage_search:", like=trace_id)
-    session.link("behaviors", "Make a behavior from this", ":material/add:", **{"from": trace_id})
+    if context.user.is_admin:
+        session.link("behaviors", "Make a behavior from this", ":material/add:", **{"from": trace_id})
 if not shown.revision.is_current:
     st.warning("This is an earlier revision. It is not counted on the Overview page.")
 

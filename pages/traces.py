@@ -122,7 +122,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     markup.show("legend")
     if len(pages) > 1:
         page = st.pagination(len(pages), max_visible_pages=5, width=280, **session.in_url("page", pages))
-    if total and current.questions:
+    if total and current.questions and context.user.is_admin:
         with st.popover("Send to the queue", icon=":material/playlist_add:"):
             titles = current.titles()
             question = st.selectbox(

@@ -126,5 +126,5 @@ with right:
     finished = trial.finished.is_set()
     with session.refusals_shown():
         st.fragment(show_trial, run_every=None if finished else 0.4)(trial, finished)
-    if finished:
+    if finished and context.user.is_admin:
         save_form(trial)

@@ -232,8 +232,16 @@ def test_schemathesis_finds_no_server_error(api, services, cli, tmp_path):
     judge = {"name": "s", "kind": "chat", "model": "judge", "base_url": services.url, "input_price": 0}
     define(api.context, scorers=[judge])
     cli("scoring-api", "--scorer", "s", "--workspace", api.context.folder)
-    (tmp_path / "schemathesis.toml").write_text('[parameters]\ndataset = "d"\nquestion = "fix"\nname = "fix"\n')
-    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{api.url}/openapi.json", "--seed", "1"]
+    (tmp_path / "schemathesis.toml").write_text(
+        '[parameters]\ndataset = "d"\nquestion = "fix"\nname = "fix"\n'
+    )
+    command = [
+        Path(sys.executable).with_name("schemathesis"),
+        "run",
+        f"{api.url}/openapi.json",
+        "--seed",
+        "1",
+    ]
     command += ["--checks", "not_a_server_error", "--phases", "examples,fuzzing", "--max-examples", "10"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout[-5000:]

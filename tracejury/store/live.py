@@ -26,6 +26,11 @@ def add_batches(db: Connection, rows: Iterable[tuple[str, str, str, float, bytes
     db.executemany(sql, rows)
 
 
+def postpone(db: Connection, traces: Iterable[tuple[str, str]], later_than: float, until: float) -> None:
+    sql = "UPDATE span_batches SET due_at = ? WHERE dataset = ? AND trace = ? AND due_at > ?"
+    db.executemany(sql, [(until, *trace, later_than) for trace in traces])
+
+
 def count_new(db: Connection) -> int:
     return int(scalar(db, "SELECT count(*) FROM span_batches WHERE due_at NOT NULL"))
 

@@ -3,13 +3,13 @@
 import io
 import logging
 import zlib
-from itertools import groupby
+from collections import defaultdict
 
 from tracejury.domain.errors import BusyError
 from tracejury.domain.hashing import canonical_json, content_hash
 from tracejury.domain.users import MAX_NAME_LENGTH, clean_name
 from tracejury.formats.otlp import Body, Signal, batches
-from tracejury.store import live
+from tracejury.store import imports, live, traces
 from tracejury.workflows import importing
 from tracejury.workflows.context import Context, StorageError
 
@@ -38,13 +38,18 @@ def receive(context: Context, body: Body, dataset: str = "") -> None:
         rows.append((name, batch.trace_id, content_hash(text), due_at, zlib.compress(text.encode(), 1)))
     with context.database.write() as db:
         live.add_batches(db, rows)
+        # A trace whose spans keep coming waits on. One that has its root does not.
+        live.postpone(db, {row[:2] for row in rows}, now + _WAIT_SECONDS[True], now + _WAIT_SECONDS[False])
 
 
 def join_due(context: Context) -> bool:
     """Rebuild, from all of their spans, some of the traces that have new ones. False if there were none."""
     due = live.due_traces(context.database.connection, context.clock(), _TRACES_A_ROUND)
-    for dataset, own in groupby(sorted(due), lambda one: one[0]):
-        _join(context, dataset, [trace for _, trace in own])
+    groups = defaultdict(list)
+    for dataset, trace in due:
+        groups[dataset, not _stands_alone(context, dataset, trace)].append(trace)
+    for (dataset, may_join), names in groups.items():
+        _rebuild(context, dataset, names, importing.Options(join=may_join))
     return bool(due)
 
 
@@ -56,17 +61,28 @@ def problems(context: Context) -> list[str]:
     ]
 
 
-def _join(context: Context, dataset: str, traces: list[str]) -> None:
-    stored = live.batches(context.database.connection, dataset, traces)
+def _stands_alone(context: Context, dataset: str, trace: str) -> bool:
+    """Stored before any span named its conversation. Joining it now would count its turns twice."""
+    db = context.database.connection
+    if not (found := traces.find_dataset(db, dataset)):
+        return False
+    return bool(traces.revisions(db, found.id, trace)) and not imports.is_joined(db, found.id, trace)
+
+
+def _rebuild(context: Context, dataset: str, names: list[str], options: importing.Options) -> None:
+    stored = live.batches(context.database.connection, dataset, names)
     lines = io.BytesIO(b"\n".join(zlib.decompress(body) for _, body in stored))
     try:
-        reasons = [one.reason for one in importing.import_traces(context, dataset, [("OTLP", lines)]).rejected]
+        reasons = [
+            one.reason
+            for one in importing.import_traces(context, dataset, [("OTLP", lines)], options).rejected
+        ]
     except StorageError:
         raise
     except Exception as error:  # One trace that breaks the reader must not hold up those behind it.
-        if len(traces) > 1:
-            for trace in traces:
-                _join(context, dataset, [trace])
+        if len(names) > 1:
+            for trace in names:
+                _rebuild(context, dataset, [trace], options)
             return
         logging.getLogger(__name__).exception("Received spans could not be read")
         reasons = [f"Reading it failed unexpectedly ({type(error).__name__})."]
