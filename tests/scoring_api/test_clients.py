@@ -1,6 +1,7 @@
 """The official clients and the conformance check, against the real model."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import typesafe_sdk as typesafe
@@ -8,9 +9,9 @@ from jevcompat import checks, runner
 from rail_score_sdk import AsyncRAILClient, RailScoreClient, exceptions
 from respan import RespanClient
 
-from tests.support import add, chat, define, rows, run
+from tests.support import add, chat, define, rows, run, wait_for
 from tracejury.domain.definitions import Definitions, Policy
-from tracejury.workflows import accounts, catalog, defining, queue
+from tracejury.workflows import accounts, catalog, defining, executor, planning, queue, runs
 from tracejury.workflows.scoring_api import settings
 
 SPAN = {
@@ -170,3 +171,21 @@ def test_our_own_clients_get_the_local_scorers_answers(context, url, kind):
         for name in ("local", "s")
     )
     assert served == direct
+
+
+def test_calls_that_share_a_batch_get_their_own_answers_during_a_run(context, api):
+    add(context, *(chat(f"t{n}", f"Order {n} is late.", f"It comes on day {n}.") for n in range(2000)))
+    define(context, behaviors=[{"id": "sorry", "definition": APOLOGY}])
+    started = runs.start(context, planning.plan(context, "d"))
+
+    def call(n):
+        output = {"role": "assistant", "content": f"{'I am sorry about' if n % 2 else 'Here is'} parcel {n}."}
+        body = {"span": {"output": output}, "behaviors": [{"id": "b", "definition": APOLOGY}]}
+        return api.post("/api/v1/scores", json=body).json()["results"][0]["p_present"]
+
+    with executor.Executor(context), ThreadPoolExecutor(16) as pool:
+        wait_for(lambda: runs.get(context, started.id).answered)
+        chances = list(pool.map(call, range(16)))
+        assert runs.get(context, started.id).state == "active"
+        runs.pause(context, started.id)
+    assert [round(chance) for chance in chances] == [0, 1] * 8

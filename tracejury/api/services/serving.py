@@ -30,7 +30,7 @@ Invalid = Callable[[str, list[dict[str, Any]]], Response]
 
 _STATUSES = {BudgetReachedError: 402, TooLargeError: 413, ScorerFailedError: 424}
 # Enough to keep the model busy. More at once would only make each of them finish later.
-_LOCAL_AT_ONCE = 8
+_LOCAL_AT_ONCE = 16
 
 
 class Sent(BaseModel):

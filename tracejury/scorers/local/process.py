@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -39,6 +39,11 @@ class Pass(NamedTuple):
         return math.log(share / (1 - share))
 
 
+class _Group(NamedTuple):
+    sequences: set[Tokens]
+    passes: dict[Tokens, Pass]
+
+
 class ModelProcess:
     def __init__(self, profile: ScorerProfile) -> None:
         self.status = _IDLE
@@ -49,13 +54,14 @@ class ModelProcess:
         self._turns = threading.Condition()
         self._busy = False
         self._urgent_callers = 0
+        self._gathering: dict[bool, _Group] = {}
         self._tokenizer: Any = None
         self._remembered: dict[Tokens, Pass] = {}
 
     def encoder(self) -> Callable[[str], Tokens]:
         """Block until the model is loaded, and return its way from text to tokens."""
         if self._tokenizer is None or not self._is_ready():
-            with self._turn(urgent=False):
+            with self._turn(urgent=True):
                 self._start()
                 self._tokenizer = self._tokenizer or load_tokenizer(self._folder)
         encode = self._tokenizer.encode
@@ -66,13 +72,10 @@ class ModelProcess:
         """One pass for each distinct sequence. Text that comes again, as stock replies do, is run once."""
         wanted = set(sequences)
         passes = {one: known for one in wanted if (known := self._remembered.get(one))}
-        with self._precedence(urgent):
+        with self.precedence(urgent):
             for batch in self._batches(sorted(wanted - passes.keys(), key=len, reverse=True)):
-                with self._turn(urgent):
-                    self._start()
-                    self._send(json.dumps(batch))
-                    for sequence, (entailment, state) in zip(batch, self._receive()["passes"], strict=True):
-                        passes[sequence] = Pass(entailment, base64.b64decode(state))
+                shared = self._with_others(batch, urgent)
+                passes |= {one: shared[one] for one in batch}
         with self._turns:
             for sequence, made in passes.items():  # The dict's order is that of last use.
                 self._remembered.pop(sequence, None)
@@ -90,6 +93,27 @@ class ModelProcess:
             with suppress(OSError), child:  # Leaving the block closes the pipes and waits.
                 pass
 
+    def _with_others(self, batch: list[Tokens], urgent: bool) -> dict[Tokens, Pass]:
+        """All who wait for a turn go in one: a single caller's few sequences would leave cores idle."""
+        with ExitStack() as turn:
+            with self._turns:
+                group = self._gathering.setdefault(urgent, _Group(set(), {}))
+                group.sequences.update(batch)
+                self._turns.wait_for(lambda: group.passes or self._is_free(urgent))
+                if group.passes:
+                    return group.passes
+                if self._gathering.get(urgent) is group:  # It is not, if an earlier try has failed.
+                    del self._gathering[urgent]
+                turn.enter_context(self._turn(urgent))
+            self._start()
+            self._send(json.dumps(ordered := sorted(group.sequences, key=len, reverse=True)))
+            made = [Pass(chance, base64.b64decode(state)) for chance, state in self._receive()["passes"]]
+            group.passes.update(dict(zip(ordered, made, strict=True)))
+        return group.passes
+
+    def _is_free(self, urgent: bool) -> bool:
+        return not self._busy and (urgent or not self._urgent_callers)
+
     def _batches(self, sequences: list[Tokens]) -> Iterator[list[Tokens]]:
         batch: list[Tokens] = []
         for sequence in sequences:
@@ -102,7 +126,8 @@ class ModelProcess:
             yield batch
 
     @contextmanager
-    def _precedence(self, urgent: bool) -> Iterator[None]:
+    def precedence(self, urgent: bool) -> Iterator[None]:
+        """While an urgent caller has it, no other kind gets a turn."""
         with self._turns:
             self._urgent_callers += urgent
         try:
@@ -115,7 +140,7 @@ class ModelProcess:
     @contextmanager
     def _turn(self, urgent: bool) -> Iterator[None]:
         with self._turns:
-            self._turns.wait_for(lambda: not self._busy and (urgent or not self._urgent_callers))
+            self._turns.wait_for(lambda: self._is_free(urgent))
             self._busy = True
         try:
             yield

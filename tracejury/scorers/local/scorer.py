@@ -101,19 +101,24 @@ class LocalScorer:
                 jobs.pop(position, None)
                 finished[position] = stop.value
 
-        while True:
+        def start_more() -> None:
             while len(jobs) + len(finished) < _ROUND_REQUESTS and _tokens(jobs) < _ROUND_TOKENS[urgent]:
                 if (taken := next(upcoming, None)) is None:
                     break
                 advance(taken[0], self._answer(taken[1]), None)
-            if not jobs and not finished:
-                return
-            made = self.process.entail((one for job in jobs.values() for one in job.wanted), urgent=urgent)
-            for position, job in list(jobs.items()):
-                advance(position, job.steps, [made[one] for one in job.wanted])
-            if finished:
-                yield dict(finished)
-                finished.clear()
+
+        while True:
+            with self.process.precedence(urgent):  # Or a run would get a turn between any two rounds.
+                while not finished:
+                    start_more()
+                    if not jobs and not finished:
+                        return
+                    wanted = (one for job in jobs.values() for one in job.wanted)
+                    made = self.process.entail(wanted, urgent=urgent)
+                    for position, job in list(jobs.items()):
+                        advance(position, job.steps, [made[one] for one in job.wanted])
+            yield dict(finished)
+            finished.clear()
 
     def score(self, requests: Sequence[Request], *, urgent: bool = False) -> list[list[Result]]:
         found = {at: results for some in self.stream(requests, urgent=urgent) for at, results in some.items()}

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tracejury.domain.definitions import Behavior, Definitions
+from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.hashing import content_hash
 from tracejury.domain.questions import Question, QuestionKey
 from tracejury.domain.results import Result
@@ -18,7 +19,7 @@ from tracejury.store.results import Pair
 from tracejury.workflows import catalog, defining, recording
 from tracejury.workflows.catalog import Catalog
 from tracejury.workflows.context import StorageError
-from tracejury.workflows.scoring_api.calls import Call
+from tracejury.workflows.scoring_api.calls import Call, UnanswerableError
 from tracejury.workflows.scoring_api.settings import AUTHOR
 
 
@@ -34,7 +35,10 @@ def as_sent(current: Catalog, name: str, **fields: str | None) -> Sent:
 
     The new one's id comes from its wording alone, so that a caller's ids never reach a scorer.
     """
-    fresh = Behavior.parse({"id": content_hash(*(one or "" for one in fields.values()))} | fields)
+    try:
+        fresh = Behavior.parse({"id": content_hash(*(one or "" for one in fields.values()))} | fields)
+    except TraceJuryError as error:
+        raise UnanswerableError(f"The wording of “{name[:64]}” cannot be used. {error}") from error
     alike = [
         saved
         for saved in current.behaviors.values()
