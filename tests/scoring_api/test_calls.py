@@ -1,5 +1,6 @@
 """Choosing a scorer, refusals, budgets, recording and the backlog, with loopback services as scorers."""
 
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -69,6 +70,8 @@ def through(context, hosted):
         (DECIDE, {"state": "x", "questions": {"q": NOUL}, "assets": {"a": {}}}, 422, "assets"),
         (DECIDE, '{"state": "\\ud800", "questions": {}}', 422, "not JSON"),
         (DECIDE, '{"state": ' + "[" * 5000 + "]" * 5000 + "}", 422, "not JSON"),
+        (DECIDE, {"state": "x", "questions": {"q": TEAM | {"instructions": "x" * 5001}}}, 413, "Shorten"),
+        (SCORES, json.dumps(span())[:-1] + ', "respan_params": {"metadata": {"a": 1e999}}}', 422, "metadata"),
         (EVAL, {"content": "Too short"}, 400, "at least 10"),
         (EVAL, {"content": "x" * 10_001}, 400, "at most 10000"),
         (EVAL, {"content": "Long enough.", "mode": "fast"}, 400, "mode"),
@@ -98,6 +101,9 @@ def test_a_scorers_name_picks_it_and_the_reply_names_its_model(api, hosted, serv
     assert (reply["model"], reply["answers"]["team"]["choice"]) == ("jev-latest-20270101", "b")
     assert services.seen[0].body["state"] == state
     assert services.seen[0].body["questions"]["q0"]["criteria"] == {"a": "Bills", "b": "b"}
+    half_a_character = {"model": "s", "state": 'user: "\\ud800"', "questions": {"team": TEAM}}
+    assert api.post(DECIDE, json=half_a_character).is_success
+    assert "Content-Type" in api.post(DECIDE, content=json.dumps(half_a_character)).json()["error"]
     assert api.post(SCORES, json=span(model="s")).json()["results"][0]["p_not_observable"] == 0.75
 
 

@@ -111,6 +111,8 @@ def protocol_router(tag: str, invalid: Invalid) -> APIRouter:
                 try:
                     return await handle(_StrictRequest(request.scope, request.receive))
                 except RequestValidationError as error:
+                    if isinstance(error.body, bytes):
+                        return complain("Send JSON, with the header Content-Type: application/json")
                     if not_json := getattr(request.state, "not_json", None):
                         return complain(not_json)
                     return refuse(

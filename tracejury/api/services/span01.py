@@ -1,9 +1,10 @@
 """Respan's Span-01."""
 
+import json
 from typing import Annotated, Any, Literal
 
 from fastapi import Request, Response
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, Field, StringConstraints, field_validator
 
 from tracejury.api.common import Caller, error_response
 from tracejury.api.services.serving import Sent, protocol_router, serve
@@ -38,6 +39,12 @@ class RespanParams(Sent):
 
     customer_identifier: str | None = None
     metadata: dict[str, Any] | None = None
+
+    @field_validator("metadata")
+    @classmethod
+    def _storable(cls, metadata: dict[str, Any] | None) -> dict[str, Any] | None:
+        json.dumps(metadata, allow_nan=False)  # 1e999 is read as infinity, which is not JSON.
+        return metadata
 
 
 class SpanRequest(Sent):

@@ -6,7 +6,7 @@ from tracejury.domain.errors import ScorerUnavailableError
 from tracejury.scorers.local import languages
 
 SHORTLIST = 12
-_PART_CHARACTERS, _MOST_PARTS = 800, 8
+_OPTION_CHARACTERS, _PART_CHARACTERS, _MOST_PARTS = 160, 800, 8
 
 
 def shortlist(text: str, options: Sequence[str]) -> list[int]:
@@ -24,7 +24,9 @@ def shortlist(text: str, options: Sequence[str]) -> list[int]:
 
     spread = parts[:: len(parts) // _MOST_PARTS + 1]
     try:
-        nearness = (embed(list(options)) @ embed([*spread, parts[-1]]).T).max(axis=1)
+        nearness = (embed([one[:_OPTION_CHARACTERS] for one in options]) @ embed([*spread, parts[-1]]).T).max(
+            axis=1
+        )
     except ScorerUnavailableError:
         return everything
     return sorted(sorted(everything, key=lambda position: -nearness[position])[:SHORTLIST])

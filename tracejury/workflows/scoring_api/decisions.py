@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from pydantic_core import from_json
+
 from tracejury.domain.claims import parse_claim
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.free_questions import FreeAnswer, FreeQuestion, choice_confidence
@@ -22,8 +24,8 @@ from tracejury.workflows.scoring_api.readings import Reading
 from tracejury.workflows.scoring_api.records import Sent
 from tracejury.workflows.scoring_api.spans import messages_of
 
-MAX_OPTIONS = 1024
-"""In one call. Narrowing them down is work that comes before the backlog is asked."""
+MAX_OPTIONS, MAX_WORDING = 1024, 5000
+"""Options in one call, and characters in one wording. Reading them comes before the backlog is asked."""
 _QUOTED_TURN = re.compile(r'(system|user|assistant|tool): (".*")')
 
 
@@ -48,6 +50,11 @@ class Deciding:
             raise TooLargeError(
                 f"A call can have {MAX_OPTIONS:,} options in all. Send fewer questions at once."
             )
+        for name, one in questions.items():
+            if max(map(len, [one.text, *one.options, *one.options.values()])) > MAX_WORDING:
+                raise TooLargeError(
+                    f"A wording in “{name[:64]}” is over {MAX_WORDING:,} characters. Shorten it."
+                )
         self._call, self._state, self._questions = call, state, questions
         turns, text, kind = _turns(state), plain_text(state), call.named.profile.kind
         speakers: tuple[Role, ...] = ("user", "assistant")
@@ -136,7 +143,7 @@ def _turns(state: Any) -> tuple[Message, ...]:
         quoted = [_QUOTED_TURN.fullmatch(line) for line in state.split("\n")]
         with suppress(ValueError):  # As TraceJury's own client writes it.
             if all(quoted):
-                return messages_of((one[1], json.loads(one[2])) for one in quoted if one)
+                return messages_of((one[1], from_json(one[2])) for one in quoted if one)
         return read_transcript(state) if has_speakers(state.lstrip().partition("\n")[0]) else ()
     if isinstance(state, dict) and set(state) == {"input", "output"} and isinstance(state["input"], list):
         state = [*state["input"], state["output"]]
