@@ -227,14 +227,14 @@ def test_a_paid_watch_keeps_to_one_budget_across_its_runs(context, hosted):
 
 
 def test_schemathesis_finds_no_server_error(api, services, cli, tmp_path):
-    """Its queries name real things, to get past the first refusal. A loopback judge does the scoring."""
+    """Its calls name real things, to get past the first refusal. A loopback judge does the scoring."""
     fill_queue(api.context, 5)
     judge = {"name": "s", "kind": "chat", "model": "judge", "base_url": services.url, "input_price": 0}
     define(api.context, scorers=[judge])
     cli("scoring-api", "--scorer", "s", "--workspace", api.context.folder)
-    (tmp_path / "schemathesis.toml").write_text(
-        '[parameters]\ndataset = "d"\nquestion = "fix"\nname = "fix"\n'
-    )
+    real = {"dataset": "d", "question": "fix", "name": "fix", "trace_id": "t0", "scorer": "s"}
+    lines = (f'"{place}{name}" = "{value}"' for name, value in real.items() for place in ("", "body."))
+    (tmp_path / "schemathesis.toml").write_text("\n".join(["[parameters]", *lines]))
     command = [
         Path(sys.executable).with_name("schemathesis"),
         "run",

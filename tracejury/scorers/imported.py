@@ -16,7 +16,7 @@ class Imported:
 
     def __init__(self, profile: ScorerProfile) -> None:
         self.model = profile.name
-        self.fingerprint = content_hash(profile.kind)
+        self.fingerprint = profile.revision or content_hash(profile.kind)
         self._why = f"“{profile.name}” only holds imported results. Import more, or choose another scorer."
 
     def cannot_answer(self, question: Question, ledger: Ledger) -> str | None:
