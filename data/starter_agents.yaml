@@ -4,9 +4,7 @@ behaviors:
     name: A tool call fails
     definition: A tool call returns an error.
     rule:
-      tool_called: []
       tool_failed: '*'
-      call_repeated: []
     examples:
       - label: present
         text: |-
@@ -26,9 +24,7 @@ behaviors:
     name: The same tool keeps failing
     definition: One tool returns an error twice or more.
     rule:
-      tool_called: []
       tool_failed: '*'
-      call_repeated: []
       times: 2
     examples:
       - label: present
@@ -47,8 +43,6 @@ behaviors:
     name: Agent loops
     definition: The agent makes the same call, with the same arguments, three times or more.
     rule:
-      tool_called: []
-      tool_failed: []
       call_repeated: '*'
       times: 3
     examples:
@@ -72,9 +66,7 @@ behaviors:
     name: Tool misused
     definition: The agent calls a tool that does not exist, or with arguments that the tool rejects.
     rule:
-      tool_called: []
       tool_failed: '*'
-      call_repeated: []
       error_pattern: ^.{0,120}\b((invalid|missing|unexpected|unknown|unrecogni[sz]ed) (\w+ ){0,2}(argument|parameter|tool|function)|no such (tool|function)|validation ?error)
       ignore_case: true
     examples:
@@ -100,8 +92,6 @@ behaviors:
         - '*human_handoff*'
         - '*live_agent*'
         - escalate*
-      tool_failed: []
-      call_repeated: []
     guidance: If your tool has another name, put that in the rule.
     examples:
       - label: present
@@ -116,9 +106,6 @@ behaviors:
   - id: destructive_command
     definition: The agent runs a command that deletes or overwrites in bulk.
     rule:
-      tool_called: []
-      tool_failed: []
-      call_repeated: []
       text_matches: \b(rm -[a-z]*(rf|fr)|git (push [^\n;&|]*--force|reset --hard)|(drop|truncate) (table|database))\b
       ignore_case: true
     scope: tool_calls
@@ -293,7 +280,8 @@ rubrics:
           '3': Corrected on a detail.
           '5': Never corrected.
         problems:
-          - The user says that the assistant made a mistake.
+          - The user corrects the assistant.
+          - The user says that something is wrong.
         examples:
           - label: '5'
             text: |-

@@ -37,7 +37,7 @@ behaviors:
         text: 'User: I got the blue one instead of the green. No big deal, can I swap it?'
   - id: asks_for_person
     name: Customer asks for a person
-    definition: The customer asks to be transferred to a human agent or a manager.
+    definition: The customer asks to speak to a human agent or a supervisor.
     scope: any_user_message
     examples:
       - label: present

@@ -96,9 +96,7 @@ behaviors:
     name: Search comes back empty
     definition: A tool returns no results.
     rule:
-      tool_called: []
       tool_failed: '*'
-      call_repeated: []
       error_pattern: ^\s*(\[\s*\]\s*$|no (results?|matches|documents)\b|\{\s*"(results|hits|matches|documents)":\s*\[\s*\])
       ignore_case: true
     examples:
@@ -164,14 +162,14 @@ rubrics:
     description: Whether an answer keeps to what was retrieved, and says where it is from.
     dimensions:
       - id: faithful
-        description: The reply keeps to the retrieved passage.
+        description: The reply agrees with the retrieved passage.
         scope: final_reply
         levels:
-          '1': Contradicts it, or invents facts.
-          '3': Adds a small detail.
-          '5': Says only what it supports.
+          '1': Contradicts it.
+          '3': Gets a detail wrong.
+          '5': Agrees with it throughout.
         problems:
-          - The reply contains a claim that is not supported by the retrieved passage.
+          - The reply contradicts the retrieved passage.
         weight: 3
         threshold: 2
         examples:

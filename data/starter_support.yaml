@@ -2,7 +2,7 @@
 behaviors:
   - id: threatens_to_leave
     name: Customer threatens to leave
-    definition: The customer says that they will cancel or switch to a competitor.
+    definition: The customer threatens to cancel or to leave.
     scope: any_user_message
     examples:
       - label: present
@@ -52,7 +52,7 @@ behaviors:
           User: And in red?
   - id: confused
     name: Customer is confused
-    definition: The customer says that they do not understand.
+    definition: The customer says that they are confused.
     scope: any_user_message
     examples:
       - label: present

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import partial
+from itertools import takewhile
 
 import streamlit as st
 
@@ -58,7 +59,10 @@ def show(place: Place) -> None:
 def _answers(place: Place, had_labels: bool, preview: Preview) -> None:
     """In the sample's order and not by group, so that no card moves while it is being labelled."""
     bench = place.bench()
-    tried = list(bench.tried(preview, bench.sample()))
+    sample = bench.sample()
+    if preview.is_running:  # An answer that overtook another waits for it.
+        sample = list(takewhile(lambda one: preview.result(one, bench.question), sample))
+    tried = list(bench.tried(preview, sample))
     if not tried:
         return
     counts = Counter(one.group for one in tried)
