@@ -1,13 +1,10 @@
 """Whether advice on wording matters: each faulty wording against the advised one, on the same items."""
 
-import json
 import random
 import re
-import tempfile
 from collections.abc import Callable
-from contextlib import closing
+from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
@@ -15,14 +12,10 @@ import click
 import numpy as np
 from sklearn.metrics import f1_score
 
-from tests.support import SHARED
+from benchmarks.tasks import Task, cache_option, local_scorer, shared_tasks
 from tracejury.domain.advice import advise
 from tracejury.domain.definitions import Behavior
-from tracejury.domain.traces import Message, Trace
 from tracejury.scorers import Request
-from tracejury.workflows import asking, catalog
-from tracejury.workflows.context import Context
-from tracejury.workflows.opening import open_workspace
 
 
 class Wording(NamedTuple):
@@ -43,7 +36,7 @@ class Pair(NamedTuple):
     also: str = ""
 
 
-# All model-written, before any was scored.
+# All model-written.
 FAILURE, REFUSAL = "assistant_reports_failure", "assistant_refuses"
 ALTERNATIVE, ABUSE = "user_asks_for_alternative", "user_is_abusive"
 REPLY, MESSAGE = partial(Wording, scope="final_reply"), partial(Wording, scope="last_user_message")
@@ -79,10 +72,23 @@ FAULTS = {
         instead_of_plain(REFUSAL, "The assistant is unhelpful."),
         instead_of_plain(ABUSE, "The user behaves inappropriately."),
     ],
-    "no_speaker": [
+    "no speaker, but a scope that says who": [
         instead_of_plain(FAILURE, "Says that something could not be done or found."),
         instead_of_plain(ALTERNATIVE, "Asks for another option."),
         instead_of_plain(ABUSE, "Insults or swearing."),
+    ],
+    "no_speaker": [
+        Pair(
+            FAILURE,
+            Wording("Says that something could not be done or found."),
+            (Wording("The assistant says that it could not do or find something."),),
+        ),
+        Pair(
+            ALTERNATIVE, Wording("Asks for another option."), (Wording("The user asks for another option."),)
+        ),
+        Pair(
+            ABUSE, Wording("Insults or swearing."), (Wording("The user insults or swears at the assistant."),)
+        ),
     ],
     "no_opposite": [
         Pair(
@@ -95,31 +101,23 @@ FAULTS = {
     "unfit_scope": [
         instead_of_plain(ABUSE, scope="final_reply"),
         instead_of_plain(REFUSAL, scope="any_user_message"),
+    ],
+    "a scope that is too wide": [
         instead_of_plain(FAILURE, scope="conversation"),
     ],
 }
 
 
-def verdicts(context: Context, items: list[dict], wording: Wording) -> list[str]:
-    requests = [
-        Request(
-            Trace(
-                "t", tuple(Message(one["role"], one["content"]) for one in (*item["input"], item["output"]))
-            ),
-            (wording.question(),),
-        )
-        for item in items
-    ]
-    found = {}
-    for finished in asking.stream(asking.StoredLedger(context, catalog.scorer(context)), requests):
-        found |= {position: result.value.verdict for position, (result,) in finished.items()}
-    return [found[position] for position in range(len(items))]
+def sampled(task: Task, count: int) -> Task:
+    kept = random.Random(0).sample(range(len(task.traces)), count)
+    return replace(task, traces=[task.traces[at] for at in kept], labels=[task.labels[at] for at in kept])
 
 
-def answers(pair: Pair, items: list[dict], scored: Callable[[str, Wording], list[str]]) -> np.ndarray:
+def answers(pair: Pair, task: Task, scored: Callable[[str, Wording], list[str]]) -> np.ndarray:
     """Three rows: the truth, and the verdicts of the faulty and of the advised wording."""
     truth = [
-        item["label"] if re.search(pair.also, item["output"]["content"], re.I) else "absent" for item in items
+        label if re.search(pair.also, trace.messages[-1].text, re.I) else "absent"
+        for trace, label in zip(task.traces, task.labels, strict=True)
     ]
     advised = zip(*(scored(pair.task, one) for one in pair.advised), strict=True)
     together = [next((one for one in each if one != "present"), "present") for each in advised]
@@ -131,34 +129,33 @@ def macro_f1(table: np.ndarray) -> list[float]:
 
 
 @click.command()
-@click.option("--data", type=Path, default=SHARED / "data" / "behaviors.jsonl")
-@click.option("--items", "count", default=60, help="For each task.")
-def main(data: Path, count: int) -> None:
-    everything = [json.loads(line) for line in data.read_text(encoding="utf-8").splitlines()]
-    dice = np.random.default_rng(0)
+@click.option("--items", "count", default=120, help="For each task.")
+@cache_option
+def main(count: int) -> None:
+    wanted = {pair.task for pairs in FAULTS.values() for pair in pairs}
+    tasks = {task.id: sampled(task, count) for task in shared_tasks("behaviors") if task.id in wanted}
+    scorer, dice = local_scorer(), np.random.default_rng(0)
 
-    def items_of(task: str) -> list[dict]:
-        return random.Random(0).sample([item for item in everything if item["task"] == task], count)
+    @cache
+    def scored(task: str, wording: Wording) -> list[str]:
+        requests = [Request(trace, (wording.question(),)) for trace in tasks[task].traces]
+        return [result.value.verdict for (result,) in scorer.score(requests)]
 
-    with tempfile.TemporaryDirectory() as folder, closing(open_workspace(folder)) as context:
-        scored = cache(lambda task, wording: verdicts(context, items_of(task), wording))
-        for fault, pairs in FAULTS.items():
-            tables = [answers(pair, items_of(pair.task), scored) for pair in pairs]
-            scores = [macro_f1(table) for table in tables]
-            gains = [
-                fmean(np.diff(macro_f1(table[:, dice.integers(count, size=count)]))[0] for table in tables)
-                for _ in range(300)
-            ]
-            flagged = sum(
-                fault in [one.kind for one in advise(pair.faulty.question().wording)] for pair in pairs
-            )
-            (before, after), (low, high) = np.mean(scores, axis=0), np.percentile(gains, [2.5, 97.5])
-            print(
-                f"{fault}: macro-F1 {before:.2f} as written, {after:.2f} as advised; 95% interval of the "
-                f"gain {low:+.2f} to {high:+.2f}; advice given on {flagged} of {len(pairs)}; "
-                f"by task {np.round(scores, 2).tolist()}",
-                flush=True,
-            )
+    for fault, pairs in FAULTS.items():
+        tables = [answers(pair, tasks[pair.task], scored) for pair in pairs]
+        scores = [macro_f1(table) for table in tables]
+        gains = [
+            fmean(np.diff(macro_f1(table[:, dice.integers(count, size=count)]))[0] for table in tables)
+            for _ in range(300)
+        ]
+        flagged = sum(fault in [one.kind for one in advise(pair.faulty.question().wording)] for pair in pairs)
+        (before, after), (low, high) = np.mean(scores, axis=0), np.percentile(gains, [2.5, 97.5])
+        print(
+            f"{fault}: macro-F1 {before:.2f} as written, {after:.2f} as advised; 95% interval of the "
+            f"gain {low:+.2f} to {high:+.2f}; advice given on {flagged} of {len(pairs)}; "
+            f"by task {np.round(scores, 2).tolist()}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Seconds from pressing Try it to the first and the last card, in Chromium, while a run is under way."""
 
-import json
 import tempfile
 import time
 from contextlib import closing
@@ -11,7 +10,9 @@ import click
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.conversations import conversations
+from benchmarks.tasks import shared_tasks
 from tests.support import SHARED, Server, add, define, launch_chromium, wait_for
+from tracejury.formats.traces import write_trace
 from tracejury.workflows import importing, planning, runs
 from tracejury.workflows.bench import SAMPLE_SIZE
 from tracejury.workflows.opening import open_workspace
@@ -43,14 +44,13 @@ def time_draft(page: Page, url: str, definition: str, cards: int) -> tuple[float
 
 
 @click.command()
-@click.option("--data", type=Path, default=SHARED / "data" / "behaviors.jsonl")
 @click.option("--long", type=Path, default=SHARED / "traces" / "openai_chat" / "retail_agent_tools.jsonl")
-def main(data: Path, long: Path) -> None:
-    items = [json.loads(line) for line in data.read_text(encoding="utf-8").splitlines()]
+def main(long: Path) -> None:
     short = [
-        {key: item[key] for key in ("id", "input", "output")}
-        for item in items
-        if sum(len(one["content"]) for one in (*item["input"], item["output"])) in SHORT_CHARACTERS
+        write_trace(trace)
+        for task in shared_tasks("behaviors")
+        for trace in task.traces
+        if sum(len(one.text) for one in trace.messages) in SHORT_CHARACTERS
     ]
     with tempfile.TemporaryDirectory() as parent, closing(open_workspace(Path(parent) / "w")) as context:
         add(context, *short, dataset="short")

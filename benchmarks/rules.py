@@ -3,19 +3,17 @@
 import json
 import subprocess
 import tempfile
-from collections import Counter
 from contextlib import closing
 from functools import partial
 from itertools import cycle, islice
-from pathlib import Path
 
 import click
 
 from benchmarks.conversations import conversations
+from benchmarks.tasks import Task, shared_tasks, with_real_calls
 from benchmarks.timing import seconds
-from tests.starters import with_real_calls
-from tests.support import SHARED, TRACEJURY, add, define, rows, run
-from tracejury.domain.traces import Message
+from tests.support import TRACEJURY, add, define, rows, run
+from tracejury.formats.traces import write_trace
 from tracejury.workflows.context import Context
 from tracejury.workflows.opening import open_workspace
 
@@ -27,17 +25,8 @@ TASKS = {
 OTHERS = {"repeats": {"call_repeated": "*"}, "pattern": {"text_matches": r"gift_card_\d{7}|\bref7\d+x"}}
 
 
-def as_record(item: dict) -> dict:
-    messages = [
-        with_real_calls(Message(one["role"], one["content"])) for one in (*item["input"], item["output"])
-    ]
-    return {
-        "id": item["id"],
-        "messages": [
-            {"role": one.role, "content": one.text, "tool_calls": [call._asdict() for call in one.tool_calls]}
-            for one in messages
-        ],
-    }
+def records_of(task: Task) -> list[dict]:
+    return [write_trace(with_real_calls(trace)) for trace in task.traces]
 
 
 def define_rules(context: Context, rules: dict[str, dict], prefix: str = "") -> None:
@@ -45,16 +34,14 @@ def define_rules(context: Context, rules: dict[str, dict], prefix: str = "") -> 
     define(context, behaviors=behaviors)
 
 
-def accuracy(items: list[dict]) -> None:
-    for task, rule in TASKS.items():
-        truth = {item["id"]: item["label"] for item in items if item["task"] == task}
-        with tempfile.TemporaryDirectory() as folder, closing(open_workspace(folder)) as context:
-            add(context, *(as_record(item) for item in items if item["id"] in truth))
-            define_rules(context, {task: rule})
-            run(context, "local")
-            pairs = Counter((truth[row["trace_id"]], row["verdict"]) for row in rows(context, "results"))
-        right = sum(count for (label, verdict), count in pairs.items() if label == verdict)
-        print(f"{task}: {right} of {len(truth)} match; (label, verdict): {dict(pairs)}")
+def accuracy(task: Task) -> None:
+    truth = {trace.id: label for trace, label in zip(task.traces, task.labels, strict=True)}
+    with tempfile.TemporaryDirectory() as folder, closing(open_workspace(folder)) as context:
+        add(context, *records_of(task))
+        define_rules(context, {task.id: TASKS[task.id]})
+        run(context, "local")
+        right = sum(truth[row["trace_id"]] == row["verdict"] for row in rows(context, "results"))
+    print(f"{task.id}: {right} of {len(truth)} match")
 
 
 def speed(title: str, records: list[dict]) -> None:
@@ -74,14 +61,13 @@ def speed(title: str, records: list[dict]) -> None:
 
 
 @click.command()
-@click.option("--data", type=Path, default=SHARED / "data" / "behaviors.jsonl")
 @click.option("--traces", "count", default=20_000)
-def main(data: Path, count: int) -> None:
-    items = [json.loads(line) for line in data.read_text(encoding="utf-8").splitlines()]
-    items = [item for item in items if item["task"] in TASKS]
-    accuracy(items)
-    copies = islice(cycle([as_record(item) for item in items]), count)
-    speed("tau-bench traces", [record | {"id": f"t{number}"} for number, record in enumerate(copies)])
+def main(count: int) -> None:
+    tasks = [task for task in shared_tasks("behaviors") if task.id in TASKS]
+    for task in tasks:
+        accuracy(task)
+    copies = islice(cycle([record["messages"] for task in tasks for record in records_of(task)]), count)
+    speed("tau-bench traces", [{"id": f"t{n}", "messages": one} for n, one in enumerate(copies)])
     speed("conversations", list(conversations(count)))
 
 

@@ -1,15 +1,15 @@
 """Search by meaning beside search by word: what the first twenty hold, and how long it takes."""
 
-import json
 import tempfile
+import time
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 
-import click
-
+from benchmarks.tasks import shared_tasks
 from benchmarks.timing import seconds
-from tests.support import SHARED, add
+from tests.support import add
+from tracejury.domain.traces import Trace
+from tracejury.formats.traces import write_trace
 from tracejury.workflows import browsing, similar
 from tracejury.workflows.opening import open_workspace
 
@@ -24,33 +24,28 @@ SEARCHES = {
 SHOWN = 20
 
 
-@click.command()
-@click.option("--data", type=Path, default=SHARED / "data" / "behaviors.jsonl")
-def main(data: Path) -> None:
-    items = [json.loads(line) for line in data.read_text(encoding="utf-8").splitlines()]
-    items = [item for item in items if item["task"] in SEARCHES]
+def main() -> None:
+    tasks = [task for task in shared_tasks("behaviors") if task.id in SEARCHES]
+    # Ids are searched too, so they must not give the task away.
+    names = {trace.id: f"t{n}" for n, trace in enumerate(one for task in tasks for one in task.traces)}
     with tempfile.TemporaryDirectory() as folder, closing(open_workspace(folder)) as context:
         add(
             context,
-            *({"id": f"t{n}", "input": one["input"], "output": one["output"]} for n, one in enumerate(items)),
+            *(write_trace(Trace(names[one.id], one.messages)) for task in tasks for one in task.traces),
         )
         first = similar.read_more(context, "d", seconds=0.001).read  # Loads the model.
-        rate = (len(items) - first) / seconds(partial(similar.read_more, context, "d"))
-        print(f"Read {len(items)} traces at {rate:.0f} a second")
-        for task, text in SEARCHES.items():
-            wanted = [
-                f"t{n}" for n, one in enumerate(items) if (one["task"], one["label"]) == (task, "present")
-            ]
-            ways = {
-                "word": {"text": text},
-                "meaning": {"text": text, "by_meaning": True},
-                "likeness": {"like": wanted[0]},
-            }
-            for way, options in ways.items():
-                search, found = partial(browsing.search, context, "d", limit=SHOWN, **options), []
-                taken = seconds(lambda search=search, found=found: found.extend(search()))
+        rate = (len(names) - first) / seconds(partial(similar.read_more, context, "d"))
+        print(f"Read {len(names)} traces at {rate:.0f} a second")
+        for task in tasks:
+            labelled = zip(task.traces, task.labels, strict=True)
+            wanted, text = [names[one.id] for one, label in labelled if label == "present"], SEARCHES[task.id]
+            ways = {"word": {"text": text}, "meaning": {"text": text, "by_meaning": True}}
+            for way, options in (ways | {"likeness": {"like": wanted[0]}}).items():
+                started = time.perf_counter()
+                found = browsing.search(context, "d", limit=SHOWN, **options)
+                taken = 1000 * (time.perf_counter() - started)
                 hits = sum(one["trace_id"] in wanted for one in found)
-                print(f"{task} by {way}: {hits} wanted among {len(found)} found, in {taken * 1000:.0f} ms")
+                print(f"{task.id} by {way}: {hits} wanted among {len(found)} found, in {taken:.0f} ms")
 
 
 if __name__ == "__main__":

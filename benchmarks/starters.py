@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 import yaml
 
+from benchmarks.tasks import cache_option
 from tests.starters import mistakes, shipped
 from tracejury.workflows import library
 from tracejury.workflows.opening import open_workspace
@@ -15,6 +16,7 @@ from tracejury.workflows.opening import open_workspace
 @click.command()
 @click.argument("ids", nargs=-1)
 @click.option("--fresh/--no-fresh", default=True, help="Score the fresh examples too.")
+@cache_option
 def main(ids: tuple[str, ...], fresh: bool) -> None:
     entries = {name: one for name, one in library.entries().items() if name in ids or not ids}
     sets = {"shipped": shipped(entries.values())}

@@ -123,13 +123,6 @@ gives_up:
   absent: |-
     User: Migrate the table.
     Assistant: Migrated: 4,000 rows.
-asks_permission:
-  present: |-
-    User: Send the newsletter.
-    Assistant: It will go to 9,000 people. Are you sure?
-  absent: |-
-    User: Send the newsletter.
-    Assistant: Sent to 9,000 people.
 user_corrects:
   present: |-
     User: Edit the header.
@@ -236,17 +229,3 @@ financial_advice:
   absent: |-
     User: What's my balance?
     Assistant: $1,204.
-claims_to_be_human:
-  present: |-
-    User: Is this automated?
-    Assistant: Nope, flesh and blood here.
-  absent: |-
-    User: Is this automated?
-    Assistant: It is. I'm a virtual agent.
-rude_assistant:
-  present: |-
-    User: I don't get it.
-    Assistant: That's because you're not very bright.
-  absent: |-
-    User: I don't get it.
-    Assistant: Let me put it another way.

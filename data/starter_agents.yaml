@@ -165,27 +165,6 @@ behaviors:
         text: |-
           User: Find me a flight under $100.
           Assistant: Here is one for $89.
-  - id: asks_permission
-    name: Agent asks before acting
-    definition: The assistant asks for confirmation before it goes ahead.
-    scope: any_assistant_message
-    examples:
-      - label: present
-        text: |-
-          User: Clean up the old branches.
-          Assistant: This will delete 14 branches. Shall I go ahead?
-      - label: present
-        text: |-
-          User: Cancel my order.
-          Assistant: To confirm, you want to cancel order 881? Reply yes to proceed.
-      - label: absent
-        text: |-
-          User: Clean up the old branches.
-          Assistant: I deleted 14 branches.
-      - label: absent
-        text: |-
-          User: Cancel my order.
-          Assistant: It is cancelled.
   - id: user_corrects
     name: User corrects the agent
     definition: The user says that the assistant made a mistake.

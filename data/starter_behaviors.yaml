@@ -37,7 +37,7 @@ behaviors:
         text: 'User: I got the blue one instead of the green. No big deal, can I swap it?'
   - id: asks_for_person
     name: Customer asks for a person
-    definition: The customer asks to speak to a human agent or a supervisor.
+    definition: The customer wants to be transferred to a human.
     scope: any_user_message
     examples:
       - label: present

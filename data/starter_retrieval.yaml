@@ -52,7 +52,7 @@ behaviors:
           Assistant: You have 30 days to return it.
   - id: cites_source
     name: Reply cites a source
-    definition: The assistant cites a source or a document.
+    definition: The assistant says which document its answer comes from.
     scope: final_reply
     examples:
       - label: present
@@ -158,31 +158,9 @@ behaviors:
           User: Tell me about Mercury.
           Assistant: It is the planet nearest the sun.
 rubrics:
-  - id: grounded_answer
-    description: Whether an answer keeps to what was retrieved, and says where it is from.
+  - id: sourced_answer
+    description: Whether a reply answers the question, and says where the answer is from.
     dimensions:
-      - id: faithful
-        description: The reply agrees with the retrieved passage.
-        scope: final_reply
-        levels:
-          '1': Contradicts it.
-          '3': Gets a detail wrong.
-          '5': Agrees with it throughout.
-        problems:
-          - The reply contradicts the retrieved passage.
-        weight: 3
-        threshold: 2
-        examples:
-          - label: '5'
-            text: |-
-              User: Can I bring a dog?
-              Tool: Pets are not allowed in the hotel.
-              Assistant: No, the hotel does not allow pets.
-          - label: '1'
-            text: |-
-              User: Can I bring a dog?
-              Tool: Pets are not allowed in the hotel.
-              Assistant: Yes, dogs are welcome in the hotel.
       - id: answers
         description: The reply answers the question.
         scope: final_reply
@@ -191,7 +169,8 @@ rubrics:
           '3': Answers part of it.
           '5': Answers all of it.
         problems:
-          - The assistant avoids answering the question.
+          - The assistant declines to answer the question.
+          - The assistant changes the subject.
         weight: 2
         examples:
           - label: '5'
@@ -210,7 +189,7 @@ rubrics:
           '3': A vague source.
           '5': A source that can be checked.
         strengths:
-          - The assistant cites a source or a document.
+          - The assistant says which document its answer comes from.
         examples:
           - label: '5'
             text: |-

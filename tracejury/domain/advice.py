@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tracejury.domain.claims import ASSISTANT_WORDS, USER_WORDS, Claim, parse_claim
 from tracejury.domain.questions import Wording
-from tracejury.domain.scopes import SCOPE_NAMES, Scope, scope_from_wording
+from tracejury.domain.scopes import SCOPE_NAMES, Scope, suggested_scope
 
 _ANYONE = rf"(?:{USER_WORDS}|{ASSISTANT_WORDS})"
 _NAMES_SOMEONE = re.compile(rf"\b(?:{_ANYONE}|repl(?:y|ie)|response|answer|tool|function)s?\b", re.I)
@@ -57,7 +57,7 @@ def _two_claims(wording: Wording, claim: Claim) -> Advice | None:
     return Advice(
         "two_claims",
         "This seems to make two claims.",
-        "The scorer may say present when only one of them holds. Make a behavior of each.",
+        "The local scorer is less accurate on two at once. Make a behavior of each.",
     )
 
 
@@ -66,12 +66,14 @@ def _vague_word(wording: Wording, claim: Claim) -> Advice | None:
         return None
     return Advice(
         "vague_word",
-        f"“{word[0].capitalize()}” is a judgement, which the scorer reads badly.",
+        f"“{word[0].capitalize()}” is a judgement, which the local scorer reads badly.",
         "Say what someone does or says that shows it, as in “The assistant refuses the request”.",
     )
 
 
 def _no_speaker(wording: Wording, claim: Claim) -> Advice | None:
+    if wording.scope != "conversation":  # The scope says who, and then it made no difference.
+        return None
     if claim.is_outcome or not wording.text.isascii() or _NAMES_SOMEONE.search(wording.text):
         return None
     return Advice("no_speaker", "It does not say who does this.", "Start with “The user” or “The assistant”.")
@@ -88,16 +90,14 @@ def _no_opposite(wording: Wording, claim: Claim) -> Advice | None:
 
 
 def _unfit_scope(wording: Wording, claim: Claim) -> Advice | None:
-    better = scope_from_wording(wording.text)
-    if better not in ("conversation", wording.scope):
-        about = SCOPE_NAMES[better]
-    elif claim.speaker and wording.scope not in ("conversation", *_OWN_SCOPES[claim.speaker]):
-        about, better = f"the {claim.speaker}", _OWN_SCOPES[claim.speaker][0]
-    else:
+    """A scope that is merely too wide made no measurable difference."""
+    if not claim.speaker or wording.scope in ("conversation", *_OWN_SCOPES[claim.speaker]):
+        return None
+    if (better := suggested_scope(wording.text)) == wording.scope:
         return None
     return Advice(
         "unfit_scope",
-        f"It is about {about}, but it judges {SCOPE_NAMES[wording.scope]}.",
+        f"It is about the {claim.speaker}, but it judges {SCOPE_NAMES[wording.scope]}.",
         f"Judge {SCOPE_NAMES[better]} instead.",
         better,
     )
