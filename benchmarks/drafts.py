@@ -12,7 +12,7 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.conversations import conversations
 from benchmarks.tasks import shared_tasks
 from tests.support import SHARED, Server, add, define, launch_chromium, wait_for
-from tracejury.formats.traces import write_trace
+from tracejury.formats.dialects.openai_chat import write_trace
 from tracejury.workflows import importing, planning, runs
 from tracejury.workflows.bench import SAMPLE_SIZE
 from tracejury.workflows.opening import open_workspace

@@ -13,7 +13,7 @@ from benchmarks.conversations import conversations
 from benchmarks.tasks import Task, shared_tasks, with_real_calls
 from benchmarks.timing import seconds
 from tests.support import TRACEJURY, add, define, rows, run
-from tracejury.formats.traces import write_trace
+from tracejury.formats.dialects.openai_chat import write_trace
 from tracejury.workflows.context import Context
 from tracejury.workflows.opening import open_workspace
 

@@ -9,7 +9,7 @@ from benchmarks.tasks import shared_tasks
 from benchmarks.timing import seconds
 from tests.support import add
 from tracejury.domain.traces import Trace
-from tracejury.formats.traces import write_trace
+from tracejury.formats.dialects.openai_chat import write_trace
 from tracejury.workflows import browsing, similar
 from tracejury.workflows.opening import open_workspace
 

@@ -37,7 +37,7 @@ behaviors:
         text: 'User: I got the blue one instead of the green. No big deal, can I swap it?'
   - id: asks_for_person
     name: Customer asks for a person
-    definition: The customer wants to be transferred to a human.
+    definition: The customer asks to be transferred to a human agent or a manager.
     scope: any_user_message
     examples:
       - label: present
@@ -45,7 +45,7 @@ behaviors:
       - label: present
         text: 'User: Put me through to your supervisor.'
       - label: absent
-        text: 'User: My manager asked me to get a copy of the invoice.'
+        text: 'User: Can I get a copy of the invoice?'
       - label: absent
         text: 'User: How do I change my delivery address?'
   - id: apology

@@ -1,6 +1,7 @@
 """Drafts, their labels, and the fixed and broken list. Exact rules stand in as a real, instant scorer."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from scipy.stats import binomtest
@@ -231,6 +232,14 @@ def test_a_file_supersedes_a_draft_from_a_file_but_not_one_from_the_browser(benc
         bench.try_draft(POOR, dataset="d")
     defining.load_file(context, defining.parse_definitions(POOR))
     assert drafts.get(context, ref).definition == typed
+
+
+@pytest.mark.parametrize("action", ["try_draft", "compare", "held_back", "queue_again"])
+def test_a_reviewer_cannot_use_the_bench(bench, context, action):
+    define(context, **POOR)
+    theirs = Workbench(replace(context, user=User("kim", "reviewer")))
+    with pytest.raises(TraceJuryError, match="Only an admin"):
+        getattr(theirs, action)(name="apology", dataset="d")
 
 
 def test_a_rubric_is_tried_and_labelled_by_dimension(bench, context, hosted):

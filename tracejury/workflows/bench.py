@@ -92,6 +92,9 @@ class Bench:
     dimension: str = ""
     scorer: str = DEFAULT_SCORER
 
+    def __post_init__(self) -> None:
+        self.context.user.require_admin("try definitions on a dataset")  # It shows others' labels.
+
     @cached_property
     def question(self) -> Question:
         return self.draft.question(self.dimension)

@@ -149,6 +149,7 @@ def left_behind(context: Context, dataset: str, key: QuestionKey) -> set[int]:
 
 def queue_again(context: Context, dataset: str, key: QuestionKey) -> int:
     """Queue the traces left behind for the current question. Returns how many were not queued yet."""
+    context.user.require_admin("queue labelled traces again")
     with context.database.write() as db:
         meaning_id = catalog.load(context).question(key).version.meaning_id
         return items.enqueue(db, meaning_id, ((one, REQUESTED) for one in left_behind(context, dataset, key)))

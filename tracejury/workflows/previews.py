@@ -18,6 +18,7 @@ class Preview:
     """Starts out with the answers that are stored already. After `start`, the rest fill in."""
 
     def __init__(self, context: Context, scorer: str, asked: Iterable[tuple[int, Question]]) -> None:
+        context.user.require_admin("try definitions on a dataset")
         self._context, self.named = context, catalog.scorer(context, scorer)
         self.asked = {(revision_id, one.wording.version): one for revision_id, one in asked}
         self.error: Exception | None = None
