@@ -26,7 +26,7 @@ _CONFIG = """<View>
 
 
 @contextmanager
-def _running(program: str, folder: Path, secret: str) -> Iterator[httpx.Client]:
+def running(program: str, folder: Path, secret: str) -> Iterator[httpx.Client]:
     port = free_port()
     command = [
         program,
@@ -67,33 +67,34 @@ def _running(program: str, folder: Path, secret: str) -> Iterator[httpx.Client]:
             process.kill()
 
 
+def time_moving(client: httpx.Client, count: int) -> tuple[int, dict[str, float]]:
+    """Imports into a new project and exports it. Returns the project too."""
+    tasks = json.dumps([{"data": {"messages": one["messages"]}} for one in conversations(count)])
+    made = client.post("/api/projects", json={"title": "Timing", "label_config": _CONFIG})
+    project, as_json = made.raise_for_status().json()["id"], {"Content-Type": "application/json"}
+    export = f"/api/projects/{project}/export?exportType=JSON&download_all_tasks=true"
+    return project, {
+        "Import": seconds(
+            lambda: client.post(
+                f"/api/projects/{project}/import", content=tasks, headers=as_json
+            ).raise_for_status()
+        ),
+        "Export traces": seconds(lambda: client.get(export).raise_for_status()),
+    }
+
+
 def measure(program: str, folder: Path, browser: Browser, count: int) -> dict[str, float]:
     secret, found = secrets.token_hex(16), {}
-    tasks = json.dumps([{"data": {"messages": one["messages"]}} for one in conversations(count)])
 
     def start() -> None:
-        with _running(program, folder, secret):
+        with running(program, folder, secret):
             pass
 
     start()
     found["Start again"] = seconds(start)
-    with _running(program, folder, secret) as client:
-        project = (
-            client.post("/api/projects", json={"title": "Timing", "label_config": _CONFIG})
-            .raise_for_status()
-            .json()["id"]
-        )
-        as_json = {"Content-Type": "application/json"}
-        found["Import"] = seconds(
-            lambda: client.post(
-                f"/api/projects/{project}/import", content=tasks, headers=as_json
-            ).raise_for_status()
-        )
-        found["Export traces"] = seconds(
-            lambda: client.get(
-                f"/api/projects/{project}/export?exportType=JSON&download_all_tasks=true"
-            ).raise_for_status()
-        )
+    with running(program, folder, secret) as client:
+        project, moving = time_moving(client, count)
+        found |= moving
 
         def search(attempt: int) -> None:
             rule = {

@@ -173,6 +173,20 @@ def test_fields_of_unknown_json_can_be_picked():
     assert told(trace) == ["user: Hi", "assistant: Yo"]
 
 
+def test_a_role_of_a_conversations_own_can_be_named(context):
+    content = jsonl({"messages": [{"role": "Patient", "content": "Ow"}, {"type": "ai", "content": "Where?"}]})
+    assert list(importing.preview(context, "d", [source(content)]).parts[0].speakers) == ["Patient"]
+    (trace,), _ = read_file(content, layout=Layout(roles=(("patient", "user"),)))
+    assert told(trace) == ["user: Ow", "assistant: Where?"]
+
+
+@pytest.mark.parametrize("depth", [600, 100_000])
+def test_a_span_that_is_nested_too_deeply_is_rejected(depth):
+    span = '{"span_id": "a", "root_span_id": "a", "input": ' + "[" * depth + "]" * depth + "}\n"
+    traces, (rejection,) = read_file(jsonl(*RECORDS) + span)
+    assert (len(traces), "nested too deeply" in rejection.reason) == (2, True)
+
+
 def test_messages_on_lines_of_their_own():
     call = {"role": "assistant", "tool_calls": [{"id": "c", "function": {"name": "f", "arguments": "{}"}}]}
     lines = [{"role": "user", "content": "Hi"}, call]
@@ -231,6 +245,7 @@ def test_a_conversation_from_another_workspace_goes_on_too(context):
 def test_turns_that_were_imported_apart_stay_apart(context):
     content = jsonl(turn("t1", 1, "a", "A"), turn("t2", 2, "b", "B"))
     assert load(context, content, join=False).changes == {"added": 2}
+    add(context, turn("t3", 3, "c", "C"))
     assert load(context, content).changes == {"unchanged": 2}
 
 

@@ -87,12 +87,14 @@ class Part:
                 continue
             try:
                 value = record.value if self.is_table else lifted(record.value, layout)
-                self._note_speakers(value)
+                if self.layout.role or self.layout.roles:
+                    self._note_speakers(value)
                 title, pieces = read(value, layout, from_table=self.is_table)
             except RecursionError:
                 yield Rejection(record.where, TOO_DEEP)
                 continue
             except ValueError as error:
+                self._note_speakers(record.value)  # One of them may be the cause.
                 yield Rejection(record.where, str(error), _shown(record.value))
                 continue
             self.formats[title] += 1
@@ -107,11 +109,9 @@ class Part:
         self.records, self.share_read = (), lambda: 1
 
     def _note_speakers(self, value: Any) -> None:
-        if self.layout.role and isinstance(value, dict):
+        if isinstance(value, dict) and self.layout.shape != "exchange":
             for item in objects(value.get(self.layout.messages)) if self.layout.messages else [value]:
-                if len(self.speakers) < _MOST_SPEAKERS and (
-                    name := as_text(item.get(self.layout.role)).strip()
-                ):
+                if len(self.speakers) < _MOST_SPEAKERS and (name := plain.speaker_of(item, self.layout.role)):
                     self.speakers[name[:100]] = None
 
 

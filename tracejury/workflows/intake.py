@@ -139,10 +139,10 @@ class Intake:
                     elif isinstance(piece := entry[1], Conversation):
                         yield part.name, entry[0], piece
                     elif isinstance(piece, Line):
-                        lines.add(piece.thread, (part.name, entry[0], piece))
+                        self._set_aside(lines, piece.thread, (part.name, entry[0], piece))
                         date_orders.add(is_day_first([piece.time]))
                     elif piece.trace_id:
-                        spans.add(piece.trace_id, (part.name, entry[0], piece))
+                        self._set_aside(spans, piece.trace_id, (part.name, entry[0], piece))
                     else:
                         self._summary.reject(_place(part.name, entry[0]), "The span has no trace id. Add it.")
                     if number % _PIECES_BETWEEN_TICKS == 0 and not self._tick(
@@ -159,6 +159,14 @@ class Intake:
         if is_empty:
             self._summary.reject(part.name, "The file holds no records. Choose another.")
         self._on_tick(shares[0] + shares[1] * part.share_read())
+
+    def _set_aside(
+        self, piles: Piles[tuple[str, str, Piece]], key: str, piece: tuple[str, str, Piece]
+    ) -> None:
+        try:
+            piles.add(key, piece)
+        except RecursionError:
+            self._summary.reject(_place(*piece[:2]), TOO_DEEP)
 
     def _tick(self, share: float) -> bool:
         """Whether to read on."""

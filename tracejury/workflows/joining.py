@@ -49,18 +49,14 @@ def join(
     shelf: Shelf, key: str, found: Sequence[Found], same_id: SameId, *, counts_from_one: bool
 ) -> list[tuple[Thread, Trace]]:
     """Place the conversations that these turns make. `counts_from_one` is about the import's ids."""
+    shelf.look_up([key, *(one.name for one in found)])
+    found = [one for one in found if not _stands_alone(shelf, one)]
     stored = imports.turns(shelf.db, shelf.dataset_id, key)
-    threads = [Thread(key, name, turns) for name, turns in stored.items()]
-    if not threads:
-        shelf.look_up([key, *(one.name for one in found)])
-        found = [one for one in found if not _stands_alone(shelf, one)]
-        threads = _came_whole(shelf, key)
+    threads = [Thread(key, name, turns) for name, turns in stored.items()] or _came_whole(shelf, key)
     for _, group in groupby(found, lambda one: one.part):
         of_file = list(group)
-        turns, is_local = (
-            _turns(of_file),
-            of_file[0].conversation.has_local_thread or (counts_from_one and key.isdigit()),
-        )
+        turns, first = _turns(of_file), of_file[0].conversation
+        is_local = first.has_local_thread or (counts_from_one and first.has_local_id and key.isdigit())
         fitting = [one for one in threads if same_id == "revise" or _continues(one, turns, is_local=is_local)]
         begun = [one for one in fitting if one.found]
         if begun[1:] and is_local:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tracejury.formats.dialects.parts import Part, Thought, result_text, tool_call, tool_result, without_blobs
+from tracejury.formats.dialects.parts import Part, Thought, tool_call, tool_result, without_blobs
 from tracejury.formats.values import as_text, dig, first, objects
 
 _BOOKKEEPING = ("type", "id", "call_id", "callId", "status", "name", "providerData")
@@ -39,4 +39,5 @@ def _built_in(kind: str, part: dict[str, Any], call_id: Any) -> list[Part]:
     call = tool_call(name, without_blobs(dig(part, "arguments") or asked), call_id)
     if (outcome := first(part, *_OUTCOMES)) is None:
         return [call]
-    return [call, tool_result(result_text(outcome), call_id, name, failed=part.get("error"))]
+    outcome = "[image]" if kind == "image_generation_call" else outcome
+    return [call, tool_result(outcome, call_id, name, failed=part.get("error"))]

@@ -25,7 +25,7 @@ _ATTACHMENTS = {
     **dict.fromkeys(["video", "video_url"], "[video]"),
     **dict.fromkeys(["file", "input_file", "document", "document_url", "blob", "uri", "binary"], "[file]"),
 }
-_BLOB = re.compile(r"[A-Za-z0-9+/]{1000,}={0,2}")
+_BLOB = re.compile(r'(base64,|"(?:data|bytes|b64_json|image)": ?")[A-Za-z0-9+/]{200,}={0,2}')
 
 
 class Thought(NamedTuple):
@@ -55,7 +55,7 @@ def attachment(kind: str, media_type: Any = None) -> str | None:
 
 
 def without_blobs(value: Any) -> str:
-    return _BLOB.sub("[binary data]", as_text(value))
+    return _BLOB.sub(r"\1[binary data]", as_text(value))
 
 
 def tool_call(name: Any, arguments: Any, call_id: Any = None) -> ToolCall:

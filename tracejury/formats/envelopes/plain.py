@@ -148,8 +148,10 @@ def _take_side(rest: dict[str, Any], name: str, role: Role) -> tuple[Message, ..
 
 def _items(item: Any, layout: Layout) -> Sequence[Any]:
     """An item of a conversation is a message, perhaps with field names of its own, or else an exchange."""
-    if layout.role or layout.text or layout.roles:
+    if layout.role or layout.text:
         return [_item(Fields(as_dict(item)), layout)]
+    if role := _chosen_role(speaker_of(item), layout):
+        return [item | {"role": role}]
     if isinstance(item, dict) and "role" not in item and not is_message(item):
         pair = resolve(Layout(), tuple(item), False)
         if pair.shape == "exchange":
@@ -233,11 +235,20 @@ def _line(fields: Fields, layout: Layout) -> Iterator[Piece]:
         yield line._replace(problem=str(error))
 
 
+def speaker_of(item: Any, field: str = "") -> str:
+    names = [fold(field) or field] if field else SPEAKER_FIELDS
+    speaker = Fields(item).get(*names) if isinstance(item, dict) else None
+    return as_text(dig(speaker, "role") or speaker).strip()
+
+
+def _chosen_role(speaker: str, layout: Layout) -> str:
+    return next((role for name, role in layout.roles if name.casefold() == speaker.casefold()), "")
+
+
 def _item(fields: Fields, layout: Layout) -> dict[str, Any]:
     """A row, or an item with field names of its own, as a chat message."""
-    speaker = fields.get(fold(layout.role) or layout.role) if layout.role else fields.get(*SPEAKER_FIELDS)
-    speaker = as_text(dig(speaker, "role") or speaker).strip() or ("" if layout.role else "user")
-    role = next((role for name, role in layout.roles if name.casefold() == speaker.casefold()), speaker)
+    speaker = speaker_of(fields.raw, layout.role) or ("" if layout.role else "user")
+    role = _chosen_role(speaker, layout) or speaker
     text = fields.get(fold(layout.text) or layout.text) if layout.text else fields.get(*TEXT_FIELDS)
     item = {
         name: decoded(fields.get(name)) if "call" in name else fields.get(name) for name in _MESSAGE_FIELDS
