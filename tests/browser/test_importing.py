@@ -1,0 +1,62 @@
+"""Importing and exporting through the pages."""
+
+import csv
+
+from playwright.sync_api import expect
+
+from tests.browser.actions import choose, go, press, settle
+from tests.support import chat, define, jsonl, rows
+
+TABLE = """Conversation,Speaker,Message,Resolved?
+1,Kunde,=Café ![x](http://example.invalid/x.png),Yes
+1,Bot,Voilà,
+2,Kunde,Hello,
+,Kunde,Lost,
+"""
+
+
+def test_a_windows_table_with_roles_and_labels_then_a_folder_of_turns(visit, server, context, tmp_path):
+    define(context, behaviors=[{"id": "fix", "definition": "The customer accepts the fix."}])
+    (tmp_path / "chats.csv").write_bytes(TABLE.encode("cp1252"))
+    page = visit(f"{server.url}/import")
+    page.locator("input[type=file]").set_input_files(tmp_path / "chats.csv")
+    choose(page, "Encoding", "Western European (Windows)")
+    expect(page.get_by_text("“Bot” is the")).to_be_visible()
+    page.get_by_role("combobox", name="Role", exact=True).first.click()
+    page.get_by_role("option", name="User").click()
+    expect(page.get_by_text("If imported: 2 added, 1 rejected.")).to_be_visible()
+    expect(page.locator(".tj-transcript").first).to_contain_text("Voilà")
+    settle(page)
+    page.get_by_text("Bring in labels").click()
+    page.get_by_role("combobox", name="Columns that hold labels").hover()  # Scrolling would close its list.
+    choose(page, "Columns that hold labels", "resolved")
+    page.keyboard.press("Escape")
+    choose(page, "Question", "Fix")
+    press(page, "Import 2 traces")
+    expect(page.get_by_text("Labels added: 1.")).to_be_visible()
+    with page.expect_download() as arriving:
+        press(page, "Download the rejected records")
+    assert "Lost" in arriving.value.path().read_text(encoding="utf-8")
+
+    (tmp_path / "chats").mkdir()
+    for number, texts in enumerate([("返金 🎉", "はい"), ("شكرا", "عفوا")]):
+        turn = chat(f"t{number}", *texts, session_id="s", timestamp=f"2026-01-0{number + 1}")
+        (tmp_path / "chats" / f"{9 - number}.jsonl").write_text(jsonl(turn))
+    page.get_by_text("Upload a whole folder").click()
+    settle(page)
+    page.locator("input[type=file]").set_input_files(tmp_path / "chats")
+    expect(page.get_by_text("Joined by conversation id: 2 traces make 1.")).to_be_visible()
+    press(page, "Import 1 trace")
+    expect(page.get_by_text("Imported into “chats”: 1 added.")).to_be_visible()
+    assert [row["label"] for row in rows(context, "labels", "chats")] == ["present"]
+
+    go(page, "Traces")
+    page.get_by_role("textbox", name="Search").fill("شكرا")
+    page.keyboard.press("Enter")
+    expect(page.locator(".tj-traces")).not_to_contain_text("Hello")
+    expect(page.locator(".tj-traces")).to_contain_text("返金 🎉")
+    press(page, "Export")
+    with page.expect_download() as arriving:
+        press(page, "Download review")
+    (row,) = csv.DictReader(arriving.value.path().open(encoding="utf-8-sig", newline=""))
+    assert row["text"] == "User: 返金 🎉\n\nAssistant: はい\n\nUser: شكرا\n\nAssistant: عفوا"
