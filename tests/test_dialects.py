@@ -191,6 +191,10 @@ def test_attachments_and_unknown_parts_leave_a_mark_but_no_data():
             {"inputs.query": "Hi", "inputs.response": "Yo", "outputs.fluency.score": 4},
             ["user: Hi", "assistant: Yo"],
         ),
+        (
+            {"prompt": "Hi", "reply": "Yo", "examples": [{"input": "a", "output": "b"}]},
+            ["user: Hi", "assistant: Yo"],
+        ),
         ({"turns": [{"user": "Hi", "bot": "Yo"}]}, ["user: Hi", "assistant: Yo"]),
         ({"chosen": "\n\nHuman: Hi\n\nAssistant: Yo", "rejected": "x"}, ["user: Hi", "assistant: Yo"]),
         (

@@ -126,6 +126,10 @@ ENVELOPES = {
     "phoenix csv": as_csv([phoenix_row(span) for span in each(flat_span)]),
     "langfuse download": {"trace": {"id": "t"}, "observations": each(observation)},
     "langfuse page": {"data": each(observation), "meta": {}},
+    "langfuse tables": {
+        "traces": [{"id": "t", "timestamp": iso(0), "bookmarked": False}],
+        "observations": each(observation),
+    },
     "langfuse csv": as_csv(each(observation)),
     "langsmith nested": each(langsmith_run)[0] | {"trace_id": "t", "child_runs": each(langsmith_run)[1:]},
     "braintrust": {"events": each(braintrust_span)},
@@ -279,6 +283,44 @@ def test_a_pipelines_prompts_are_not_the_persons_and_later_judges_stay_out():
         "assistant: Minus three.",
     ]
     assert trace.metadata["later_steps"] == [{"name": "judge", "output": "Excellent"}]
+
+
+@pytest.mark.parametrize(
+    "tools",
+    [
+        [("tool", "root", "tool", "execute_tool weather", 3, 4, {}, "Cold")],
+        [("tool", "root", "tool", "WeatherTool", 3, 4, {}, "Cold")],
+        [
+            ("all", "root", "tool", "tools", 3, 4, {}, {}),
+            ("tool", "all", "tool", "weather", 3, 4, {}, "Cold"),
+        ],
+        [RUN[2], ("again", "tool", "tool", "mcp.weather", 3, 4, {}, "Cold")],
+        [],
+    ],
+)
+def test_a_tools_run_appears_once_however_it_was_recorded(tools):
+    second = (*RUN[3][:6], [ASK, CALL, {"role": "tool", "content": "Cold"}], REPLY)
+    trace = only([flat_span(*one) for one in [*RUN[:2], *tools, second]])
+    assert (told(trace), pair_tool_results(trace.messages)) == (TOLD, {2: (1, 0)})
+
+
+def test_with_no_model_call_the_outer_steps_tell_it():
+    record = {
+        "id": "t",
+        "input": "Weather?",
+        "observations": [observation(*RUN[0]), observation(*RUN[2]) | {"input": "Oslo"}],
+    }
+    assert told(only(record)) == [TOLD[0], "assistant: weather(Oslo)", *TOLD[2:]]
+
+
+def test_what_stands_beside_a_spans_text_is_kept():
+    given, returned = {"question": "Weather?", "context": "A page"}, {"answer": "Cold", "sure": True}
+    trace = only([braintrust_span("a", "", "task", "eval", 0, 1, given, returned)])
+    assert (told(trace), trace.metadata["input"]) == (["user: Weather?", "assistant: Cold"], given)
+    assert (
+        told(only([flat_span("a", "", "llm", "m", 0, 1, [ASK], returned)]))[1]
+        == f"assistant: {json.dumps(returned)}"
+    )
 
 
 def test_spans_that_are_each_others_parents_end():

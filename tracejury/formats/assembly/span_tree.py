@@ -1,5 +1,6 @@
 """Sorts out a trace's spans: which are model calls, which are tools, and which ran inside a tool."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,9 +10,12 @@ from functools import cached_property
 from tracejury.domain.traces import Message
 from tracejury.formats.dialects.payloads import find_messages, is_blank, read_side, with_system
 from tracejury.formats.pieces import Span, SpanKind
-from tracejury.formats.values import decoded
+from tracejury.formats.values import as_text, decoded
 
 _TOOLS_LOOKED_BACK = 20
+_REPLY_FIELDS = frozenset(
+    {"generations", "choices", "text", "content", "completion", "tool_calls", "toolCalls"}
+)
 
 
 @dataclass(eq=False)
@@ -35,7 +39,11 @@ class Node:
 
     @cached_property
     def answered(self) -> tuple[Message, ...]:
-        return read_side(self.span.output, "assistant")
+        output = decoded(self.span.output)
+        is_structured = isinstance(output, dict) and len(output) > 1 and _REPLY_FIELDS.isdisjoint(output)
+        if self.kind == "model" and is_structured:  # The model's own JSON is its reply, whole.
+            return find_messages(output, "assistant") or (Message("assistant", as_text(output)),)
+        return read_side(output, "assistant")
 
 
 def build_tree(spans: Iterable[Span]) -> list[Node]:
@@ -127,17 +135,23 @@ def _is_a_call(span: Span) -> bool:
 
 
 def _settle_tools(nodes: list[Node]) -> None:
-    """An ordinary span is a tool if a model called it by name. A tool, too, can be recorded twice."""
+    """An ordinary span is a tool if a model called it by name. Tools are also wrapped, and recorded twice."""
     replies = (message for node in nodes if node.kind == "model" for message in node.answered)
     called = {call.name for message in replies for call in message.tool_calls}
     for node in nodes:
-        if node.kind == "step" and node.span.id and node.span.name in called:
+        if node.kind == "tool" and node.span.name not in called:  # Such as "execute_tool weather".
+            words = (word for word in reversed(re.split(r"[\s:./]+", node.span.name)) if word in called)
+            node.span = node.span._replace(name=next(words, node.span.name))
+        elif node.kind == "step" and node.span.id and node.span.name in called:
             node.kind = "tool"
-        if (
-            node.kind == "tool"
-            and node.parent
-            and (node.parent.kind, node.parent.span.name) == ("tool", node.span.name)
-        ):
+    for node in nodes:
+        outer = node.parent
+        if node.kind == "tool" and outer and outer.kind == "tool":
+            if outer.span.name == node.span.name:
+                node.kind = "step"
+            elif node.span.name in called and outer.span.name not in called and not outer.calls:
+                outer.kind = "step"
+        elif node.kind == "tool" and "(merged" in node.span.name:  # Google's ADK sums up parallel calls.
             node.kind = "step"
 
 

@@ -36,6 +36,12 @@ def from_spans(spans: Iterable[Span]) -> Conversation | None:
         messages = _around_calls(nodes, work, metadata)
     else:
         messages = _without_calls(nodes, work)
+    if outer := next((node.span for node in nodes if node.kind != "tool" and node.has_content), None):
+        metadata = (
+            _beside_text("input", outer.input, "user")
+            | _beside_text("output", outer.output, "assistant")
+            | metadata
+        )
     if not any(one.text.strip() or any(call.arguments for call in one.tool_calls) for one in messages):
         raise BadRecordError(NO_TEXT)
     trace = new_trace(nodes[0].span.trace_id, tuple(messages), metadata)
@@ -69,33 +75,34 @@ def _scores(span: Span) -> dict[str, Any]:
 
 def _without_calls(nodes: Sequence[Node], work: dict[Node | None, list[Node]]) -> list[Message]:
     """Each outermost step's input and output, with the tools and innermost steps between them."""
-    outermost: dict[Node, Node] = {}
+    outermost: dict[Node | None, Node] = {}
     inside: defaultdict[Node, list[Node]] = defaultdict(list)
     for node in nodes:
-        top = outermost.get(node.parent) if node.parent else None
-        if not top and (node.kind == "tool" or (node.kind == "step" and node.has_content)):
-            top = node
-        if top:
+        is_work = node.kind == "tool" or (node.kind == "step" and node.has_content)
+        if top := outermost.get(node.parent) or (node if is_work else None):
             outermost[node] = top
-            is_leaf = (
-                node.kind == "step" and not node.children and node.has_content and not _repeats(node, top)
-            )
-            inside[top] += [node] * (not node.owner and (node.kind == "tool" or is_leaf))
+            inside[top] += [node] * (is_work and not node.owner)
     history = History()
     for top, steps in inside.items():
-        is_tool = top.kind == "tool"
-        history.add(stamped(history.unseen(() if is_tool else top.asked), top.span.start))
-        answer = history.unseen(() if is_tool else top.answered)
+        # A trace's own record may lack what the step inside it has.
+        around = [node for node in steps if node.kind == "step" and (node is top or not top.span.id)]
+        asked = next((node.asked for node in around if node.asked), ())
+        answering = next((node for node in around if node.answered), None)
+        history.add(stamped(history.unseen(asked), top.span.start))
+        answer = history.unseen(answering.answered) if answering else []
         if not any(message.tool_calls for message in answer):
-            history.add_aside(Replay(work).of(sorted(steps, key=lambda node: node.span.start)))
+            between = [
+                node for node in steps if node.kind == "tool" or _is_inner_step(node, answering or top)
+            ]
+            history.add_aside(Replay(work).of(sorted(between, key=lambda node: node.span.start)))
         history.add(stamped(answer, top.span.end))
     return history.messages
 
 
-def _repeats(node: Node, top: Node) -> bool:
-    return (node.span.input, node.span.output) == (top.span.input, top.span.output) or bool(
-        find_messages(node.span.input, "user")
-    )
+def _is_inner_step(node: Node, outer: Node) -> bool:
+    """Not one that only passes the conversation along."""
+    repeats = decoded(node.span.output) == decoded(outer.span.output)
+    return not (node.children or repeats or find_messages(node.span.input, "user"))
 
 
 def _around_calls(
@@ -145,6 +152,15 @@ def _words(value: Any, role: Role) -> str:
 
 def _text(messages: Iterable[Message]) -> str:
     return "\n".join(message.text for message in messages if message.text)
+
+
+def _beside_text(name: str, value: Any, role: Role) -> dict[str, Any]:
+    """An object that holds more than the text that was taken from it, such as its context."""
+    value = decoded(value)
+    has_more = (
+        isinstance(value, dict) and len(value) > 1 and not value.keys() & {"args", "choices", "generations"}
+    )
+    return _as_metadata(name, value, role) if has_more and find_text(value, role) else {}
 
 
 def _as_metadata(name: str, value: Any, role: Role) -> dict[str, Any]:

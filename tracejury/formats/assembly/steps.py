@@ -37,10 +37,12 @@ class Replay:
 
     def _play_call(self, node: Node, waiting: list[Node]) -> None:
         history = self._history
-        new = history.unseen(node.asked)
-        reply = [
-            message for message in node.answered if message.text or message.tool_calls or message.reasoning
-        ]
+        asked, answered = node.asked, node.answered
+        if any(message.role == "user" for message in answered):  # Its output is the whole conversation.
+            end = len(answered) - (answered[-1].role == "assistant")
+            asked, answered = answered[:end], answered[end:]
+        new = history.unseen(asked)
+        reply = [message for message in answered if message.text or message.tool_calls or message.reasoning]
         if not (new or waiting) and reply and _same(history.messages[-len(reply) :], reply):
             return  # Two libraries recorded the same call.
         self._play_tools(waiting, new, node.span.start)
@@ -64,13 +66,28 @@ class Replay:
         uncalled = [tool for tool in uncalled if not _take_call(logged, tool)]
         # An agent that writes code calls its tools there, and is shown their results as chat.
         results = [text for tool in uncalled if len(text := self._result(tool).strip()) > 1]
-        if self._history.messages and any(_quotes(message, results) for message in new):
+        if self._open and any(_quotes(message, results) for message in new if message.role == "tool"):
+            uncalled = []  # They were called after all, under other names.
+        elif self._history.messages and any(_quotes(message, results) for message in new):
             new = [message for message in new if not (message.tool_calls or _quotes(message, results))]
+        new = [self._linked(message) for message in new]
         # Only what was said since the last reply is known to be of this moment.
         latest = next((at + 1 for at in reversed(range(len(new))) if new[at].role == "assistant"), 0)
         self._history.add(new[:latest] + stamped(new[latest:], moment))
         for tool in uncalled:
             self._history.add_aside(self._whole_step(tool))
+
+    def _linked(self, message: Message) -> Message:
+        """A result that has lost its id answers the first open call of its name."""
+        if message.role == "tool":
+            cited = [call for call in self._open if call.id == message.tool_call_id]
+            named = [
+                call for call in self._open if not message.tool_call_id and message.name in ("", call.name)
+            ]
+            if call := next(iter(cited or named), None):
+                self._open.remove(call)
+                return message._replace(tool_call_id=call.id)
+        return message
 
     def _whole_step(self, tool: Node) -> list[Message]:
         span, result = tool.span, self._result(tool)

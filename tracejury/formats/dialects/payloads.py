@@ -9,7 +9,18 @@ from tracejury.formats.values import Fields, as_dict, as_list, as_text, decoded,
 _SYSTEM_FIELDS = ("system", "instructions", "system_instruction", "system_prompt")
 _HISTORY_FIELDS = ("chat_history", "history", "message_history")
 _HOLDERS: dict[Role, tuple[str, ...]] = {
-    "user": ("messages", "contents", "input", "prompt", "message", "body", "request", "kwargs", "args"),
+    "user": (
+        "messages",
+        "contents",
+        "input",
+        "prompt",
+        "message",
+        "new_message",
+        "body",
+        "request",
+        "kwargs",
+        "args",
+    ),
     "assistant": (
         *("choices", "candidates", "generations", "output", "messages", "message", "delta", "content"),
         *("response", "body", "result", "update"),

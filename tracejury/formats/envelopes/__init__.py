@@ -4,8 +4,9 @@ An envelope is a module with a `TITLE`, `SIGNS` and `read`. A record may be its 
 fields of one of the signs, by folded name. `read` returns None if, on a closer look, it is not.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any, Protocol
 
 from tracejury.formats.envelopes import (
@@ -49,10 +50,8 @@ ENVELOPES: tuple[Envelope, ...] = (
 )
 
 # Under these names, an API's page or a download lists its records.
-_LIST_FIELDS = frozenset(
-    {"traces", "conversations", "data", "records", "items", "results", "rows"}
-    | {"events", "runs", "spans", "observations", "logs", "examples", "tasks", "sessions", "threads"}
-)
+_PAGE_FIELDS = frozenset({"traces", "conversations", "data", "records", "items", "results", "rows"})
+_LIST_FIELDS = _PAGE_FIELDS | {"events", "runs", "spans", "observations", "logs", "examples", "sessions"}
 
 
 def read_record(value: Any, layout: Layout, *, from_table: bool = False) -> tuple[str, Sequence[Piece]]:
@@ -92,16 +91,17 @@ def unwrapped(record: Record, layout: Layout) -> Iterable[Record]:
         return (record,)
     if candidates(tuple(value)) and not isinstance(value.get("data"), list):
         return (record,)
-    stands_alone = plain.holds_conversation(value, layout)
     lists = {name: items for name, items in value.items() if items and isinstance(items, list)}
-    usual = [items for name, items in lists.items() if fold(name) in _LIST_FIELDS]
-    for items in usual if stands_alone else lists.values():
-        if isinstance(items[0], dict) and (
-            plain.holds_conversation(items[0], layout) or candidates(tuple(items[0]))
-        ):
-            return _items(record.where, items)
-    return _items(record.where, usual[0]) if usual and not stands_alone else (record,)
+    usual = [name for name in lists if fold(name) in _LIST_FIELDS]
+    if plain.holds_conversation(value, layout):  # Its lists are its own, unless they are clearly the records.
+        names = [name for name in usual if fold(name) in _PAGE_FIELDS and _is_record(lists[name][0], layout)]
+    else:
+        # With an id, it is more likely one conversation, whose list is its turns.
+        possible = usual if "id" in value and not layout.shape else lists
+        names = [name for name in possible if _is_record(lists[name][0], layout)] or usual[:1]
+    items = enumerate(chain.from_iterable(lists[name] for name in names), start=1)
+    return (Record(f"{record.where}, item {number}", item) for number, item in items) if names else (record,)
 
 
-def _items(where: str, items: list[Any]) -> Iterator[Record]:
-    return (Record(f"{where}, item {number}", item) for number, item in enumerate(items, start=1))
+def _is_record(item: Any, layout: Layout) -> bool:
+    return isinstance(item, dict) and bool(plain.holds_conversation(item, layout) or candidates(tuple(item)))
