@@ -24,8 +24,8 @@ def is_parquet(file: IO[bytes]) -> bool:
 
 
 def read_parquet(file: IO[bytes]) -> tuple[list[str], Rows]:
-    import pyarrow as pa  # type: ignore[import-untyped]
-    import pyarrow.parquet as pq  # type: ignore[import-untyped]
+    import pyarrow as pa
+    import pyarrow.parquet as pq
 
     damage = (pa.ArrowException, OSError, ValueError, OverflowError, KeyError)
     try:
