@@ -37,7 +37,7 @@ def _check(results: list[Result], truths: list[float], scale: tuple[int, int]) -
 
 def against_people(scorer: LocalScorer) -> Checked:
     with Path(__file__).with_name("rubric_checks.yaml").open("rb") as file:
-        rubrics = {rubric.id: rubric for rubric in read_definitions(file).rubrics}
+        rubrics = {rubric.id: rubric for rubric in read_definitions(file, file.name).rubrics}
     checked, correlations = [], []
     print(f"{'Spearman with people':24} checks  description alone")
     for task in shared_tasks("rubric"):
