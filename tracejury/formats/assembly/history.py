@@ -29,6 +29,7 @@ class History:
     def __init__(self) -> None:
         self.messages: list[Message] = []
         self._roles: list[str] = []
+        self._results_from = [0]  # For each position, where the tool results just before it start.
         self._positions: defaultdict[Hashable, list[int]] = defaultdict(list)
         self._system_prompts: set[str] = set()
 
@@ -41,6 +42,7 @@ class History:
             for key in _keys(message, stored=True):
                 self._positions[key].append(len(self._roles))
             self._roles.append(message.role)
+            self._results_from.append(self._results_from[-1] if message.role == "tool" else len(self._roles))
 
     def add_aside(self, messages: Iterable[Message]) -> None:
         """Steps that no later call will repeat."""
@@ -93,9 +95,7 @@ class History:
         start = position
         # Parallel calls come back in any order, and some logs give each call a message of its own.
         if message.tool_call_id or any(call.id for call in message.tool_calls):
-            while start and self._roles[start - 1] == "tool":
-                start -= 1
-            start -= bool(message.tool_calls)
+            start = self._results_from[position] - bool(message.tool_calls)
         for key in _keys(message):
             positions = self._positions.get(key, [])
             if (at := bisect_left(positions, start)) < len(positions):

@@ -1,6 +1,7 @@
 """Plays model calls and tool spans back in order, so that each message, call and result appears once."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
 
 from tracejury.domain.traces import Message, ToolCall
 from tracejury.formats.assembly.history import History, arguments_key, last_user_position
@@ -80,11 +81,11 @@ class Replay:
     def _linked(self, message: Message) -> Message:
         """A result that has lost its id answers the first open call of its name."""
         if message.role == "tool":
-            cited = [call for call in self._open if call.id == message.tool_call_id]
-            named = [
+            cited = (call for call in self._open if call.id == message.tool_call_id)
+            named = (
                 call for call in self._open if not message.tool_call_id and message.name in ("", call.name)
-            ]
-            if call := next(iter(cited or named), None):
+            )
+            if call := next(chain(cited, named), None):
                 self._open.remove(call)
                 return message._replace(tool_call_id=call.id)
         return message
@@ -153,20 +154,23 @@ def _take_call(calls: list[ToolCall], tool: Node) -> ToolCall | None:
     """By id, or else by name and arguments, or else by name and order."""
     span = tool.span
     call_id = span.call_id or dig(decoded(span.output), "output", "tool_call_id")
-    named = [call for call in calls if call.name == span.name]
-    cited = [call for call in calls if call_id and call.id == call_id]
-    arguments = arguments_key(_arguments(tool)) if len(named) > 1 else None
-    alike = [call for call in named if arguments and arguments_key(call.arguments) == arguments]
-    if call := next(iter(cited or alike or named), None):
+    arguments = arguments_key(_arguments(tool)) if calls[1:] else ""
+    cited = (call for call in calls if call.id == call_id) if call_id else ()
+    alike = (call for call in calls if call.name == span.name and arguments_key(call.arguments) == arguments)
+    named = (call for call in calls if call.name == span.name)
+    if call := next(chain(cited, alike, named), None):
         calls.remove(call)
     return call
 
 
 def _take_echo(new: list[Message], call: ToolCall) -> Message | None:
     """The result as the model was shown it, which is the one that counts."""
-    results = [message for message in new if message.role == "tool"]
-    cited = [message for message in results if call.id and message.tool_call_id == call.id]
-    unnamed = [one for one in results if not (call.id and one.tool_call_id) and one.name in ("", call.name)]
-    if echo := next(iter(cited or unnamed), None):
+    cited = (one for one in new if call.id and one.tool_call_id == call.id)
+    unnamed = (
+        one
+        for one in new
+        if one.role == "tool" and not (call.id and one.tool_call_id) and one.name in ("", call.name)
+    )
+    if echo := next(chain(cited, unnamed), None):
         new.remove(echo)
     return echo

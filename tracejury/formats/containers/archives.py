@@ -2,10 +2,11 @@
 
 import gzip
 import lzma
+import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PurePosixPath
 from typing import IO
@@ -57,24 +58,26 @@ def is_data_file(path: str) -> bool:
 
 
 def decompress(file: IO[bytes]) -> IO[bytes]:
-    packed = size_of(file)
-    with damage_refused():
-        stream = gzip.open(file) if starts_with(file, _GZIP) else zstd.open(file)  # noqa: SIM115
-        return _copy(iter(lambda: stream.read(_CHUNK_BYTES), b""), packed)
+    """Readers look at a file more than once, which a stream does not allow, so this makes a copy."""
+    copy = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
+    with _damage_refused(), gzip.open(file) if starts_with(file, _GZIP) else zstd.open(file) as stream:
+        while chunk := stream.read(_CHUNK_BYTES):
+            copy.write(chunk)
+            _check_size(copy.tell(), file.tell())
+    return copy
 
 
 class Archive:
     """A zip file. Nothing in it is ever written under its own name."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._packed = size_of(file)
-        with damage_refused():
+        with _damage_refused():
             self._zip = zipfile.ZipFile(file)
         entries = self._zip.infolist()
         if len(entries) > MAX_ARCHIVE_ENTRIES:
             raise TraceJuryError(f"It holds over {MAX_ARCHIVE_ENTRIES:,} files. Split it.")
         self.unpacked_bytes = sum(entry.file_size for entry in entries)
-        _check_size(self.unpacked_bytes, self._packed)
+        _check_size(self.unpacked_bytes, size_of(file))
         self.names = sorted({entry.filename for entry in entries if not entry.filename.endswith("/")})
 
     @property
@@ -82,27 +85,21 @@ class Archive:
         return "[Content_Types].xml" in self.names
 
     def open(self, name: str) -> IO[bytes]:
-        with damage_refused(), self._zip.open(name) as stream:
-            return _copy(iter(lambda: stream.read(_CHUNK_BYTES), b""), self._packed)
+        """zipfile gives no more than the size that was declared, and so checked."""
+        copy = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
+        with _damage_refused(), self._zip.open(name) as stream:
+            shutil.copyfileobj(stream, copy, _CHUNK_BYTES)
+        return copy
 
 
 @contextmanager
-def damage_refused() -> Iterator[None]:
+def _damage_refused() -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:
         raise TraceJuryError(
             f"It cannot be unpacked ({str(error)[:200]}). Download it again, or unpack it yourself."
         ) from error
-
-
-def _copy(chunks: Iterable[bytes], packed: int) -> IO[bytes]:
-    """Readers look at a file more than once, which a stream does not allow."""
-    copy = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
-    for chunk in chunks:
-        copy.write(chunk)
-        _check_size(copy.tell(), packed)
-    return copy
 
 
 def _check_size(unpacked: int, packed: int) -> None:
