@@ -323,6 +323,19 @@ def test_what_stands_beside_a_spans_text_is_kept():
     )
 
 
+@pytest.mark.parametrize(
+    ("returned", "written", "final"),
+    [
+        (None, "Oslo", "It is cold."),
+        (None, "Wear a coat today.", "Wear a coat today."),
+        ({"raw": "Coat", "n": 1}, "Coat", "Coat"),
+    ],
+)
+def test_the_last_call_is_not_always_the_one_that_answers(returned, written, final):
+    run = [(*RUN[0][:6], None, returned), *RUN[1:], ("more", "root", "llm", "m", 7, 8, "Go on", written)]
+    assert only([flat_span(*one) for one in run]).messages[-1].text == final
+
+
 def test_spans_that_are_each_others_parents_end():
     run = [("a", "b", "llm", "m", 0, 1, [ASK], REPLY), ("b", "a", "chain", "m", 0, 1, None, None)]
     assert told(only([flat_span(*one) for one in run])) == [TOLD[0], TOLD[3]]

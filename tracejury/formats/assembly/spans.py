@@ -13,12 +13,13 @@ from tracejury.formats.dates import moment_text
 from tracejury.formats.dialects.payloads import find_messages, find_text, is_blank, read_side
 from tracejury.formats.pieces import Conversation, Span, new_trace
 from tracejury.formats.records import BadRecordError
-from tracejury.formats.values import decoded, filled
+from tracejury.formats.values import as_dict, as_text, decoded, filled
 
 NO_TEXT = (
     "The trace's spans hold no message text. Switch on content capture where they are recorded (in "
     "OpenTelemetry, OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT), and export them again."
 )
+_LONGEST_TITLE = 100
 _QUESTION_MARK = "[the user's message]"
 
 
@@ -45,7 +46,7 @@ def from_spans(spans: Iterable[Span]) -> Conversation | None:
     if not any(one.text.strip() or any(call.arguments for call in one.tool_calls) for one in messages):
         raise BadRecordError(NO_TEXT)
     trace = new_trace(nodes[0].span.trace_id, tuple(messages), metadata)
-    return Conversation(trace, metadata.get("conversation_id", ""), metadata.get("time", ""))
+    return Conversation(trace, _thread(nodes), as_text(metadata.get("time")))
 
 
 def _metadata(nodes: Sequence[Node]) -> dict[str, Any]:
@@ -63,9 +64,13 @@ def _metadata(nodes: Sequence[Node]) -> dict[str, Any]:
         time=moment_text(start),
         seconds=round((end - start) / 1e9, 3) if 0 < start < end else None,
         model=", ".join(models),
-        conversation_id=next((span.thread for span in spans if span.thread), ""),
+        conversation_id=_thread(nodes),
         error=root.error or outermost.error,
     )
+
+
+def _thread(nodes: Sequence[Node]) -> str:
+    return next((node.span.thread for node in nodes if node.span.thread), "")
 
 
 def _scores(span: Span) -> dict[str, Any]:
@@ -116,7 +121,7 @@ def _around_calls(
     answer = _words(returned.span.output, "assistant") if returned else ""
 
     calls = [node for node in work[None] if node.kind == "model"]
-    main = _main_calls(calls, answer)
+    main = _main_calls(calls, answer or _quoted_reply(calls, returned))
     last = max(position for position, call in enumerate(calls) if call in main)
     later = set(calls[last + 1 :])
     if later:  # Titles, summaries and judges' verdicts, which the person never saw.
@@ -170,6 +175,14 @@ def _as_metadata(name: str, value: Any, role: Role) -> dict[str, Any]:
     return {} if is_wrapper or find_messages(value, role) else {name: value}
 
 
+def _quoted_reply(calls: Sequence[Node], returned: Node | None) -> str:
+    """The last reply that a program's own result has as one of its values."""
+    values = {
+        value for value in as_dict(returned and returned.span.output).values() if isinstance(value, str)
+    }
+    return next((text for call in reversed(calls) if (text := _text(call.answered)) in values), "")
+
+
 def _main_calls(calls: Sequence[Node], answer: str) -> set[Node]:
     """Calls that share a history or a system prompt are one strand. Not every strand talks to the person."""
     strands: list[list[Node]] = []
@@ -193,8 +206,13 @@ def _main_calls(calls: Sequence[Node], answer: str) -> set[Node]:
     ]
     exact = [one for one in answering if any(wanted == squeezed(_text(call.answered)) for call in one)]
     dialogues = list(filter(is_dialogue, strands))
-    if not answering and not (dialogues and _text(dialogues[-1][-1].answered)):
-        return set(calls)
+    if not answering:
+        # With nothing to say what the person saw, only a short afterthought, such as a title, is set aside.
+        reply, last = _text(dialogues[-1][-1].answered) if dialogues else "", calls[-1]
+        if not reply or (
+            last not in dialogues[-1] and len(_text(last.answered)) >= min(len(reply), _LONGEST_TITLE)
+        ):
+            return set(calls)
     return {call for strand in dialogues + (exact or answering)[-1:] for call in strand}
 
 
