@@ -138,6 +138,7 @@ def _report(context: Context, summary: Summary, noun: str, rejected: Path | None
     help="For an id that the dataset has with other content. auto revises, unless it is a reused row number.",
 )
 @_reading_options
+@_fewer_collections()
 @in_workspace
 def import_traces(
     context: Context, files: tuple[Path, ...], dataset: str, preview: bool, **given: Any
@@ -146,7 +147,7 @@ def import_traces(
     from tracejury.workflows import importing
 
     options = _options(given)
-    with _fewer_collections(), ExitStack() as stack:
+    with ExitStack() as stack:
         sources = [
             (click.format_filename(path.resolve(), shorten=True), path)
             if path.is_file() or path.is_dir()
@@ -230,6 +231,7 @@ def import_labels(context: Context, file: IO[bytes], dataset: str, **given: Any)
 @click.option(
     "--show", default="", metavar="VERDICT", help="Only traces scored so; or failed, unscored, labelled."
 )
+@_fewer_collections()
 @in_workspace
 def export(
     context: Context,

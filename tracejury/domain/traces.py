@@ -70,7 +70,7 @@ class Trace:
     @property
     def untimed_json(self) -> str:
         """Times are no part of a revision: the same words, logged with or without them, are one trace."""
-        if any(message.time for message in self.messages):
+        if '"time":' in self.messages_json:  # In a text, its quotes would be escaped.
             return _messages_json(message._replace(time="") for message in self.messages)
         return self.messages_json
 

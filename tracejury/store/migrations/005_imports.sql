@@ -17,3 +17,6 @@ CREATE INDEX turns_by_thread ON turns (thread);
 
 -- The columns that someone chose for files with these columns.
 CREATE TABLE layouts (signature TEXT PRIMARY KEY, layout TEXT NOT NULL) WITHOUT ROWID;
+
+-- Merging the search index less eagerly takes an eighth off the time to store an import.
+INSERT INTO revision_search (revision_search, rank) VALUES ('automerge', 16);
