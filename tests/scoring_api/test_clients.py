@@ -173,7 +173,7 @@ def test_our_own_clients_get_the_local_scorers_answers(context, url, kind):
     assert served == direct
 
 
-def test_calls_that_share_a_batch_get_their_own_answers_during_a_run(context, api):
+def test_concurrent_calls_get_their_own_answers_during_a_run(context, api):
     add(context, *(chat(f"t{n}", f"Order {n} is late.", f"It comes on day {n}.") for n in range(2000)))
     define(context, behaviors=[{"id": "sorry", "definition": APOLOGY}])
     started = runs.start(context, planning.plan(context, "d"))

@@ -6,6 +6,7 @@ import os
 import queue
 import sys
 import threading
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TextIO
@@ -33,7 +34,11 @@ class Model:
 
     def entail(self, sequences: list[list[int]]) -> list[tuple[float, str]]:
         """Each one's entailment, and its first token's state as 16-bit floats in base 64."""
-        return list(self._threads.map(self._entail_one, sequences))
+        return list(self.begin(sequences))
+
+    def begin(self, sequences: list[list[int]]) -> Iterator[tuple[float, str]]:
+        """The same without waiting: they are queued now, behind any begun before."""
+        return self._threads.map(self._entail_one, sequences)
 
     def _entail_one(self, token_ids: list[int]) -> tuple[float, str]:
         if not hasattr(self._requests, "request"):
@@ -66,8 +71,15 @@ def _serve(inbox: "queue.Queue[str]", replies: TextIO) -> None:
         send(loading=str(folder))
         model = best_model(lambda device: Model(folder, device), devices())
         send(streams=model.streams, device=model.device)
+        begun: queue.Queue[Iterator[tuple[float, str]]] = queue.Queue()
+
+        def begin_each() -> None:
+            while True:
+                begun.put(model.begin(json.loads(inbox.get())))
+
+        threading.Thread(target=begin_each, daemon=True).start()
         while True:
-            send(passes=model.entail(json.loads(inbox.get())))
+            send(passes=list(begun.get()))
     except TraceJuryError as error:
         send(error=str(error))
     except Exception as error:

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -39,11 +39,6 @@ class Pass(NamedTuple):
         return math.log(share / (1 - share))
 
 
-class _Group(NamedTuple):
-    sequences: set[Tokens]
-    passes: dict[Tokens, Pass]
-
-
 class ModelProcess:
     def __init__(self, profile: ScorerProfile) -> None:
         self.status = _IDLE
@@ -54,7 +49,8 @@ class ModelProcess:
         self._turns = threading.Condition()
         self._busy = False
         self._urgent_callers = 0
-        self._gathering: dict[bool, _Group] = {}
+        self._last_read = threading.Event()
+        self._last_read.set()
         self._tokenizer: Any = None
         self._remembered: dict[Tokens, Pass] = {}
 
@@ -74,8 +70,7 @@ class ModelProcess:
         passes = {one: known for one in wanted if (known := self._remembered.get(one))}
         with self.precedence(urgent):
             for batch in self._batches(sorted(wanted - passes.keys(), key=len, reverse=True)):
-                shared = self._with_others(batch, urgent)
-                passes |= {one: shared[one] for one in batch}
+                passes.update(zip(batch, self._run(batch, urgent), strict=True))
         with self._turns:
             for sequence, made in passes.items():  # The dict's order is that of last use.
                 self._remembered.pop(sequence, None)
@@ -93,26 +88,30 @@ class ModelProcess:
             with suppress(OSError), child:  # Leaving the block closes the pipes and waits.
                 pass
 
-    def _with_others(self, batch: list[Tokens], urgent: bool) -> dict[Tokens, Pass]:
-        """All who wait for a turn go in one: a single caller's few sequences would leave cores idle."""
-        with ExitStack() as turn:
-            with self._turns:
-                group = self._gathering.setdefault(urgent, _Group(set(), {}))
-                group.sequences.update(batch)
-                self._turns.wait_for(lambda: group.passes or self._is_free(urgent))
-                if group.passes:
-                    return group.passes
-                if self._gathering.get(urgent) is group:  # It is not, if an earlier try has failed.
-                    del self._gathering[urgent]
-                turn.enter_context(self._turn(urgent))
-            self._start()
-            self._send(json.dumps(ordered := sorted(group.sequences, key=len, reverse=True)))
-            made = [Pass(chance, base64.b64decode(state)) for chance, state in self._receive()["passes"]]
-            group.passes.update(dict(zip(ordered, made, strict=True)))
-        return group.passes
+    def _run(self, batch: list[Tokens], urgent: bool) -> list[Pass]:
+        """A turn lasts only while sending, so that several callers' small batches keep every core busy.
 
-    def _is_free(self, urgent: bool) -> bool:
-        return not self._busy and (urgent or not self._urgent_callers)
+        Replies come in the order sent, and each caller reads its own once the one before has been read.
+        """
+        with self._turn(urgent):
+            self._start()
+            self._send(json.dumps(batch))
+            child, earlier_read = self._child, self._last_read
+            self._last_read = read = threading.Event()
+        try:
+            earlier_read.wait()
+            return [Pass(chance, base64.b64decode(state)) for chance, state in _receive(child)["passes"]]
+        except BaseException as error:
+            if self._child is child:
+                self._give_up(error)
+            raise
+        finally:
+            read.set()
+
+    def _give_up(self, error: BaseException) -> None:
+        self.close()  # An unread reply would be taken for the answer to the next batch.
+        if isinstance(error, ScorerUnavailableError):
+            self.status = ScorerStatus("unavailable", str(error))
 
     def _batches(self, sequences: list[Tokens]) -> Iterator[list[Tokens]]:
         batch: list[Tokens] = []
@@ -140,14 +139,12 @@ class ModelProcess:
     @contextmanager
     def _turn(self, urgent: bool) -> Iterator[None]:
         with self._turns:
-            self._turns.wait_for(lambda: self._is_free(urgent))
+            self._turns.wait_for(lambda: not self._busy and (urgent or not self._urgent_callers))
             self._busy = True
         try:
             yield
         except BaseException as error:
-            self.close()  # An unread reply would be taken for the answer to the next batch.
-            if isinstance(error, ScorerUnavailableError):
-                self.status = ScorerStatus("unavailable", str(error))
+            self._give_up(error)
             raise
         finally:
             with self._turns:
@@ -174,7 +171,7 @@ class ModelProcess:
             env=os.environ | _child_environment(),
         )
         self._send(json.dumps(self._profile.model_dump()))
-        while "streams" not in (message := self._receive()):
+        while "streams" not in (message := _receive(self._child)):
             if "loading" in message:
                 self._folder, self.status = Path(message["loading"]), _LOADING
             elif total := message["total"]:
@@ -190,19 +187,20 @@ class ModelProcess:
             if child and child.stdin:
                 print(line, file=child.stdin, flush=True)
 
-    def _receive(self) -> dict[str, Any]:
-        child, line = self._child, ""
-        with suppress(OSError, ValueError):
-            line = child.stdout.readline() if child and child.stdout else ""
-        if not line.endswith("\n"):
-            raise ScorerUnavailableError(
-                "The model's process ended unexpectedly. It needs about 2 GB of free memory. "
-                "Try again: finished results are kept."
-            )
-        message: dict[str, Any] = json.loads(line)
-        if "error" in message:
-            raise ScorerUnavailableError(message["error"])
-        return message
+
+def _receive(child: "subprocess.Popen[str] | None") -> dict[str, Any]:
+    line = ""
+    with suppress(OSError, ValueError):
+        line = child.stdout.readline() if child and child.stdout else ""
+    if not line.endswith("\n"):
+        raise ScorerUnavailableError(
+            "The model's process ended unexpectedly. It needs about 2 GB of free memory. "
+            "Try again: finished results are kept."
+        )
+    message: dict[str, Any] = json.loads(line)
+    if "error" in message:
+        raise ScorerUnavailableError(message["error"])
+    return message
 
 
 def _child_environment() -> dict[str, str]:
