@@ -18,20 +18,18 @@ Value = TypeVar("Value")
 
 class _OnDisk:
     _SCHEMA = ""
+    _is_used = False
 
     @cached_property
     def _db(self) -> sqlite3.Connection:
         db = sqlite3.connect("", check_same_thread=False)
         db.executescript(f"PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000; {self._SCHEMA}")
+        self._is_used = True
         return db
-
-    @property
-    def _is_used(self) -> bool:
-        return "_db" in vars(self)
 
     def close(self) -> None:
         if self._is_used:
-            vars(self).pop("_db").close()
+            self._db.close()
 
 
 @contextmanager

@@ -76,7 +76,8 @@ def indexed_text(trace: Trace) -> str:
     for message in trace.messages:
         if message.role != "system":
             parts.append(message.text)
-            parts += (f"{call.name} {call.arguments}" for call in message.tool_calls)
+            for call in message.tool_calls:
+                parts.append(f"{call.name} {call.arguments}")
     return _spaced("\n".join(parts))
 
 

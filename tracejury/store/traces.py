@@ -77,11 +77,16 @@ def classify(known: dict[str, set[str]], trace: Trace) -> str:
     return change
 
 
+_ADD_TRACE = "INSERT INTO traces (id, dataset_id, name, revision_id) VALUES (?, ?, ?, ?)"
+
+
 def save(db: Connection, dataset_id: int, batch: Sequence[Trace], source: str) -> Counter[str]:
     """Store traces, and count them as added, revised or unchanged."""
     known, now = known_hashes(db, dataset_id, [trace.id for trace in batch]), timestamp()
     revision_id = scalar(db, "SELECT coalesce(max(id), 0) FROM revisions")
+    last_trace_id = scalar(db, "SELECT coalesce(max(id), 0) FROM traces")
     changes: Counter[str] = Counter()
+    added: list[tuple[int, int, str, int]] = []
     revisions, bodies, texts = [], [], []
     for trace in batch:
         change = classify(known, trace)
@@ -90,14 +95,17 @@ def save(db: Connection, dataset_id: int, batch: Sequence[Trace], source: str) -
             continue
         revision_id += 1
         if change == "added":
-            sql = "INSERT INTO traces (dataset_id, name, revision_id) VALUES (?, ?, ?)"
-            trace_id = db.execute(sql, (dataset_id, trace.id, revision_id)).lastrowid
+            trace_id = last_trace_id = last_trace_id + 1
+            added.append((trace_id, dataset_id, trace.id, revision_id))
         else:
+            db.executemany(_ADD_TRACE, added)  # It may be a revision of one of these.
+            added.clear()
             trace_id = _supersede(db, dataset_id, trace.id, revision_id)
         summary = (trace.opening(), len(trace.messages), ending(trace))
         revisions.append((revision_id, trace_id, trace.revision, *summary, source, now))
         bodies.append((revision_id, trace.messages_json, trace.metadata_json))
         texts.append((revision_id, indexed_text(trace)))
+    db.executemany(_ADD_TRACE, added)
     db.executemany("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", revisions)
     db.executemany("INSERT INTO revision_bodies VALUES (?, ?, ?)", bodies)
     db.executemany("INSERT INTO revision_search (rowid, text) VALUES (?, ?)", texts)
