@@ -13,7 +13,8 @@ from tracejury.workflows.bench import Bench
 from tracejury.workflows.drafts import Draft
 from tracejury.workflows.previews import Preview
 
-_REFRESH_SECONDS = 0.3
+# Each redraw takes time from the model, so the first answer is waited for and the rest are polled slowly.
+_FIRST_ANSWER_SECONDS, _REFRESH_SECONDS = 2.0, 0.6
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,8 @@ def watch(slot: str, fresh: Preview, draw: Callable[[Preview], None], *, starts:
 
 def _offer(slot: str, preview: Preview, starts: bool) -> None:
     if (price := preview.price()) is None and starts:
-        preview.start()
+        with st.spinner("Scoring"):
+            preview.start().wait_for_first(_FIRST_ANSWER_SECONDS)
         return
     if price:
         markup.notice(f"This takes {price}. {preview.named.profile.what_leaves}", "warning")

@@ -25,6 +25,7 @@ class Preview:
         self._found = dict(self._known())
         self._thread = threading.Thread(target=self._run, name="tracejury-preview", daemon=True)
         self._abandoned = False
+        self._has_news = threading.Event()
 
     @property
     def missing(self) -> list[tuple[int, str]]:
@@ -77,6 +78,10 @@ class Preview:
             raise self.error
         return not self.is_running
 
+    def wait_for_first(self, seconds: float) -> None:
+        if self.is_running:
+            self._has_news.wait(seconds)
+
     def abandon(self) -> None:
         """What the scorer has in hand is finished, and kept."""
         self._abandoned = True
@@ -107,7 +112,10 @@ class Preview:
                 with database.write() as db:
                     drafts.keep_answers(db, self.named.scorer.fingerprint, found)
                 self._found = self._found | found  # Replaced, because another thread may be reading it.
+                if pairs[0] in found:
+                    self._has_news.set()
         except Exception as error:
             self.error = error
         finally:
+            self._has_news.set()
             database.close()
