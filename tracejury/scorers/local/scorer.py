@@ -107,8 +107,9 @@ class LocalScorer:
                     break
                 advance(taken[0], self._answer(taken[1]), None)
 
-        while True:
-            with self.process.precedence(urgent):  # Or a run would get a turn between any two rounds.
+        # Held across yields too, or a run would get a whole batch after each of a draft's answers.
+        with self.process.precedence(urgent):
+            while True:
                 while not finished:
                     start_more()
                     if not jobs and not finished:
@@ -117,8 +118,8 @@ class LocalScorer:
                     made = self.process.entail(wanted, urgent=urgent)
                     for position, job in list(jobs.items()):
                         advance(position, job.steps, [made[one] for one in job.wanted])
-            yield dict(finished)
-            finished.clear()
+                yield dict(finished)
+                finished.clear()
 
     def score(self, requests: Sequence[Request], *, urgent: bool = False) -> list[list[Result]]:
         found = {at: results for some in self.stream(requests, urgent=urgent) for at, results in some.items()}
