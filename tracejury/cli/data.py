@@ -60,9 +60,7 @@ def _reading_options(command: Command) -> Command:
     for option in reversed(
         [
             *(
-                click.option(
-                    f"--{name}-column", f"--{name}-field", name, default="", metavar="NAME", help=words
-                )
+                click.option(f"--{name}-column", name, default="", metavar="NAME", help=words)
                 for name, words in _COLUMNS.items()
             ),
             _pairs_option(
