@@ -5,7 +5,6 @@ Run it with `uv run --with ppi-python`.
 
 import tempfile
 from contextlib import closing
-from pathlib import Path
 from statistics import geometric_mean
 
 import click
@@ -115,10 +114,8 @@ def overall(found):
 
 
 @click.command(help=__doc__)
-@click.option("--cache", type=click.Path(path_type=Path), help="Keep the model's passes in this file.")
-def main(cache: Path | None) -> None:
-    if cache:
-        tasks.cache_passes(cache)
+@tasks.cache_option
+def main() -> None:
     with closing(tasks.local_scorer()) as scorer:
         pools = {
             task.id: ([one.value for one in task.score(scorer)], np.array(task.labels) == "present")

@@ -76,10 +76,8 @@ def rubric_case(scorer, task, rubric):
 
 
 @click.command(help=__doc__)
-@click.option("--cache", type=click.Path(path_type=Path), help="Keep the model's passes in this file.")
-def main(cache: Path | None) -> None:
-    if cache:
-        tasks.cache_passes(cache)
+@tasks.cache_option
+def main() -> None:
     with Path(__file__).with_name("rubric_checks.yaml").open("rb") as file:
         rubrics = {rubric.id: rubric for rubric in defining.read_definitions(file).rubrics}
     with closing(tasks.local_scorer()) as scorer:
