@@ -91,14 +91,17 @@ def _answers(place: Place, had_labels: bool, preview: Preview) -> None:
 def _card(place: Place, bench: Bench, tried: Tried, *, can_undo: bool) -> None:
     question, key = bench.question, f"card{place.ref.id}_{bench.dimension}_{tried.revision_id}"
     # The control is never set from here, which would wipe out a click that is still on its way.
-    # It is replaced after an undo instead.
+    # It is replaced instead: after an undo, and when the wording or the saved meaning changes.
     undos = st.session_state.get(f"{key}undos", 0)
-    control = f"{key}label{undos}"
+    meaning = bench.saved_version and bench.saved_version.meaning_id
+    control = f"{key}label{undos}_{question.wording.version}_{meaning}"
 
     def give() -> None:
         """Under the wording that was on screen, even if another tab has changed the draft since."""
         with session.refusals_flashed():
-            if verdict := st.session_state[control]:
+            # After an interrupted run, Streamlit reports a control's old value as a change.
+            verdict = st.session_state[control]
+            if verdict not in (None, place.bench().labels.in_view.get(tried.revision_id)):
                 bench.label(tried.revision_id, verdict)
 
     def take_back() -> None:

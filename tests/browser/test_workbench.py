@@ -31,6 +31,7 @@ def write(page, label, text):
 
 
 def open_tab(page, name):
+    settle(page)
     page.get_by_role("tab", name=name).click()
     settle(page)
 
@@ -78,7 +79,7 @@ def test_a_poor_definition_is_labelled_improved_saved_and_restored(visit, server
     press(page, "Restore version 1")
     expect(page.locator("[data-version='1']")).to_contain_text("current")
     expect(page.get_by_role("textbox", name="Definition")).to_have_value(POOR)
-    assert labels() == truth and len(rows(context, "labels", history=True)) == 10
+    assert labels() == truth
 
     kim = visit(page.url, reviewer="kim")
     write(kim, "Name", "Says sorry")
@@ -94,6 +95,20 @@ def test_a_poor_definition_is_labelled_improved_saved_and_restored(visit, server
     expect(page.get_by_text("Behavior apology: updated.")).to_be_visible()
     saved = catalog.load(context).behaviors["apology"]
     assert (saved.name, saved.definition, labels()) == ("Says sorry", BETTER, truth)
+
+    open_tab(page, "Try it")
+    write(page, "Definition", "The assistant says sorry.")
+    press(page, "Try it")
+    expect(page.get_by_text("unsaved changes")).to_be_visible()
+    expect(page.get_by_text("of the 10 labelled here")).to_be_visible()
+    page.get_by_text("The meaning changed").click()
+    press(page, "Save behavior")
+    expect(page.get_by_text("another meaning of this: 10.")).to_be_visible()
+    expect(page.locator("[data-version='3']")).to_contain_text("A new meaning")
+    open_tab(page, "Try it")
+    expect(page.get_by_text("Picked for variety")).to_be_visible()
+    expect(card(page, "present0").get_by_role("radio", name="Present")).not_to_be_checked()
+    assert len(rows(context, "labels", history=True)) == 10
 
 
 def test_a_rule_is_made_from_a_trace_and_hostile_text_stays_text(visit, server, context):
