@@ -133,6 +133,17 @@ def test_a_head_is_fitted_when_it_helps_and_is_never_judged_on_its_own_labels():
     assert accuracy(taught(noise)[1], noise) < 0.68
 
 
+def test_labels_on_traces_that_are_much_alike_do_not_overturn_sure_answers_far_from_them():
+    random = np.random.default_rng(0)
+    truth = np.arange(20) % 2 == 0
+    alike = (random.normal(size=(20, 64)) + truth[:, None]) / 100
+    verdicts, keys = np.where(truth, "present", "absent"), list(map(str, range(20)))
+    lesson, _ = teach(None, scored(np.full(20, 0.5), alike), verdicts, keys)
+    assert lesson.method == "head"
+    far = lesson.apply(None, scored(np.full(100, 0.98), random.normal(size=(100, 64))))
+    assert min(one.present for one in far) > 0.5
+
+
 def test_what_a_scorer_does_not_know_stays_unknown():
     results = [(Probabilities(p, None, None), b"") for p in np.linspace(0.01, 0.1, 20)]
     lesson, _ = teach(None, results, ["present"] * 20, list(map(str, range(20))))

@@ -14,7 +14,8 @@ Method = Literal["none", "calibration", "head"]
 _FOLDS = 5
 _CLIP = 1e-4
 # How far, in logits, the priors expect labels to move things. All three are centred on no change.
-_SHIFT, _SLOPE, _HEAD = 3.0, 0.3, 5.0
+_SHIFT, _SLOPE, _HEAD = 3.0, 0.3, 3.0
+_CLEARLY = 2  # Standard errors.
 
 
 class Correction(NamedTuple):
@@ -22,12 +23,16 @@ class Correction(NamedTuple):
     slope: float = 1.0
     shift: float = 0.0
     head: Sequence[float] = ()
+    centre: Sequence[float] = ()
+    spread: Sequence[float] = ()
 
     def apply(self, shares: Floats, features: Floats) -> Floats:
         if self.method == "none":
             return shares
         logits = self.slope * _logit(shares) + self.shift
-        return np.asarray(expit(logits + features @ np.asarray(self.head) if self.head else logits))
+        if self.head:
+            logits += _standardised(features, self.centre, self.spread) @ np.asarray(self.head)
+        return np.asarray(expit(logits))
 
 
 class Examples(NamedTuple):
@@ -47,14 +52,23 @@ class Examples(NamedTuple):
         return Examples(shares[chosen], features[chosen], targets[chosen], folds[chosen], worth)
 
 
-def learn(examples: Examples) -> Correction:
-    """The method that does best in cross-validation, fitted to all of the examples."""
+def learn(examples: Examples, *, favour_head: bool = False) -> Correction:
+    """The method that does best in cross-validation, fitted to all of the examples.
+
+    A favoured head is taken unless it is clearly worse than that.
+    """
     if len(examples.targets) < _FOLDS:
         return Correction()
     methods: list[Method] = ["none", "calibration"]
     if examples.features.size and len(examples.targets) >= 2 * _FOLDS:
         methods.append("head")
-    return _fit(examples, min(methods, key=lambda method: _cross_validated_loss(examples, method)))
+    losses = {method: _held_out_losses(examples, method) for method in methods}
+    best = min(methods, key=lambda method: losses[method].sum())
+    if favour_head and "head" in losses:
+        excess = losses["head"] - losses[best]
+        if excess.mean() <= _CLEARLY * excess.std() / np.sqrt(len(excess)):
+            best = "head"
+    return _fit(examples, best)
 
 
 def fold_of(keys: ArrayLike, classes: ArrayLike) -> NDArray[np.int64]:
@@ -68,17 +82,23 @@ def _logit(shares: Floats) -> Floats:
     return np.asarray(logit(np.clip(shares, _CLIP, 1 - _CLIP)))
 
 
-def _loss(logits: Floats, targets: Floats) -> float:
-    return float((np.logaddexp(0, logits) - targets * logits).sum())
+def _standardised(features: Floats, centre: ArrayLike, spread: ArrayLike) -> Floats:
+    """Cut to length one: labelled traces are often much alike, and a head must not run wild elsewhere."""
+    offsets = (features - np.asarray(centre)) / np.asarray(spread)
+    return np.asarray(offsets / np.maximum(1, np.linalg.norm(offsets, axis=1, keepdims=True)))
 
 
-def _cross_validated_loss(examples: Examples, method: Method) -> float:
-    loss = 0.0
+def _losses(logits: Floats, targets: Floats) -> Floats:
+    return np.asarray(np.logaddexp(0, logits) - targets * logits)
+
+
+def _held_out_losses(examples: Examples, method: Method) -> Floats:
+    losses = []
     for fold in np.unique(examples.folds):
         held = examples.where(examples.folds == fold)
         correction = _fit(examples.where(examples.folds != fold), method)
-        loss += _loss(_logit(correction.apply(held.shares, held.features)), held.targets)
-    return loss
+        losses.append(_losses(_logit(correction.apply(held.shares, held.features)), held.targets))
+    return np.concatenate(losses)
 
 
 def _fit(examples: Examples, method: Method) -> Correction:
@@ -88,21 +108,25 @@ def _fit(examples: Examples, method: Method) -> Correction:
     logits = _logit(examples.shares)
     middle = logits.mean()
     columns = [np.full(len(logits), _SHIFT), (logits - middle) * _SLOPE]
-    centre, spread = examples.features.mean(axis=0), examples.features.var(axis=0)
-    if has_head := method == "head" and spread.any():
-        scale = _HEAD / np.sqrt(len(centre) * (spread + spread.mean() / 5))
-        columns.append((examples.features - centre) * scale)
+    centre, variance = examples.features.mean(axis=0), examples.features.var(axis=0)
+    if has_head := method == "head" and variance.any():
+        spread = np.sqrt(len(centre) * (variance + variance.mean() / 5))
+        columns.append(_standardised(examples.features, centre, spread) * _HEAD)
     design = np.column_stack(columns)
 
     def objective(weights: Floats) -> tuple[float, Floats]:
         corrected = logits + design @ weights
         gradient = examples.worth * (expit(corrected) - examples.targets) @ design + weights
-        return examples.worth * _loss(corrected, examples.targets) + float(weights.dot(weights)) / 2, gradient
+        return float(
+            examples.worth * _losses(corrected, examples.targets).sum() + weights @ weights / 2
+        ), gradient
 
     weights = minimize(objective, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B", tol=1e-6).x
     tilt = weights[1] * _SLOPE
     calibration = Correction("calibration", 1 + tilt, weights[0] * _SHIFT - tilt * middle)
     if not has_head:
         return calibration
-    head = weights[2:] * scale
-    return Correction("head", calibration.slope, calibration.shift - head @ centre, head.tolist())
+    head = weights[2:] * _HEAD
+    return calibration._replace(
+        method="head", head=head.tolist(), centre=centre.tolist(), spread=spread.tolist()
+    )

@@ -89,8 +89,9 @@ def teach(
     usable = ~np.isnan(shares + targets)
 
     def lesson(seen: np.ndarray) -> Lesson:
-        parts = learn(main.where(seen & usable)), learn(rest.where(seen & ~np.isnan(splits + unseen)))
-        return Lesson(int(usable.sum()), width, *parts)
+        # Only a head can reorder scores, and a few dozen levels are too noisy to show that gain.
+        learned = learn(main.where(seen & usable), favour_head=bool(scale))
+        return Lesson(int(usable.sum()), width, learned, learn(rest.where(seen & ~np.isnan(splits + unseen))))
 
     whole = lesson(np.ones(len(results), dtype=bool))
     if whole.method == "none":
