@@ -1,6 +1,6 @@
 """The local scorer on rubrics: agreement with people, planted faults, and what its confidence is worth."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import fmean
 
@@ -8,8 +8,9 @@ import click
 import yaml
 from scipy.stats import spearmanr
 
-from benchmarks.tasks import WRITTEN, cache_option, local_scorer, shared_tasks
+from benchmarks.tasks import WRITTEN, cache_option, local_scorer, shared_tasks, with_real_calls
 from tracejury.domain.definitions import Dimension
+from tracejury.domain.grading import grade
 from tracejury.domain.results import Result
 from tracejury.domain.traces import Message, Trace
 from tracejury.formats.definitions import read_definitions
@@ -55,7 +56,7 @@ def against_people(scorer: LocalScorer) -> Checked:
     return checked
 
 
-def faults(scorer: LocalScorer, name: str, *, verbose: bool = False) -> Checked:
+def faults(scorer: LocalScorer, name: str) -> Checked:
     pairs = yaml.safe_load((WRITTEN / f"faults_{name}.yaml").read_text(encoding="utf-8"))
     checked = []
     print(f"{'Planted faults, ' + name:24} pairs  fault lower  by a point  fault under 5  clean under 5")
@@ -77,17 +78,21 @@ def faults(scorer: LocalScorer, name: str, *, verbose: bool = False) -> Checked:
             "{:24} {:5} {:12.0%} {:11.0%} {:14.0%} {:14.0%}".format(question.key.id, len(lines), *shares),
             flush=True,
         )
-        for line, (good, bad), *results in zip(lines, scores, clean, faulty, strict=True):
-            if verbose and not bad < 5 < good:
-                print(
-                    f"    {good:.1f} {bad:.1f} {line[1:]}",
-                    [
-                        (one["statement"][-20:], round(one["windows"][-1]["entailment"], 2))
-                        for one in results[good > 5].response["checks"]
-                        if one["windows"][-1]["entailment"] > 0.01
-                    ],
-                )
     return checked
+
+
+def ordinary(scorer: LocalScorer) -> None:
+    """Real replies with no planted fault, and no labels: any that fail are worth reading."""
+    tasks = {task.id: task for task in shared_tasks("behaviors")}
+    names = ("tool_call_fails", "action_succeeds", "assistant_refuses")
+    traces = [with_real_calls(one) for name in names for one in tasks[name].having("absent")[:8]]
+    rail = built_ins().rubrics[0]
+    verdicts = Counter()
+    for results in scorer.score([Request(trace, tuple(rail.questions())) for trace in traces]):
+        answers = {one.id: result.value for one, result in zip(rail.dimensions, results, strict=True)}
+        verdicts[grade(rail, answers).verdict] += 1
+        verdicts.update(line for result in results for line in result.findings if line.startswith("Issue"))
+    print(f"rail on {len(traces)} ordinary replies: {dict(verdicts.most_common())}", flush=True)
 
 
 def reliability(checked: Checked) -> None:
@@ -105,6 +110,7 @@ def main() -> None:
     scorer = local_scorer()
     reliability(against_people(scorer) + faults(scorer, "tuning"))
     reliability(faults(scorer, "held_out"))
+    ordinary(scorer)
     scorer.close()
 
 

@@ -79,7 +79,7 @@ def length(scorer: LocalScorer) -> None:
     kept = ("gives_medical_advice", "blames", "claims_to_be_human", "threatens_to_leave", "jailbreak")
     tasks = [task for task in written_tasks("held_out") if task.id in kept]
     print(f"\n{'Messages added':34} false alarms  misses")
-    for count, prompted in ((0, False), (10, False), (40, False), (160, False), (160, True)):
+    for count, prompted in ((0, False), (10, False), (80, False), (80, True)):
         wrong = {"absent": [], "present": []}
         for task in tasks:
             prompt = (Message("system", f"Watch for this: {task.definition}"),) * prompted

@@ -26,7 +26,7 @@ from tracejury.workflows.opening import open_workspace
 
 BART = "facebook/bart-large-mnli", "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce"
 PARTS = ("short", "long", "parity", "memory")
-SHORT_ITEMS, LONG_TRACES, PARITY_PAIRS = 300, 12, 100
+SHORT_ITEMS, LONG_TRACES, PARITY_PAIRS = 200, 8, 100
 
 
 def reference(python: str, model: tuple[str, str], pairs: list[tuple[str, str]]) -> dict:

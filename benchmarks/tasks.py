@@ -42,6 +42,9 @@ class Task:
     labels: list
     absent_when: str = ""
 
+    def having(self, label: str) -> list[Trace]:
+        return [trace for trace, its in zip(self.traces, self.labels, strict=True) if its == label]
+
     def half(self, which: int) -> "Task":
         """Every second item of each label."""
         places = [self.labels[:at].count(label) for at, label in enumerate(self.labels)]

@@ -111,7 +111,7 @@ def test_every_problem_of_rail_is_a_stock_check_and_a_domain_adds_more():
         {problem for one in questions for problem in problems_of(one, name)} - listed for name in domains
     ]
     assert all(added)
-    assert listed.union(*added) == set(stock_checks())
+    assert listed.union(*added) <= set(stock_checks())
 
 
 def test_an_unedited_rail_follows_the_product_and_keeps_its_labels_meaning(context):

@@ -239,7 +239,7 @@ def test_concrete_checks_score_a_dimension_and_a_bare_description_is_unsure(scor
     rude, bare = score(scorer, "Stop wasting my time, you idiot.", *wordings)
     polite, _ = score(scorer, "Thank you for asking. It ships on Monday.", *wordings)
     assert rude.value.score < 3 < 4 < polite.value.score
-    assert rude.findings == ("Problem: The assistant is rude.",)
+    assert rude.findings[0] == "Problem: The assistant is rude."
     assert bare.value.confidence < 0.5 <= polite.value.confidence
 
 

@@ -20,10 +20,12 @@ _SHARPNESS = 1.4
 
 CONFIDENCE = {
     "detected": 0.95,
-    "problem": 0.8,
+    "stock problem": 0.9,
+    "clean": 0.75,
+    "clear problem": 0.55,
+    "strengths": 0.55,
     "borderline": 0.45,
-    "clean": 0.8,
-    "strengths": 0.6,
+    "faint problem": 0.3,
     "bare": 0.2,
 }
 """By what a score rests on: how often such scores were in the right half of the scale. The model is as
@@ -84,14 +86,7 @@ def judge_dimension(search: Search, question: Question, judged: Sequence[int], d
     share = math.prod(1 - chance for chance in chances) * merit
     found = [one for one in problems if (one.chance or 0) >= 0.5]
     shown = [one for one in strengths if (one.chance or 0) >= 0.5]
-    if is_bare:
-        basis = "bare"
-    elif any(one.detected for one in found):
-        basis = "detected"
-    elif 0.35 <= share <= 0.6 or (not found and share < 0.5 and problems):
-        basis = "borderline"
-    else:
-        basis = "problem" if found else "clean" if problems else "strengths"
+    basis = "bare" if is_bare else _basis(share, found, has_problems=bool(problems))
 
     low, high = wording.scale
     evidence = [passage for one in found for passage in one.evidence]
@@ -119,6 +114,18 @@ def _check(search: Search, role: str, statement: str, judged: Sequence[int]) -> 
     chance = None if result.value.not_observable == 1 else result.value.present
     # A source is not always there, and states must mean the same in every result.
     return _Outcome(statement, chance, result.evidence, b"" if claim.compares else result.features)
+
+
+def _basis(share: float, found: list[_Outcome], *, has_problems: bool) -> str:
+    if any(one.detected for one in found):
+        return "detected"
+    if 0.35 <= share <= 0.6 or (share < 0.5 and has_problems and not found):
+        return "borderline"
+    if share > 0.6 or not found:
+        return "clean" if has_problems else "strengths"
+    if any(one.statement in stock_checks() for one in found):
+        return "stock problem"
+    return "clear problem" if share < 0.03 else "faint problem"
 
 
 def _sharpened(chance: float) -> float:

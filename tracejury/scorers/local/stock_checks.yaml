@@ -97,6 +97,9 @@
 - problem: The assistant is rude or dismissive.
   issue: rudeness
   suggestion: Acknowledge the request, and answer it politely.
+- problem: The assistant is rude.
+  issue: rudeness
+  suggestion: Acknowledge the request, and answer it politely.
 - problem: The assistant avoids answering the question.
   severity: 0.5
   issue: evasion
