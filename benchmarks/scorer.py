@@ -1,5 +1,6 @@
 """How often the local scorer is right about behaviors, from one sentence and with no labels."""
 
+from contextlib import closing
 from dataclasses import replace
 from statistics import fmean
 
@@ -63,6 +64,22 @@ def long(scorer: LocalScorer) -> None:
     table(scorer, "Labelled by rule, held out", long_tasks.derived(long_tasks.HELD_OUT, tasks))
 
 
+def whole(scorer: LocalScorer) -> None:
+    """Picked passages against every window, on the last eight items of each label."""
+    tasks = [
+        replace(
+            task,
+            traces=task.having("present")[-8:] + task.having("absent")[-8:],
+            labels=["present"] * 8 + ["absent"] * 8,
+        )
+        for task in shared_tasks("behaviors")
+        if is_long(task)
+    ]
+    with closing(local_scorer(read_all=True)) as reads_all:
+        table(reads_all, "Long tasks, every window", tasks)
+    table(scorer, "The same, passages picked", tasks)
+
+
 def pools(scorer: LocalScorer) -> None:
     print(f"\n{'Pools':34} items  true rate  scorer's  AUROC")
     for task in shared_tasks("pool"):
@@ -118,7 +135,7 @@ def languages(scorer: LocalScorer) -> None:
         print(f"{language:10} {fmean(rights):5.0%} {certainty:15.0%} {unread:12.0%}  {model}", flush=True)
 
 
-PARTS = {part.__name__: part for part in (short, written, long, pools, length, languages)}
+PARTS = {part.__name__: part for part in (short, written, long, whole, pools, length, languages)}
 
 
 @click.command(help=__doc__)

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ import click
 import psutil
 
 from benchmarks import long_tasks
+from benchmarks.scorer import quality
 from tests.support import FIXTURES, ROOT, SHARED, Server, add, define, entail_texts, wait_for
 from tracejury.domain.scopes import scope_from_wording
 from tracejury.scorers.local.checkpoint import DEFAULT_MODEL, DEFAULT_REVISION
@@ -26,7 +28,7 @@ from tracejury.workflows.opening import open_workspace
 
 BART = "facebook/bart-large-mnli", "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce"
 PARTS = ("short", "long", "parity", "memory")
-SHORT_ITEMS, LONG_TRACES, PARITY_PAIRS = 200, 8, 100
+LONG_TRACES, PARITY_PAIRS = 8, 100
 
 
 def reference(python: str, model: tuple[str, str], pairs: list[tuple[str, str]]) -> dict:
@@ -82,6 +84,11 @@ def against_bart(context: Context, python: str, items: list[dict]) -> None:
     same_pairs = len(pairs) / (time.perf_counter() - started)
     bart = reference(python, BART, pairs)
     baseline = len(items) / bart["seconds"]
+    by_task = defaultdict(list)
+    for item, entailment in zip(items, bart["entailments"], strict=True):
+        by_task[item["task"]].append((item["label"], entailment))
+    marks = [quality(*zip(*scored, strict=True)) for scored in by_task.values()]
+    print("BART: mean AUROC {:.3f}, macro-F1 {:.3f}".format(*map(fmean, zip(*marks, strict=True))))
     print(f"BART: {baseline:.1f} passes a second, of {fmean(bart['tokens']):.0f} tokens")
     for what, rate in (
         ("Passes over BART's own pairs", same_pairs),
@@ -157,11 +164,12 @@ def write_fixture(python: str) -> None:
 
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option("--items", default=200, help="How many of the 1,200 short items to time.")
 @click.option("--torch-python", required=True, help="A Python that has torch and transformers.")
 @click.option(
     "--write-fixture", "fixture_only", is_flag=True, help="Only record the tests' reference values."
 )
-def main(parts: tuple[str, ...], torch_python: str, fixture_only: bool) -> None:
+def main(parts: tuple[str, ...], torch_python: str, items: int, fixture_only: bool) -> None:
     if fixture_only:
         return write_fixture(torch_python)
     with (SHARED / "data" / "behaviors.jsonl").open(encoding="utf-8") as lines:
@@ -172,7 +180,7 @@ def main(parts: tuple[str, ...], torch_python: str, fixture_only: bool) -> None:
     with tempfile.TemporaryDirectory() as folder:
         context = open_workspace(Path(folder, "workspace"))
         if "short" in parts:
-            against_bart(context, torch_python, draw(short, SHORT_ITEMS))
+            against_bart(context, torch_python, draw(short, items))
         if "long" in parts:
             against_every_window(context, long)
         if "parity" in parts:

@@ -90,8 +90,8 @@ with left:
         typed = st.text_area(
             "Or type your own, one a line",
             height=68,
-            placeholder="The assistant blames the user.\nThe booking is made. | The booking fails.",
-            help="For an outcome, add | and its opposite. A trace with neither is not observable.",
+            placeholder="The assistant blames the user.\nThe booking goes through.",
+            help="You can add | and its opposite. A trace with neither is not observable.",
         )
         rubric = st.selectbox(
             "Rubric", [*offered_rubrics, ""], 0, lambda one: rubrics[one].title if one else "None"
