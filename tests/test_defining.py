@@ -80,9 +80,12 @@ def test_only_wording_makes_a_version(context):
 def test_labels_survive_an_edit_and_carry_over_if_the_meaning_holds(context, meaning_changed, done):
     fill_queue(context, 1)
     labeling.label(context, Subject("d", "t0", "fix"), "present")
-    before = rows(context, "labels")
+    (before,) = rows(context, "labels")
     define(context, behaviors=[REWORDED | {"meaning_changed": meaning_changed}])
-    assert rows(context, "labels") == before
+    (after,) = rows(context, "labels")
+    assert after | {"wording": None, "same_meaning_as": None} == before
+    assert after["wording"]
+    assert bool(after["same_meaning_as"]) != meaning_changed
     assert queue.counts(context, "d").done == done
 
 

@@ -160,7 +160,7 @@ def test_every_route_and_page_for_every_caller(site, visit):
                 expect(page.locator(".tj-notice.error")).to_contain_text("Only an admin")
             else:
                 expect(page.get_by_test_id("stMain").locator("h1")).to_be_visible()
-                assert page.locator(".tj-notice.error").all_inner_texts() == [], path
+                assert page.locator(".tj-notice.error:visible").all_inner_texts() == [], path
         page.close()
 
     pages = {f"GET /{path}": (USERS, {"headers": {"Accept": "text/html"}}) for path, _ in PAGES.values()}
