@@ -1,8 +1,10 @@
 """What a person does on the pages."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import expect
 
 READ_MS = 400
@@ -24,8 +26,16 @@ def press(page, name):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option).first.click()
+    """A list closes when the page moves under it, as it does while an expander opens."""
+    box, wanted = page.get_by_role("combobox", name=label), page.get_by_role("option", name=option).first
+    for _ in range(3):
+        if not wanted.is_visible():
+            box.click()
+        with suppress(PlaywrightTimeoutError):
+            wanted.click(timeout=8000)
+            break
+    else:
+        raise AssertionError(f"{label} offers no {option}")
     settle(page)
 
 

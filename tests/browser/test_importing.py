@@ -28,7 +28,6 @@ def test_a_windows_table_with_roles_and_labels_then_a_folder_of_turns(visit, ser
     expect(page.locator(".tj-transcript").first).to_contain_text("Voilà")
     settle(page)
     page.get_by_text("Bring in labels").click()
-    page.get_by_role("combobox", name="Columns that hold labels").hover()  # Scrolling would close its list.
     choose(page, "Columns that hold labels", "resolved")
     page.keyboard.press("Escape")
     choose(page, "Question", "Fix")
