@@ -13,7 +13,6 @@ from benchmarks import tasks
 from tests import simulation
 from tests.support import add, chat, plant, rows
 from tracejury.domain.definitions import Behavior, Definitions
-from tracejury.scorers import Request
 from tracejury.workflows import auditing, defining, topics
 from tracejury.workflows.opening import open_workspace
 
@@ -66,8 +65,8 @@ def behavior_case(scorer, task):
 
 def rubric_case(scorer, task, rubric):
     """People's mean scores are rounded to a level, as one reviewer would give it."""
-    questions, means = tuple(rubric.questions()), np.array(task.labels)
-    results = [result for (result,) in scorer.score([Request(trace, questions) for trace in task.traces])]
+    (question,), means = rubric.questions(), np.array(task.labels)
+    results = tasks.score_each(scorer, question, task.traces)
 
     def spearman(shown, unseen):
         return spearmanr(shown, means[unseen], nan_policy="omit").statistic

@@ -18,10 +18,6 @@ def _said(role: str, pattern: str) -> Callable[[Trace], bool]:
     )
 
 
-TUNING = {
-    "cancels": ("The agent cancels a reservation.", _called("cancel_reservation")),
-    "apologises": ("The agent apologises.", _said("assistant", r"apolog|sorry")),
-}
 HELD_OUT = {
     "searches_flights": ("The agent searches for direct flights.", _called("search_direct_flight")),
     "changes_flights": (

@@ -8,7 +8,7 @@ import click
 import yaml
 from scipy.stats import spearmanr
 
-from benchmarks.tasks import WRITTEN, cache_option, local_scorer, shared_tasks, with_real_calls
+from benchmarks.tasks import WRITTEN, cache_option, local_scorer, score_each, shared_tasks, with_real_calls
 from tracejury.domain.definitions import Dimension
 from tracejury.domain.grading import grade
 from tracejury.domain.results import Result
@@ -21,10 +21,6 @@ from tracejury.workflows.defining import built_ins
 
 Checked = list[tuple[str, bool]]
 """For each result, what it rests on, and whether it was in the right half of the scale."""
-
-
-def _score(scorer: LocalScorer, question, traces: list[Trace]) -> list[Result]:
-    return [result for (result,) in scorer.score([Request(trace, (question,)) for trace in traces])]
 
 
 def _check(results: list[Result], truths: list[float], scale: tuple[int, int]) -> Checked:
@@ -47,7 +43,7 @@ def against_people(scorer: LocalScorer) -> Checked:
         bare = Dimension(id=task.id, description=listed.description, scope=listed.scope)
         row = []
         for dimension in (listed, bare):
-            results = _score(scorer, dimension.question(rubric), task.traces)
+            results = score_each(scorer, dimension.question(rubric), task.traces)
             checked += _check(results, task.labels, rubric.scale)
             row.append(spearmanr([result.value.score for result in results], task.labels).statistic)
         correlations.append(row)
@@ -63,7 +59,7 @@ def faults(scorer: LocalScorer, name: str) -> Checked:
     for question in built_ins().rubrics[0].questions():
         lines = [line.split(" | ") for line in pairs[question.key.id]]
         clean, faulty = (
-            _score(
+            score_each(
                 scorer,
                 question,
                 [Trace("", (Message("user", one[0]), Message("assistant", one[side]))) for one in lines],

@@ -16,7 +16,7 @@ import yaml
 from tests.support import SHARED
 from tracejury.domain.definitions import Behavior
 from tracejury.domain.profiles import ScorerProfile
-from tracejury.domain.questions import BEHAVIOR_OUTCOMES
+from tracejury.domain.questions import BEHAVIOR_OUTCOMES, Question
 from tracejury.domain.results import Result
 from tracejury.domain.traces import Message, ToolCall, Trace
 from tracejury.scorers import Request, pin
@@ -57,8 +57,11 @@ class Task:
             "definition": self.definition,
             "absent_when": self.absent_when * with_opposite,
         }
-        questions = (Behavior.parse(fields).question(),)
-        return [result for (result,) in scorer.score([Request(trace, questions) for trace in self.traces])]
+        return score_each(scorer, Behavior.parse(fields).question(), self.traces)
+
+
+def score_each(scorer: LocalScorer, question: Question, traces: Sequence[Trace]) -> list[Result]:
+    return [result for (result,) in scorer.score([Request(trace, (question,)) for trace in traces])]
 
 
 def shared_tasks(name: str) -> list[Task]:
