@@ -11,7 +11,7 @@ from components.host_config import NoErrorDialogs
 from tracejury.api.dispatch import Dispatch
 from tracejury.api.guard import Guard
 from tracejury.workflows import chores
-from tracejury.workflows.executor import Executor
+from tracejury.workflows.scoring.executor import Executor
 
 
 def main() -> None:

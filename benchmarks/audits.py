@@ -17,8 +17,9 @@ from tests.support import add, chat, define, plant
 from tracejury.domain.intervals import wilson
 from tracejury.stats import quality
 from tracejury.stats.rates import Sample, mean, mean_among
-from tracejury.workflows import auditing, rates, topics
+from tracejury.workflows.insights import rates, topics
 from tracejury.workflows.opening import open_workspace
+from tracejury.workflows.review import auditing
 
 SIZES, DRAWS, QUEUE_AUDITS = (50, 100, 200), 4000, 20
 RATES, POOL_SIZES = (0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.3, 0.5, 0.7, 0.9), (500, 20_000)

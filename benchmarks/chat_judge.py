@@ -11,9 +11,10 @@ import httpx
 from sklearn.metrics import roc_auc_score
 
 from tests.support import SHARED, add, define, free_port, rows, run, wait_for
-from tracejury.workflows import catalog, services
-from tracejury.workflows.asking import StoredLedger
+from tracejury.workflows import catalog
 from tracejury.workflows.opening import open_workspace
+from tracejury.workflows.scoring import services
+from tracejury.workflows.scoring.asking import StoredLedger
 
 TASKS = ("assistant_reports_failure", "user_is_abusive")
 

@@ -13,9 +13,10 @@ from benchmarks.conversations import conversations
 from benchmarks.tasks import shared_tasks
 from tests.support import SHARED, Server, add, define, launch_chromium, wait_for
 from tracejury.formats.dialects.openai_chat import write_trace
-from tracejury.workflows import importing, planning, runs
-from tracejury.workflows.bench import SAMPLE_SIZE
+from tracejury.workflows.imports import importing
 from tracejury.workflows.opening import open_workspace
+from tracejury.workflows.scoring import planning, runs
+from tracejury.workflows.workbench.bench import SAMPLE_SIZE
 
 # Each is new to the scorer, so that no answer is reused. The last is an outcome, which takes more checks.
 DRAFTS = [

@@ -16,7 +16,7 @@ with atheris.instrument_imports(include=["tracejury.formats", "tracejury.workflo
     from tracejury.domain.errors import TraceJuryError
     from tracejury.formats.labels import has_label_rows, read_labels
     from tracejury.formats.results import read_results
-    from tracejury.workflows import importing, label_columns
+    from tracejury.workflows.imports import importing, label_columns
     from tracejury.workflows.opening import open_workspace
 
 _ODD = [

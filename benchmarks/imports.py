@@ -21,9 +21,9 @@ from benchmarks.conversations import conversations
 from benchmarks.timing import seconds
 from tests.support import TRACEJURY, fill_queue
 from tracejury import Workspace
-from tracejury.workflows import labeling
 from tracejury.workflows.opening import open_workspace
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows.review import labeling
+from tracejury.workflows.review.subjects import Subject
 
 CONVERSATIONS, ROUNDS = 10_000, 5
 

@@ -17,9 +17,9 @@ from benchmarks.timing import command_seconds, key_to_paint, seconds, typical, w
 from tests.support import Server, define, launch_chromium, plant, rows, wait_for
 from tracejury import Workspace
 from tracejury.domain.results import Probabilities
-from tracejury.workflows import planning, runs
 from tracejury.workflows.context import Context
 from tracejury.workflows.opening import open_workspace
+from tracejury.workflows.scoring import planning, runs
 
 PEER_TRACES = 10_000
 BEHAVIORS = [f"b{number}" for number in range(5)]

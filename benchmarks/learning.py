@@ -13,8 +13,10 @@ from benchmarks import tasks
 from tests import simulation
 from tests.support import add, chat, plant, rows
 from tracejury.domain.definitions import Behavior, Definitions
-from tracejury.workflows import auditing, defining, topics
+from tracejury.workflows.definitions import defining
+from tracejury.workflows.insights import topics
 from tracejury.workflows.opening import open_workspace
+from tracejury.workflows.review import auditing
 
 CHECKPOINTS, SEEDS = (0, 20, 40), 5
 

@@ -17,7 +17,7 @@ from tracejury.formats.definitions import read_definitions
 from tracejury.scorers import Request
 from tracejury.scorers.local.dimensions import CONFIDENCE
 from tracejury.scorers.local.scorer import LocalScorer
-from tracejury.workflows.defining import built_ins
+from tracejury.workflows.definitions.defining import built_ins
 
 Checked = list[tuple[str, bool]]
 """For each result, what it rests on, and whether it was in the right half of the scale."""

@@ -10,7 +10,7 @@ from benchmarks.timing import seconds
 from tests.support import add
 from tracejury.domain.traces import Trace
 from tracejury.formats.dialects.openai_chat import write_trace
-from tracejury.workflows import browsing, similar
+from tracejury.workflows.datasets import browsing, similar
 from tracejury.workflows.opening import open_workspace
 
 # Model-written, as someone might type them.

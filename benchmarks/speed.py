@@ -22,9 +22,10 @@ from tests.support import FIXTURES, ROOT, SHARED, Server, add, define, entail_te
 from tracejury.domain.scopes import scope_from_wording
 from tracejury.scorers.local.checkpoint import DEFAULT_MODEL, DEFAULT_REVISION
 from tracejury.scorers.local.process import ModelProcess
-from tracejury.workflows import catalog, executor, planning, runs
+from tracejury.workflows import catalog
 from tracejury.workflows.context import Context
 from tracejury.workflows.opening import open_workspace
+from tracejury.workflows.scoring import executor, planning, runs
 
 BART = "facebook/bart-large-mnli", "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce"
 PARTS = ("short", "long", "parity", "memory")

@@ -9,7 +9,7 @@ import yaml
 
 from benchmarks.tasks import cache_option
 from tests.starters import mistakes, shipped
-from tracejury.workflows import library
+from tracejury.workflows.definitions import library
 from tracejury.workflows.opening import open_workspace
 
 

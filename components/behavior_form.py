@@ -6,7 +6,7 @@ from components import editing, session
 from components.editing import Editor, Fields, Submission
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.rules import ANY_TOOL, KINDS, Rule
-from tracejury.workflows import sampling
+from tracejury.workflows.workbench import sampling
 
 _BY_MODEL = "model"
 _METHODS = {_BY_MODEL: "The scorer, from the definition"} | {

@@ -7,8 +7,8 @@ import streamlit as st
 
 from components import session
 from tracejury.domain.written import new_identifier
-from tracejury.workflows import exporting
-from tracejury.workflows.browsing import Filter
+from tracejury.workflows.datasets import exporting
+from tracejury.workflows.datasets.browsing import Filter
 
 TABLES = {
     "review": "One sheet to read or to fill in: text, definition, scorer, probabilities, labels and notes.",

@@ -11,8 +11,8 @@ from tracejury.domain.definitions import Definitions
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.questions import QueueLimits, in_words
 from tracejury.domain.scopes import SCOPE_NAMES
-from tracejury.workflows import defining
-from tracejury.workflows.drafts import is_provisional
+from tracejury.workflows.definitions import defining
+from tracejury.workflows.workbench.drafts import is_provisional
 
 Fields = dict[str, Any]
 

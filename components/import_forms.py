@@ -8,9 +8,10 @@ import streamlit as st
 
 from components import markup, session
 from tracejury.domain.questions import QuestionKey, Wording, in_words
-from tracejury.workflows import catalog, label_columns
-from tracejury.workflows.importing import NONE, Layout, Options, Part, Source, Summary, role_of
-from tracejury.workflows.label_columns import LabelColumns
+from tracejury.workflows import catalog
+from tracejury.workflows.imports import label_columns
+from tracejury.workflows.imports.importing import NONE, Layout, Options, Part, Source, Summary, role_of
+from tracejury.workflows.imports.label_columns import LabelColumns
 
 _SHAPES = {"exchange": "One exchange", "message": "One message", "conversation": "A conversation"}
 _ROLES = ("user", "assistant", "system", "tool")

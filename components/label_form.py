@@ -8,8 +8,8 @@ from components import markup, session
 from tracejury.domain.labels import MAX_NOTE_LENGTH, Label, LabelKind
 from tracejury.domain.questions import Question, in_words
 from tracejury.domain.traces import Trace
-from tracejury.workflows import evidence, labeling
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows.review import evidence, labeling
+from tracejury.workflows.review.subjects import Subject
 
 
 def label_form(

@@ -6,7 +6,9 @@ from urllib.parse import quote
 import streamlit as st
 
 from components import markup, session
-from tracejury.workflows import catalog, receiving, watching
+from tracejury.workflows import catalog
+from tracejury.workflows.imports import receiving
+from tracejury.workflows.scoring import watching
 
 
 def show() -> None:

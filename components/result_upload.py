@@ -3,7 +3,7 @@
 import streamlit as st
 
 from components import import_forms, markup, session
-from tracejury.workflows import result_import
+from tracejury.workflows.imports import result_import
 
 
 def result_upload(dataset: str) -> None:

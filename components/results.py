@@ -11,7 +11,7 @@ from tracejury.domain.grading import Grade
 from tracejury.domain.questions import Question, QuestionKey
 from tracejury.domain.results import Rating, Result
 from tracejury.domain.traces import Trace
-from tracejury.workflows import comparing
+from tracejury.workflows.insights import comparing
 
 
 def show_transcript(

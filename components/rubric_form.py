@@ -10,7 +10,7 @@ from tracejury.domain.definitions import CATCH_ALLS, TOP_LEVEL
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.questions import in_words
 from tracejury.domain.written import new_identifier
-from tracejury.workflows import services
+from tracejury.workflows.scoring import services
 
 STYLES = {
     "weighted": "Weighted mean, as in RAIL",

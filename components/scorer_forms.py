@@ -8,7 +8,7 @@ from components import markup, session
 from components.editing import Fields
 from tracejury.domain.definitions import Definitions
 from tracejury.domain.profiles import KEY_VARIABLES, RailDomain, ScorerProfile, TokenLimitField
-from tracejury.workflows import defining
+from tracejury.workflows.definitions import defining
 
 _DOMAINS = get_args(RailDomain)
 _LIMIT_FIELDS = get_args(TokenLimitField)

@@ -6,9 +6,10 @@ import streamlit as st
 
 from components import markup, session
 from components.session import View
-from tracejury.workflows import catalog, planning, runs
-from tracejury.workflows.asking import in_money
-from tracejury.workflows.runs import Run
+from tracejury.workflows import catalog
+from tracejury.workflows.scoring import planning, runs
+from tracejury.workflows.scoring.asking import in_money
+from tracejury.workflows.scoring.runs import Run
 
 REFRESH_SECONDS = 2
 

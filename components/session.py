@@ -12,9 +12,9 @@ from components import markup
 from tracejury.api.identity import Door
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.profiles import DEFAULT_SCORER
-from tracejury.workflows import runs
 from tracejury.workflows.context import Context
 from tracejury.workflows.opening import open_workspace
+from tracejury.workflows.scoring import runs
 
 
 class View(NamedTuple):

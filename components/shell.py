@@ -10,7 +10,8 @@ from components import markup, scoring, session
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.users import clean_name
-from tracejury.workflows import catalog, topics
+from tracejury.workflows import catalog
+from tracejury.workflows.insights import topics
 
 _REVIEWER_COOKIE = "tracejury_reviewer"
 

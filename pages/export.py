@@ -4,8 +4,8 @@ import streamlit as st
 
 from components import downloads, import_forms, markup, session
 from components.result_upload import result_upload
-from tracejury.workflows import label_import
-from tracejury.workflows.importing import Options
+from tracejury.workflows.imports import label_import
+from tracejury.workflows.imports.importing import Options
 
 st.title("Export")
 view, context = session.require_dataset(), session.context()

@@ -9,10 +9,11 @@ import streamlit as st
 from streamlit.typing import UploadedFile
 
 from components import import_forms, markup, session
-from tracejury.workflows import catalog, importing, label_import
-from tracejury.workflows.import_jobs import ImportJob
-from tracejury.workflows.importing import Options, Part, Preview, SameId, Source
-from tracejury.workflows.label_columns import LabelColumns
+from tracejury.workflows import catalog
+from tracejury.workflows.imports import importing, label_import
+from tracejury.workflows.imports.import_jobs import ImportJob
+from tracejury.workflows.imports.importing import Options, Part, Preview, SameId, Source
+from tracejury.workflows.imports.label_columns import LabelColumns
 
 PREVIEWED_RECORDS, MOST_CARDS = 20_000, 8
 EXAMPLE = (

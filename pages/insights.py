@@ -4,7 +4,7 @@ import streamlit as st
 
 from components import markup, session
 from components.insights import comparing, rates, scorer, sharing
-from tracejury.workflows import topics
+from tracejury.workflows.insights import topics
 
 st.title("Insights")
 view, context = session.require_dataset(), session.context()

@@ -6,7 +6,8 @@ import streamlit as st
 
 from components import markup, session
 from components.label_form import label_dialog, undo_button
-from tracejury.workflows import catalog, labeling
+from tracejury.workflows import catalog
+from tracejury.workflows.review import labeling
 
 st.title("My labels")
 view, context = session.require_dataset(), session.context()

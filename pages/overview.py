@@ -5,7 +5,11 @@ import streamlit as st
 from components import markup, radar, results, scoring, session
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Rating
-from tracejury.workflows import catalog, overview, queue, runs, sample
+from tracejury.workflows import catalog
+from tracejury.workflows.imports import sample
+from tracejury.workflows.insights import overview
+from tracejury.workflows.review import queue
+from tracejury.workflows.scoring import runs
 
 
 def load_sample() -> None:

@@ -5,7 +5,7 @@ import streamlit as st
 from components import markup, session
 from components.label_form import label_dialog, undo_button
 from tracejury.domain.queueing import ENDINGS, MAX_REVIEWS, REASONS
-from tracejury.workflows import team
+from tracejury.workflows.review import team
 
 st.title("Queue")
 view, context = session.require_dataset(), session.context()

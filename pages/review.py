@@ -3,7 +3,8 @@
 import streamlit as st
 
 from components import desk, session
-from tracejury.workflows import auditing, catalog
+from tracejury.workflows import catalog
+from tracejury.workflows.review import auditing
 
 TAKING_TURNS, BY_TRACE = "", "*"
 

@@ -7,7 +7,9 @@ import streamlit as st
 from components import markup, session, workbench
 from components.rubric_form import rubric_form
 from tracejury.domain.definitions import Rubric
-from tracejury.workflows import defining, drafting, drafts, services
+from tracejury.workflows.definitions import defining, drafting
+from tracejury.workflows.scoring import services
+from tracejury.workflows.workbench import drafts
 
 context, view = session.context(), session.view()
 

@@ -6,8 +6,9 @@ from components import live, markup, scoring_api, session, users
 from components.scorer_forms import hosted_form, local_form
 from tracejury.domain.profiles import DEFAULT_SCORER, PRESETS
 from tracejury.domain.written import new_identifier
-from tracejury.workflows import catalog, services
+from tracejury.workflows import catalog
 from tracejury.workflows.catalog import NamedScorer
+from tracejury.workflows.scoring import services
 
 NEW = "+"
 # Their ids are ones that no scorer can have.

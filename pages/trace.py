@@ -5,8 +5,10 @@ import streamlit as st
 from components import markup, results, scoring, session
 from components.label_form import label_form, undo_button
 from tracejury.domain.questions import QuestionKey
-from tracejury.workflows import browsing, catalog, evidence
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows import catalog
+from tracejury.workflows.datasets import browsing
+from tracejury.workflows.review import evidence
+from tracejury.workflows.review.subjects import Subject
 
 view, context = session.require_dataset(), session.context()
 current = catalog.load(context)

@@ -7,7 +7,9 @@ import streamlit as st
 
 from components import downloads, markup, scoring, session
 from tracejury.domain.questions import QuestionKey, in_words
-from tracejury.workflows import browsing, catalog, queue, similar
+from tracejury.workflows import catalog
+from tracejury.workflows.datasets import browsing, similar
+from tracejury.workflows.review import queue
 
 MOST_COLUMNS = 6
 READING_SECONDS = 1.5

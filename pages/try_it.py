@@ -4,9 +4,10 @@ import streamlit as st
 
 from components import markup, results, session
 from tracejury.domain.free_questions import FreeQuestion
-from tracejury.workflows import catalog, planning, trying
-from tracejury.workflows.asking import in_money
-from tracejury.workflows.trying import Trial
+from tracejury.workflows import catalog
+from tracejury.workflows.scoring import planning, trying
+from tracejury.workflows.scoring.asking import in_money
+from tracejury.workflows.scoring.trying import Trial
 
 PLACEHOLDER = (
     "User: The export failed again.\nAssistant: Sorry about that. Clear the filter and try once more."

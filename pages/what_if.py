@@ -5,7 +5,8 @@ import streamlit as st
 from components import editing, markup, session
 from tracejury.domain.grading import Grade
 from tracejury.domain.questions import in_words
-from tracejury.workflows import catalog, policies
+from tracejury.workflows import catalog
+from tracejury.workflows.scoring import policies
 
 MOST_SHOWN = 100
 

@@ -5,8 +5,8 @@ import json
 from tests.support import source
 from tracejury.formats.layouts import Layout
 from tracejury.formats.traces import Reading
-from tracejury.workflows.import_summary import Summary
-from tracejury.workflows.intake import Input, Intake
+from tracejury.workflows.imports.import_summary import Summary
+from tracejury.workflows.imports.intake import Input, Intake
 
 
 def read_file(content, name="file", layout=None):

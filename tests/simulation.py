@@ -8,8 +8,9 @@ from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Probabilities
 from tracejury.stats.rates import Totals, lower_limit, upper_limit
 from tracejury.stats.sampling import frozen_strata, next_stratum, spread
-from tracejury.workflows import audit_reading, auditing, queue, topics
-from tracejury.workflows.label_import import import_labels
+from tracejury.workflows.imports.label_import import import_labels
+from tracejury.workflows.insights import audit_reading, topics
+from tracejury.workflows.review import auditing, queue
 
 BATCH = 10
 SCORERS = ("good", "useless", "inverted", "blind")

@@ -5,7 +5,8 @@ from tracejury.domain.traces import Trace
 from tracejury.domain.trials import agrees
 from tracejury.formats.transcript import read_transcript
 from tracejury.scorers import Request
-from tracejury.workflows import asking, catalog
+from tracejury.workflows import catalog
+from tracejury.workflows.scoring import asking
 
 
 def mistakes(context, examples):

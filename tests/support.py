@@ -18,7 +18,11 @@ from tracejury.domain.results import Probabilities, Result
 from tracejury.scorers.local.search import sequence
 from tracejury.store import definitions, traces
 from tracejury.store.results import Pair
-from tracejury.workflows import catalog, defining, executor, exporting, importing, planning, recording, runs
+from tracejury.workflows import catalog
+from tracejury.workflows.datasets import exporting
+from tracejury.workflows.definitions import defining
+from tracejury.workflows.imports import importing
+from tracejury.workflows.scoring import executor, planning, recording, runs
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"

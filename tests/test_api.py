@@ -20,8 +20,9 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from tests.support import Server, add, chat, define, fill_queue, jsonl, rows, wait_for
 from tracejury.domain.errors import BusyError, TraceJuryError
 from tracejury.domain.users import User
-from tracejury.workflows import executor, receiving, runs, watching
+from tracejury.workflows.imports import receiving
 from tracejury.workflows.opening import open_workspace
+from tracejury.workflows.scoring import executor, runs, watching
 
 RULE = {"id": "sorry", "definition": "It says sorry.", "rule": {"text_matches": "Sorry"}}
 

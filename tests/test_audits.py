@@ -12,9 +12,10 @@ from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Failure, Rating
 from tracejury.store import audits
-from tracejury.workflows import auditing, evidence, gates, labeling, queue, rates, reporting, team, topics
-from tracejury.workflows.label_import import import_labels
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows.imports.label_import import import_labels
+from tracejury.workflows.insights import gates, rates, reporting, topics
+from tracejury.workflows.review import auditing, evidence, labeling, queue, team
+from tracejury.workflows.review.subjects import Subject
 
 B = QuestionKey("b")
 

@@ -13,7 +13,8 @@ from tracejury.scorers.local.detectors import detect
 from tracejury.scorers.local.devices import best_model
 from tracejury.scorers.local.dimensions import problems_of, stock_checks
 from tracejury.scorers.local.languages import language_of
-from tracejury.workflows import catalog, defining
+from tracejury.workflows import catalog
+from tracejury.workflows.definitions import defining
 
 
 @pytest.mark.parametrize(

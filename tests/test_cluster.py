@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import add, chat, define, free_port, rows, wait_for
 from tracejury.domain.errors import TraceJuryError
-from tracejury.workflows import executor, planning, runs
+from tracejury.workflows.scoring import executor, planning, runs
 
 # Left to itself, Dask looks for this machine's public interface. The hook stops any such attempt.
 DASK = """

@@ -21,7 +21,9 @@ from tests.support import (
 from tracejury import TraceJuryError, User
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Failure, Rating
-from tracejury.workflows import browsing, importing, overview
+from tracejury.workflows.datasets import browsing
+from tracejury.workflows.imports import importing
+from tracejury.workflows.insights import overview
 from tracejury.workflows.opening import open_workspace
 
 

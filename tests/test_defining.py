@@ -4,8 +4,10 @@ from tests.support import BORDERLINE, FIXTURES, add, chat, define, fill_queue, p
 from tracejury import TraceJuryError
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Rating
-from tracejury.workflows import catalog, defining, labeling, queue
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows import catalog
+from tracejury.workflows.definitions import defining
+from tracejury.workflows.review import labeling, queue
+from tracejury.workflows.review.subjects import Subject
 
 FIX = {"id": "fix", "definition": "The customer accepts the fix."}
 REWORDED = FIX | {"definition": "The customer says that it works."}

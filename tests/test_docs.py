@@ -8,8 +8,9 @@ import sys
 import pytest
 
 from tests.support import ROOT, source
-from tracejury.workflows import defining, importing
-from tracejury.workflows.label_import import import_labels
+from tracejury.workflows.definitions import defining
+from tracejury.workflows.imports import importing
+from tracejury.workflows.imports.label_import import import_labels
 
 
 def blocks(page, language):

@@ -12,7 +12,7 @@ from tests.support import SHARED, chat, jsonl, needs_shared, rows
 from tracejury.domain.traces import pair_tool_results
 from tracejury.formats.assembly.spans import from_spans
 from tracejury.formats.envelopes.opentelemetry import read_otlp
-from tracejury.workflows import importing
+from tracejury.workflows.imports import importing
 
 START = 1_790_000_000
 ASK = {"role": "user", "content": "Weather?"}

@@ -13,7 +13,8 @@ from tests.support import add, define, rows
 from tracejury.domain.results import Evidence
 from tracejury.domain.traces import Message, Trace
 from tracejury.scorers.local.embedding import embed
-from tracejury.workflows import browsing, executor, planning, runs
+from tracejury.workflows.datasets import browsing
+from tracejury.workflows.scoring import executor, planning, runs
 
 
 def test_evidence_is_stored_exported_and_read_back(context):

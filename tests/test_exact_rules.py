@@ -7,7 +7,8 @@ from tracejury import TraceJuryError
 from tracejury.domain.definitions import Behavior
 from tracejury.domain.traces import Message, ToolCall, Trace
 from tracejury.scorers import exact
-from tracejury.workflows import catalog, planning, trying
+from tracejury.workflows import catalog
+from tracejury.workflows.scoring import planning, trying
 
 HELLO = Message("user", "Hello."), Message("assistant", "Hi.")
 

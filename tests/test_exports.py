@@ -8,9 +8,10 @@ import pytest
 
 from tests.support import BORDERLINE, CLEAR, add, chat, define, jsonl, plant, rows, source
 from tracejury.domain.results import Failure, Rating
-from tracejury.workflows import exporting, labeling
-from tracejury.workflows.label_import import LabelColumns, import_labels
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows.datasets import exporting
+from tracejury.workflows.imports.label_import import LabelColumns, import_labels
+from tracejury.workflows.review import labeling
+from tracejury.workflows.review.subjects import Subject
 
 FIX = {"id": "fix", "definition": "The customer accepts the fix."}
 TONE = {"id": "r", "dimensions": [{"id": "tone", "description": "Polite."}]}

@@ -15,19 +15,14 @@ from tracejury.domain.definitions import Behavior, Definitions, Rubric
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Rating
 from tracejury.workbench import Workbench
-from tracejury.workflows import (
-    browsing,
-    catalog,
-    defining,
-    history,
-    labeling,
-    library,
-    overview,
-    planning,
-    queue,
-)
-from tracejury.workflows.label_import import import_labels
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows import catalog
+from tracejury.workflows.datasets import browsing
+from tracejury.workflows.definitions import defining, history, library
+from tracejury.workflows.imports.label_import import import_labels
+from tracejury.workflows.insights import overview
+from tracejury.workflows.review import labeling, queue
+from tracejury.workflows.review.subjects import Subject
+from tracejury.workflows.scoring import planning
 
 FIX = {"id": "fix", "definition": "The customer accepts the fix."}
 TONE, FACTS = {"id": "tone", "description": "Polite.", "weight": 3}, {"id": "facts", "description": "Right."}

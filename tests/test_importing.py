@@ -15,10 +15,11 @@ from tests.support import add, chat, fill_queue, jsonl, rows, source
 from tracejury import Workspace
 from tracejury.formats.containers import archives
 from tracejury.store.scratch import Ledger
-from tracejury.workflows import importing, labeling
-from tracejury.workflows.import_jobs import ImportJob
-from tracejury.workflows.importing import Layout, Options
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows.imports import importing
+from tracejury.workflows.imports.import_jobs import ImportJob
+from tracejury.workflows.imports.importing import Layout, Options
+from tracejury.workflows.review import labeling
+from tracejury.workflows.review.subjects import Subject
 
 RECORDS = [chat("007", "None", "N/A"), chat("b", "返金 🎉", "أريد")]
 

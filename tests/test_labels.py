@@ -10,10 +10,13 @@ import pytest
 
 from tests.support import add, chat, define, fill_queue, jsonl, rows, source
 from tracejury import TraceJuryError
-from tracejury.workflows import browsing, evidence, executor, exporting, importing, labeling, queue
-from tracejury.workflows.label_import import import_labels
+from tracejury.workflows.datasets import browsing, exporting
+from tracejury.workflows.imports import importing
+from tracejury.workflows.imports.label_import import import_labels
 from tracejury.workflows.opening import open_workspace
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows.review import evidence, labeling, queue
+from tracejury.workflows.review.subjects import Subject
+from tracejury.workflows.scoring import executor
 
 T0, T1 = Subject("d", "t0", "fix"), Subject("d", "t1", "fix")
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", "'=quoted", "<r><t>x</t></r>", "_x0041_ 日本語 🎉 العربية"]

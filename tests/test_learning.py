@@ -9,21 +9,13 @@ from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Probabilities, Rating
 from tracejury.stats.lessons import teach
-from tracejury.workflows import (
-    auditing,
-    browsing,
-    chores,
-    labeling,
-    learning,
-    quality,
-    queue,
-    rates,
-    thresholds,
-    topics,
-)
-from tracejury.workflows.label_import import import_labels
-from tracejury.workflows.result_import import import_results
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows import chores
+from tracejury.workflows.datasets import browsing
+from tracejury.workflows.imports.label_import import import_labels
+from tracejury.workflows.imports.result_import import import_results
+from tracejury.workflows.insights import quality, rates, thresholds, topics
+from tracejury.workflows.review import auditing, labeling, learning, queue
+from tracejury.workflows.review.subjects import Subject
 
 B = QuestionKey("b")
 

@@ -20,7 +20,8 @@ from tracejury.domain.scopes import SCOPE_NAMES
 from tracejury.domain.traces import Message, Trace
 from tracejury.formats.transcript import read_transcript
 from tracejury.scorers.local.passages import Reader
-from tracejury.workflows import catalog, trying
+from tracejury.workflows import catalog
+from tracejury.workflows.scoring import trying
 
 FIX = {
     "definition": "The customer accepts the fix.",

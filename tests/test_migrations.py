@@ -6,8 +6,12 @@ import json
 import pytest
 
 from tests.support import FIXTURES, rows
-from tracejury.workflows import browsing, catalog, labeling, queue, runs, topics
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows import catalog
+from tracejury.workflows.datasets import browsing
+from tracejury.workflows.insights import topics
+from tracejury.workflows.review import labeling, queue
+from tracejury.workflows.review.subjects import Subject
+from tracejury.workflows.scoring import runs
 
 THEN = json.loads(gzip.decompress((FIXTURES / "format_1.exports.json.gz").read_bytes()))
 

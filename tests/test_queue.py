@@ -10,8 +10,9 @@ from tracejury import TraceJuryError, User
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.queueing import LEASE_SECONDS, Counts
 from tracejury.stats.agreement import agreement
-from tracejury.workflows import browsing, labeling, queue, team
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows.datasets import browsing
+from tracejury.workflows.review import labeling, queue, team
+from tracejury.workflows.review.subjects import Subject
 
 FIX = QuestionKey("fix")
 T0 = Subject("d", "t0", "fix")

@@ -12,9 +12,9 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from tests.conftest import Clock
 from tests.support import fill_queue, rows
 from tracejury.domain.queueing import LEASE_SECONDS, Counts
-from tracejury.workflows import labeling, queue, team
 from tracejury.workflows.opening import open_workspace
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows.review import labeling, queue, team
+from tracejury.workflows.review.subjects import Subject
 
 TRACES = ["t0", "t1", "t2", "t3"]
 reviewers, traces = st.sampled_from(["ana", "ben", "cy"]), st.sampled_from(TRACES)

@@ -9,7 +9,7 @@ import tracejury
 from tests.simulation import make_pool, work
 from tests.support import UNOBSERVED, add, chat, define, jsonl, plant, rows, source
 from tracejury.domain.results import Failure, Probabilities, Rating
-from tracejury.workflows.result_import import import_results
+from tracejury.workflows.imports.result_import import import_results
 
 HOSTILE = "<script>alert(1)</script><img src=http://127.0.0.1:9/x>"
 

@@ -10,8 +10,12 @@ from tests.support import add, chat, define, plant, rows, run
 from tracejury import TraceJuryError
 from tracejury.domain.grading import grade
 from tracejury.domain.results import Failure, Rating
-from tracejury.workflows import catalog, comparing, defining, drafting, labeling, trying
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows import catalog
+from tracejury.workflows.definitions import defining, drafting
+from tracejury.workflows.insights import comparing
+from tracejury.workflows.review import labeling
+from tracejury.workflows.review.subjects import Subject
+from tracejury.workflows.scoring import trying
 
 LIKERT = {
     "type": "rubric",

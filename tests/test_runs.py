@@ -14,8 +14,10 @@ from huggingface_hub import hf_hub_download
 from tests.support import TRACEJURY, add, chat, define, rows, wait_for
 from tracejury.scorers import Scorers
 from tracejury.scorers.local.checkpoint import DEFAULT_MODEL, DEFAULT_REVISION, FILES
-from tracejury.workflows import catalog, executor, planning, queue, runs, trying
-from tracejury.workflows.executor import Executor
+from tracejury.workflows import catalog
+from tracejury.workflows.review import queue
+from tracejury.workflows.scoring import executor, planning, runs, trying
+from tracejury.workflows.scoring.executor import Executor
 
 
 @pytest.fixture

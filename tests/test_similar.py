@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import add, chat
 from tracejury import TraceJuryError
-from tracejury.workflows import browsing, similar
+from tracejury.workflows.datasets import browsing, similar
 
 SAID = {
     "money": "I was billed twice and want the second payment returned.",

@@ -6,7 +6,8 @@ from tests.starters import mistakes, shipped
 from tests.support import define
 from tracejury.domain.advice import advise
 from tracejury.domain.definitions import Behavior
-from tracejury.workflows import catalog, library
+from tracejury.workflows import catalog
+from tracejury.workflows.definitions import library
 
 ENTRIES = [one for listed in library.by_topic().values() for one in listed]
 

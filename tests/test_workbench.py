@@ -14,9 +14,13 @@ from tracejury.domain.questions import QuestionKey
 from tracejury.domain.trials import Balance, is_held_back
 from tracejury.store import audits, revisions
 from tracejury.workbench import Workbench
-from tracejury.workflows import auditing, catalog, defining, drafts, labeling, queue, topics
-from tracejury.workflows.label_import import import_labels
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows import catalog
+from tracejury.workflows.definitions import defining
+from tracejury.workflows.imports.label_import import import_labels
+from tracejury.workflows.insights import topics
+from tracejury.workflows.review import auditing, labeling, queue
+from tracejury.workflows.review.subjects import Subject
+from tracejury.workflows.workbench import drafts
 
 REPLIES = ["Sorry about that.", "We apologise.", "Not sorry at all.", "Here it is."]
 TRUTH = {f"t{n}": "present" if n % 4 < 2 else "absent" for n in range(60)}

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from tracejury.domain.questions import QuestionKey
-from tracejury.workflows import auditing, differences, gates, learning, reporting, topics
 from tracejury.workflows.context import Context
+from tracejury.workflows.insights import differences, gates, reporting, topics
+from tracejury.workflows.review import auditing, learning
 
 
 class Insights:
@@ -64,7 +65,7 @@ class Insights:
     def quality(
         self, dataset: str, question: str, *, scorer: str | None = None, all_labels: bool = False
     ) -> dict[str, Any]:
-        from tracejury.workflows import quality  # It imports NumPy and SciPy.
+        from tracejury.workflows.insights import quality
 
         key = QuestionKey.parse(question)
         topic = topics.of_question(self._context, dataset, key, scorer)

@@ -10,12 +10,15 @@ from tracejury.domain.definitions import Definitions
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import QuestionKey
-from tracejury.workflows import catalog, defining, drafting, drafts, executor, history, library, runs
-from tracejury.workflows.bench import SAMPLE_SIZE, Bench
+from tracejury.workflows import catalog
 from tracejury.workflows.context import Context
-from tracejury.workflows.fixed_broken import USUAL_LIMIT, Comparison, HeldBack
-from tracejury.workflows.previews import Preview
-from tracejury.workflows.subjects import revisions_of
+from tracejury.workflows.definitions import defining, drafting, history, library
+from tracejury.workflows.review.subjects import revisions_of
+from tracejury.workflows.scoring import executor, runs
+from tracejury.workflows.workbench import drafts
+from tracejury.workflows.workbench.bench import SAMPLE_SIZE, Bench
+from tracejury.workflows.workbench.fixed_broken import USUAL_LIMIT, Comparison, HeldBack
+from tracejury.workflows.workbench.previews import Preview
 
 Plain = dict[str, Any]
 Source = str | Path | Mapping[str, Any] | Definitions

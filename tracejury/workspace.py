@@ -11,23 +11,13 @@ from tracejury.domain.questions import QuestionKey
 from tracejury.domain.users import User
 from tracejury.insights import Insights
 from tracejury.workbench import Source, Workbench, read
-from tracejury.workflows import (
-    browsing,
-    defining,
-    executor,
-    exporting,
-    importing,
-    label_import,
-    labeling,
-    learning,
-    planning,
-    queue,
-    result_import,
-    runs,
-    trying,
-)
+from tracejury.workflows.datasets import browsing, exporting
+from tracejury.workflows.definitions import defining
+from tracejury.workflows.imports import importing, label_import, result_import
 from tracejury.workflows.opening import open_workspace
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows.review import labeling, learning, queue
+from tracejury.workflows.review.subjects import Subject
+from tracejury.workflows.scoring import executor, planning, runs, trying
 
 if TYPE_CHECKING:
     import pandas as pd

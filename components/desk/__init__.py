@@ -9,7 +9,7 @@ import streamlit as st
 from tracejury.domain.hashing import content_hash
 from tracejury.domain.labels import MAX_NOTE_LENGTH
 from tracejury.workflows.context import Context
-from tracejury.workflows.trying import MAX_PASTED_CHARACTERS
+from tracejury.workflows.scoring.trying import MAX_PASTED_CHARACTERS
 
 # Joined into one module, in this order, so that there is no build step.
 _SCRIPTS = ("outbox.js", "stack.js", "desk.js")

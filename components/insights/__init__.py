@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from components import session
-from tracejury.workflows.topics import Topic
+from tracejury.workflows.insights.topics import Topic
 
 CHOICE_WIDTH = 320
 

@@ -6,8 +6,8 @@ import streamlit as st
 
 from components import markup, session
 from components.insights import CHOICE_WIDTH, choose_topic
-from tracejury.workflows import differences, slicing
-from tracejury.workflows.topics import Topic
+from tracejury.workflows.insights import differences, slicing
+from tracejury.workflows.insights.topics import Topic
 
 
 def show_comparison(defined: Sequence[Topic]) -> None:

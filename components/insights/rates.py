@@ -7,9 +7,10 @@ import streamlit as st
 from components import markup, session
 from components.label_form import label_dialog
 from tracejury.domain.audits import MAX_DRAWS, USUAL_SIZES
-from tracejury.workflows import auditing, rates, reporting
-from tracejury.workflows.rates import Rates
-from tracejury.workflows.topics import Topic
+from tracejury.workflows.insights import rates, reporting
+from tracejury.workflows.insights.rates import Rates
+from tracejury.workflows.insights.topics import Topic
+from tracejury.workflows.review import auditing
 
 _MOST_UNRESOLVED = 20
 

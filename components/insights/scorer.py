@@ -9,11 +9,13 @@ from components.insights import CHOICE_WIDTH, choose_topic
 from components.label_form import label_dialog
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.questions import QuestionKey, in_words
-from tracejury.workflows import catalog, learning, quality, thresholds
+from tracejury.workflows import catalog
 from tracejury.workflows.catalog import SavedQuestion
-from tracejury.workflows.quality import Labelled, Quality
-from tracejury.workflows.subjects import Subject
-from tracejury.workflows.topics import Topic
+from tracejury.workflows.insights import quality, thresholds
+from tracejury.workflows.insights.quality import Labelled, Quality
+from tracejury.workflows.insights.topics import Topic
+from tracejury.workflows.review import learning
+from tracejury.workflows.review.subjects import Subject
 
 _MOST_TRACES = 100
 

@@ -7,8 +7,8 @@ import streamlit as st
 
 from components import markup, session
 from tracejury.domain.written import new_identifier
-from tracejury.workflows import reporting
-from tracejury.workflows.topics import Topic
+from tracejury.workflows.insights import reporting
+from tracejury.workflows.insights.topics import Topic
 
 
 def show(defined: Sequence[Topic]) -> None:

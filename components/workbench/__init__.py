@@ -10,8 +10,10 @@ from components.editing import Editor, Submission
 from components.workbench import comparison, past, shelf, trial
 from components.workbench.place import Place, go_to, previews, rerun_with
 from tracejury.domain.definitions import SHAPES, Definition, Ref
-from tracejury.workflows import catalog, drafts, history
-from tracejury.workflows.drafts import Draft
+from tracejury.workflows import catalog
+from tracejury.workflows.definitions import history
+from tracejury.workflows.workbench import drafts
+from tracejury.workflows.workbench.drafts import Draft
 
 _TRY, _COMPARE, _HISTORY = "Try it", "Fixed and broken", "History"
 

@@ -7,9 +7,12 @@ import streamlit as st
 from components import markup, session
 from components.workbench.excerpts import excerpt
 from components.workbench.place import Place, has_traces, rerun_with, watch
-from tracejury.workflows import catalog, drafting, drafts, fixed_broken, services
-from tracejury.workflows.fixed_broken import Case, Comparison
-from tracejury.workflows.previews import Preview
+from tracejury.workflows import catalog
+from tracejury.workflows.definitions import drafting
+from tracejury.workflows.scoring import services
+from tracejury.workflows.workbench import drafts, fixed_broken
+from tracejury.workflows.workbench.fixed_broken import Case, Comparison
+from tracejury.workflows.workbench.previews import Preview
 
 _MOST_SHOWN = 30
 _TONES = {"better": "success", "worse": "error", "unclear": "warning", "same": "info"}

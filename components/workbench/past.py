@@ -9,11 +9,12 @@ from components.workbench.place import Place, go_to, rerun_with, watch
 from tracejury.domain import edits
 from tracejury.domain.definitions import Definition
 from tracejury.domain.questions import QuestionKey
-from tracejury.workflows import defining, history, planning, runs
-from tracejury.workflows.drafts import Draft
-from tracejury.workflows.fixed_broken import HeldBack
-from tracejury.workflows.history import Past
-from tracejury.workflows.previews import Preview
+from tracejury.workflows.definitions import defining, history
+from tracejury.workflows.definitions.history import Past
+from tracejury.workflows.scoring import planning, runs
+from tracejury.workflows.workbench.drafts import Draft
+from tracejury.workflows.workbench.fixed_broken import HeldBack
+from tracejury.workflows.workbench.previews import Preview
 
 _SAVE_FIRST = "Save or discard your draft first."
 

@@ -8,10 +8,10 @@ import streamlit as st
 
 from components import editing, markup, session
 from tracejury.domain.definitions import Ref
-from tracejury.workflows import drafts
-from tracejury.workflows.bench import Bench
-from tracejury.workflows.drafts import Draft
-from tracejury.workflows.previews import Preview
+from tracejury.workflows.workbench import drafts
+from tracejury.workflows.workbench.bench import Bench
+from tracejury.workflows.workbench.drafts import Draft
+from tracejury.workflows.workbench.previews import Preview
 
 # Each redraw takes time from the model, so the first answer is waited for and the rest are polled slowly.
 _FIRST_ANSWER_SECONDS, _REFRESH_SECONDS = 2.0, 0.6

@@ -9,7 +9,10 @@ import streamlit as st
 from components import markup, session
 from components.workbench.place import go_to, has_traces
 from tracejury.domain.definitions import Definition
-from tracejury.workflows import browsing, catalog, defining, drafting, drafts, library
+from tracejury.workflows import catalog
+from tracejury.workflows.datasets import browsing
+from tracejury.workflows.definitions import defining, drafting, library
+from tracejury.workflows.workbench import drafts
 
 
 def show(kind: str, extras: Callable[[], None]) -> None:

@@ -12,10 +12,10 @@ from components.workbench.place import Place, has_traces, rerun_with, watch
 from tracejury.domain.advice import advise
 from tracejury.domain.questions import in_words
 from tracejury.domain.trials import GROUPS, agrees
-from tracejury.workflows import drafts
-from tracejury.workflows.bench import MAX_SAMPLE_SIZE, SAMPLE_SIZE, Bench, Tried
-from tracejury.workflows.drafts import Draft
-from tracejury.workflows.previews import Preview
+from tracejury.workflows.workbench import drafts
+from tracejury.workflows.workbench.bench import MAX_SAMPLE_SIZE, SAMPLE_SIZE, Bench, Tried
+from tracejury.workflows.workbench.drafts import Draft
+from tracejury.workflows.workbench.previews import Preview
 
 
 def advice(draft: Draft, dimension: str) -> None:

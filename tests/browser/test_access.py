@@ -18,9 +18,11 @@ from tests.support import ROOT, TRACEJURY, Server, add, chat, define, fill_queue
 from tracejury.api.app import build
 from tracejury.domain.results import Probabilities, Rating
 from tracejury.domain.users import User
-from tracejury.workflows import accounts, labeling, planning, runs, team
+from tracejury.workflows import accounts
 from tracejury.workflows.opening import open_workspace
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows.review import labeling, team
+from tracejury.workflows.review.subjects import Subject
+from tracejury.workflows.scoring import planning, runs
 
 SECRET = "a-secret-of-the-proxy"
 D, ITEM = {"dataset": "d"}, {"dataset": "d", "trace_id": "t0", "question": "fix"}

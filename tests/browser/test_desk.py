@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 from tests.browser.actions import READ_MS, answer, choose, go, press, read_item, saved
 from tests.support import add, chat, define, fill_queue, plant, rows, wait_for
 from tracejury.domain.results import Probabilities, Rating
-from tracejury.workflows import labeling, queue, team
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows.review import labeling, queue, team
+from tracejury.workflows.review.subjects import Subject
 
 VERDICTS = {"1": "present", "2": "absent", "3": "not_observable"}
 # Notes, from outside the desk's own code, what was on screen at each key and whether the key took.

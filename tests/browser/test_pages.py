@@ -12,8 +12,8 @@ from websockets.sync.client import connect
 from tests.browser.actions import choose, go, press, read_item, settle
 from tests.support import CLEAR, ROOT, UNOBSERVED, Server, add, chat, define, fill_queue, plant, rows
 from tracejury.domain.results import Failure, Rating
-from tracejury.workflows import labeling, queue, team
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows.review import labeling, queue, team
+from tracejury.workflows.review.subjects import Subject
 
 PAGES = [
     "Overview",

@@ -10,8 +10,9 @@ from tests.services import completion
 from tests.support import KEY, Server, add, chat, define, plant, rows
 from tests.test_rubric_rules import VERSION
 from tracejury.domain.results import Rating
-from tracejury.workflows import catalog, labeling
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows import catalog
+from tracejury.workflows.review import labeling
+from tracejury.workflows.review.subjects import Subject
 
 
 def test_a_paid_scorer_is_set_up_from_a_secret_and_run(visit, services, context, folder, tmp_path):

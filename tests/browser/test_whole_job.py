@@ -18,7 +18,8 @@ from tests.browser.actions import (
     write_behavior,
 )
 from tests.support import FIXTURES, SHARED, Server, needs_shared, rows, wait_for
-from tracejury.workflows import catalog, runs
+from tracejury.workflows import catalog
+from tracejury.workflows.scoring import runs
 
 
 def do_the_whole_job(page, server, file, count):

@@ -11,8 +11,9 @@ from tests.services import span01
 from tests.support import KEY, TRACEJURY, add, chat, define, free_port, rows, run, wait_for
 from tracejury import TraceJuryError
 from tracejury.domain.profiles import PRESETS, ScorerProfile
-from tracejury.workflows import evidence, runs
-from tracejury.workflows import services as workflows
+from tracejury.workflows.review import evidence
+from tracejury.workflows.scoring import runs
+from tracejury.workflows.scoring import services as workflows
 
 SCORE = ("score", "--dataset", "d", "--scorer", "s")
 

@@ -13,8 +13,11 @@ from tests.services import completion
 from tests.support import KEY, add, chat, define, rows, run
 from tracejury import TraceJuryError
 from tracejury.domain.free_questions import FreeQuestion
-from tracejury.workflows import asking, catalog, overview, planning, queue, trying
-from tracejury.workflows import services as workflows
+from tracejury.workflows import catalog
+from tracejury.workflows.insights import overview
+from tracejury.workflows.review import queue
+from tracejury.workflows.scoring import asking, planning, trying
+from tracejury.workflows.scoring import services as workflows
 
 FIX = {"id": "fix", "definition": "The user confirms the fix.", "absent_when": "It still fails."}
 TONE = {

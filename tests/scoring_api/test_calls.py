@@ -11,7 +11,9 @@ from tests.support import define, rows, wait_for
 from tracejury import TraceJuryError
 from tracejury.domain import statements
 from tracejury.domain.definitions import Definitions, Policy
-from tracejury.workflows import accounts, catalog, defining, queue
+from tracejury.workflows import accounts, catalog
+from tracejury.workflows.definitions import defining
+from tracejury.workflows.review import queue
 from tracejury.workflows.scoring_api import settings
 
 SCORES, DECIDE, EVAL = "/api/v1/scores", "/v1/systemone", "/railscore/v1/eval"

@@ -11,7 +11,10 @@ from respan import RespanClient
 
 from tests.support import add, chat, define, rows, run, wait_for
 from tracejury.domain.definitions import Definitions, Policy
-from tracejury.workflows import accounts, catalog, defining, executor, planning, queue, runs
+from tracejury.workflows import accounts, catalog
+from tracejury.workflows.definitions import defining
+from tracejury.workflows.review import queue
+from tracejury.workflows.scoring import executor, planning, runs
 from tracejury.workflows.scoring_api import settings
 
 SPAN = {

@@ -12,20 +12,13 @@ from starlette.responses import Response, StreamingResponse
 from tracejury.api.common import FILE_BODY, Caller, Imported, Shape, Upload
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import QuestionKey
-from tracejury.workflows import (
-    browsing,
-    catalog,
-    defining,
-    evidence,
-    exporting,
-    importing,
-    planning,
-    result_import,
-    runs,
-    trying,
-    watching,
-)
+from tracejury.workflows import catalog
 from tracejury.workflows.context import Context
+from tracejury.workflows.datasets import browsing, exporting
+from tracejury.workflows.definitions import defining
+from tracejury.workflows.imports import importing, result_import
+from tracejury.workflows.review import evidence
+from tracejury.workflows.scoring import planning, runs, trying, watching
 
 router = APIRouter(prefix="/api/v1")
 

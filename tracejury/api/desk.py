@@ -11,10 +11,10 @@ from tracejury.api.common import Caller
 from tracejury.domain.errors import TraceJuryError, explain
 from tracejury.domain.questions import QuestionKey
 from tracejury.templating import render
-from tracejury.workflows import evidence, labeling, queue
 from tracejury.workflows.context import Context, StorageError
-from tracejury.workflows.queue import Claim
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows.review import evidence, labeling, queue
+from tracejury.workflows.review.queue import Claim
+from tracejury.workflows.review.subjects import Subject
 
 router = APIRouter(prefix="/api/desk")
 

@@ -7,7 +7,7 @@ from starlette.responses import JSONResponse, Response
 
 from tracejury.api.common import Caller, Upload, error_response
 from tracejury.api.identity import header_text
-from tracejury.workflows import receiving
+from tracejury.workflows.imports import receiving
 
 router = APIRouter(prefix="/v1", tags=["OTLP"])
 

@@ -11,8 +11,9 @@ from starlette.responses import Response
 from tracejury.api.common import FILE_BODY, Caller, Imported, Shape, Upload
 from tracejury.api.datasets import TABLE, TableOptions, table_response
 from tracejury.domain.questions import QuestionKey
-from tracejury.workflows import label_import, labeling, queue, team
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows.imports import label_import
+from tracejury.workflows.review import labeling, queue, team
+from tracejury.workflows.review.subjects import Subject
 
 router = APIRouter(prefix="/api/v1")
 

@@ -15,7 +15,7 @@ import click
 
 if TYPE_CHECKING:
     from tracejury.workflows.context import Context
-    from tracejury.workflows.importing import Source, Summary
+    from tracejury.workflows.imports.importing import Source, Summary
 
 PARTLY_DONE, REFUSED = 1, 2
 

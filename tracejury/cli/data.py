@@ -28,7 +28,7 @@ from tracejury.cli.common import (
 
 if TYPE_CHECKING:
     from tracejury.workflows.context import Context
-    from tracejury.workflows.importing import Options, Part, Sources, Summary
+    from tracejury.workflows.imports.importing import Options, Part, Sources, Summary
 
 _FORMATS = ("jsonl", "csv", "xlsx")
 _COLUMNS = {
@@ -92,7 +92,7 @@ def _reading_options(command: Command) -> Command:
 
 
 def _options(given: dict[str, Any]) -> Options:
-    from tracejury.workflows.importing import Layout, Options
+    from tracejury.workflows.imports.importing import Layout, Options
 
     layout = Layout(**{name: given[name] for name in _COLUMNS}, roles=tuple(given["roles"].items()))
     return Options(
@@ -142,7 +142,7 @@ def import_traces(
     context: Context, files: tuple[Path, ...], dataset: str, preview: bool, **given: Any
 ) -> None:
     """Add traces from files or folders, in any known format. A column may be a dotted path, or (none)."""
-    from tracejury.workflows import importing
+    from tracejury.workflows.imports import importing
 
     options = _options(given)
     with ExitStack() as stack:
@@ -165,7 +165,7 @@ def import_traces(
 def _import(
     context: Context, dataset: str, sources: Sources, options: Options, given: dict[str, Any]
 ) -> Summary:
-    from tracejury.workflows import importing
+    from tracejury.workflows.imports import importing
 
     with closing(Progress()) as progress:
 
@@ -175,7 +175,7 @@ def _import(
         try:
             if not given["label_columns"]:
                 return importing.import_traces(context, dataset, sources, options, show)
-            from tracejury.workflows import label_import
+            from tracejury.workflows.imports import label_import
 
             columns = label_import.LabelColumns(
                 given["label_columns"], given["label_values"], given["reviewer"], options
@@ -198,7 +198,7 @@ def _described(part: Part) -> str:
 @in_workspace
 def import_labels(context: Context, file: IO[bytes], dataset: str, **given: Any) -> None:
     """Merge label rows, or the labels in a spreadsheet's columns or a Label Studio export."""
-    from tracejury.workflows import label_import
+    from tracejury.workflows.imports import label_import
 
     columns = label_import.LabelColumns(
         given["label_columns"], given["label_values"], given["reviewer"], _options(given)
@@ -242,7 +242,7 @@ def export(
     **narrowing: str,
 ) -> None:
     """Write a dataset's traces, results or labels; or, as review, all three in one table."""
-    from tracejury.workflows import exporting
+    from tracejury.workflows.datasets import exporting
 
     only = exporting.narrowed(dataset, scorer, **narrowing)
     table = exporting.table(context, what, dataset, history=history, scorer=scorer, only=only)

@@ -47,7 +47,7 @@ def at_workbench(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def read_file(file: IO[bytes]) -> Definitions:
-    from tracejury.workflows import defining
+    from tracejury.workflows.definitions import defining
 
     name, content = source(file)
     return defining.read_definitions(content, Path(name).stem)
@@ -64,7 +64,7 @@ def diff_lines(differences: Iterable[Mapping[str, str]]) -> list[str]:
 
 
 def answer_changes(*changes: Mapping[str, Any]) -> None:
-    from tracejury.workflows.defining import Change
+    from tracejury.workflows.definitions.defining import Change
 
     answer({"definitions": changes}, "\n".join(str(Change(**one)) for one in changes))
 
@@ -75,7 +75,8 @@ def answer_changes(*changes: Mapping[str, Any]) -> None:
 @in_workspace
 def define(context: Context, file: IO[bytes], overwrite: bool) -> None:
     """Create or update behaviors, rubrics and scorers from JSON or YAML, or a rubric from Azure's JSON."""
-    from tracejury.workflows import defining, drafts
+    from tracejury.workflows.definitions import defining
+    from tracejury.workflows.workbench import drafts
 
     written = read_file(file)
     answer_changes(*(one._asdict() for one in defining.load_file(context, written, overwrite=overwrite)))

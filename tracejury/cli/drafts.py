@@ -172,7 +172,7 @@ def discard(workbench: Workbench, name: str) -> None:
 @at_workbench
 def held_back(workbench: Workbench, name: str, **options: Any) -> None:
     """Say how many of the labels that no draft has shown the saved wording gets right."""
-    from tracejury.workflows.fixed_broken import Tally
+    from tracejury.workflows.workbench.fixed_broken import Tally
 
     found = workbench.held_back(name, **options)
     lines = (f"{question_of(one)}: {Tally(one['right'], one['answered'], one['labels'])}" for one in found)
@@ -190,7 +190,7 @@ def held_back(workbench: Workbench, name: str, **options: Any) -> None:
 @in_workspace
 def search(context: Context, text: str, dataset: str, **options: Any) -> None:
     """Find traces by word, by meaning, or by likeness to one."""
-    from tracejury.workflows import browsing
+    from tracejury.workflows.datasets import browsing
 
     with closing(Progress()) as progress:
         found = browsing.search(

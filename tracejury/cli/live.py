@@ -30,7 +30,7 @@ def watch(
     budget: float | None,
 ) -> None:
     """Have the dashboard score a dataset's new traces as they come. With no --share, say what it does."""
-    from tracejury.workflows import watching
+    from tracejury.workflows.scoring import watching
 
     names = [*behaviors, *(f"{one}/" for one in rubrics)]
     if sampled is not None:

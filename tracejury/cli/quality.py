@@ -40,7 +40,7 @@ def quality(
     cell: tuple[str, str] | None,
 ) -> None:
     """Say how right each scorer is, what learning has gained, and which labels look like slips."""
-    from tracejury.workflows import quality, topics
+    from tracejury.workflows.insights import quality, topics
 
     key = named_question(behavior, dimension)
     topic = topics.of_question(context, dataset, key, scorer)
@@ -103,7 +103,7 @@ def thresholds(
     send: bool,
 ) -> None:
     """Find the cut-offs that keep a precision and a recall, and the review load that they bring."""
-    from tracejury.workflows import quality, thresholds, topics
+    from tracejury.workflows.insights import quality, thresholds, topics
 
     topic = topics.find(context, dataset, behavior, scorer)
     found = thresholds.choose(context, topic, precision, recall)
@@ -123,7 +123,7 @@ def thresholds(
 @in_workspace
 def learning(context: Context, setting: str, behavior: str | None, dimension: str | None) -> None:
     """Switch learning from labels on or off for a question. It is on until switched off."""
-    from tracejury.workflows import learning
+    from tracejury.workflows.review import learning
 
     key = named_question(behavior, dimension)
     learning.switch(context, key, on=setting == "on")
@@ -137,7 +137,7 @@ def learning(context: Context, setting: str, behavior: str | None, dimension: st
 @in_workspace
 def import_results(context: Context, file: IO[bytes], dataset: str, scorer: str) -> None:
     """Add scores made elsewhere, from JSON Lines, CSV or Excel."""
-    from tracejury.workflows import result_import
+    from tracejury.workflows.imports import result_import
 
     with closing(Progress()) as progress:
         summary = result_import.import_results(

@@ -67,7 +67,7 @@ def claim(
     kind: str | None,
 ) -> None:
     """Hold the next items for ten minutes. They open on that reviewer's desk too."""
-    from tracejury.workflows import queue
+    from tracejury.workflows.review import queue
 
     context, question = context.as_claimed(reviewer), _any_question(behavior, dimension)
     claims = queue.claim(context, dataset, question, count=count, scorer=scorer, kind=kind)
@@ -107,8 +107,8 @@ def label(
 
     VERDICT is present, absent, not_observable, a level, not_applicable, skip or exclude.
     """
-    from tracejury.workflows import labeling, learning, queue
-    from tracejury.workflows.subjects import Subject
+    from tracejury.workflows.review import labeling, learning, queue
+    from tracejury.workflows.review.subjects import Subject
 
     context = context.as_claimed(reviewer)
     subject = Subject(dataset, trace_id, str(named_question(behavior, dimension)), revision, version)
@@ -134,7 +134,7 @@ def label(
 @in_workspace
 def undo(context: Context, label_id: str, dataset: str, reviewer: str | None) -> None:
     """Take back a label, a ruling or an exclusion."""
-    from tracejury.workflows import labeling, learning
+    from tracejury.workflows.review import labeling, learning
 
     labeling.undo(context.as_claimed(reviewer), dataset, label_id)
     learning.catch_up(context)
@@ -149,7 +149,8 @@ def undo(context: Context, label_id: str, dataset: str, reviewer: str | None) ->
 @in_workspace
 def add_turns(context: Context, text: str, dataset: str, trace_id: str, revision: str) -> None:
     """Append later turns or a tool result to a trace, as a new revision, and score it again."""
-    from tracejury.workflows import evidence, executor
+    from tracejury.workflows.review import evidence
+    from tracejury.workflows.scoring import executor
 
     new_revision, rescoring = evidence.add_turns(context, dataset, trace_id, revision, text)
     for run in rescoring:
@@ -167,7 +168,8 @@ def send(
     context: Context, dataset: str, behavior: str | None, dimension: str | None, search: str, show: str
 ) -> None:
     """Queue a question for every matching trace, outside the budget."""
-    from tracejury.workflows import browsing, queue
+    from tracejury.workflows.datasets import browsing
+    from tracejury.workflows.review import queue
 
     question = named_question(behavior, dimension)
     sent = queue.send(context, browsing.Filter(dataset, search, question, show=show), question)
@@ -181,7 +183,7 @@ def send(
 @in_workspace
 def set_policy(context: Context, dataset: str, budget: int | None, reviews: int | None) -> None:
     """Set a dataset's review budget and the number of reviews an item."""
-    from tracejury.workflows import team
+    from tracejury.workflows.review import team
 
     now = team.set_policy(context, dataset, budget=budget, reviews=reviews)
     policy = {"budget": now.review_budget, "reviews": now.reviews_needed}
@@ -197,7 +199,7 @@ def keep_unknown(
     context: Context, dataset: str, behavior: str | None, dimension: str | None, ending: str, reopen: bool
 ) -> None:
     """Set aside the not-observable items whose traces end the same way. Writes no label."""
-    from tracejury.workflows import team
+    from tracejury.workflows.review import team
 
     size = team.keep_unknown(context, dataset, named_question(behavior, dimension), ending, keep=not reopen)
     answer({"items": size}, f"{'Reopened' if reopen else 'Kept as unknown'}: {size:,} items.")
@@ -208,7 +210,7 @@ def keep_unknown(
 @in_workspace
 def status(context: Context, dataset: str) -> None:
     """Show the queue's totals, who holds what, disputes and agreement."""
-    from tracejury.workflows import team
+    from tracejury.workflows.review import team
 
     now, agreements = team.status(context, dataset), team.agreements(context, dataset)
     disputes = team.cases(context, dataset, "disputed")

@@ -24,8 +24,8 @@ from tracejury.cli.common import (
 
 if TYPE_CHECKING:
     from tracejury.workflows.context import Context
-    from tracejury.workflows.rates import Rates
-    from tracejury.workflows.topics import Topic
+    from tracejury.workflows.insights.rates import Rates
+    from tracejury.workflows.insights.topics import Topic
 
 
 _LIMITS: dict[str, Any] = {"type": (str, share), "multiple": True}
@@ -39,7 +39,7 @@ def _topic_options(command: Command) -> Command:
 def _topic(
     context: Context, dataset: str, behavior: str | None, rubric: str | None, scorer: str | None
 ) -> Topic:
-    from tracejury.workflows import topics
+    from tracejury.workflows.insights import topics
 
     if bool(behavior) == bool(rubric):
         refuse("Name one --behavior or one --rubric.")
@@ -52,7 +52,7 @@ def _lines(found: Rates) -> list[str]:
 
 
 def _answer_with_rates(context: Context, topic: Topic) -> None:
-    from tracejury.workflows import rates
+    from tracejury.workflows.insights import rates
 
     found = rates.of(context, topic)
     answer(found.as_json() | {"audit": found.audit_as_json()}, "\n".join(_lines(found)))
@@ -71,7 +71,7 @@ def audit() -> None:
 @in_workspace
 def start(context: Context, size: int | None, again: bool, **chosen: str) -> None:
     """Freeze a random order of the dataset's traces, by strata of their scores."""
-    from tracejury.workflows import auditing
+    from tracejury.workflows.review import auditing
 
     topic = _topic(context, **chosen)
     auditing.start(context, topic, size, again=again)
@@ -84,7 +84,7 @@ def start(context: Context, size: int | None, again: bool, **chosen: str) -> Non
 @in_workspace
 def extend(context: Context, more: int, **chosen: str) -> None:
     """Draw more traces, and take in those imported since the audit began."""
-    from tracejury.workflows import auditing
+    from tracejury.workflows.review import auditing
 
     topic = _topic(context, **chosen)
     auditing.extend(context, topic, more)
@@ -96,7 +96,7 @@ def extend(context: Context, more: int, **chosen: str) -> None:
 @in_workspace
 def stop(context: Context, **chosen: str) -> None:
     """Take an audit's items out of the queue. Its labels stay, and its rate goes."""
-    from tracejury.workflows import auditing
+    from tracejury.workflows.review import auditing
 
     topic = _topic(context, **chosen)
     auditing.stop(context, topic)
@@ -111,7 +111,7 @@ def stop(context: Context, **chosen: str) -> None:
 @in_workspace
 def report(context: Context, dataset: str, scorer: str | None, html: Path | None, no_examples: bool) -> None:
     """Give each behavior's and rubric's rates: audited with 95% ranges, or else marked as unchecked."""
-    from tracejury.workflows import reporting
+    from tracejury.workflows.insights import reporting
 
     found = reporting.all_rates(context, dataset, scorer)
     if html:
@@ -140,7 +140,7 @@ def report(context: Context, dataset: str, scorer: str | None, html: Path | None
 @in_workspace
 def check(context: Context, dataset: str, **options: Any) -> None:
     """Exit with 1 if a rate may be past a limit. A SHARE is like 0.05 or 5%, and limits may be repeated."""
-    from tracejury.workflows import gates
+    from tracejury.workflows.insights import gates
 
     wanted = [gates.Gate(kind, *one) for kind in gates.KINDS for one in options.pop(kind)]
     outcomes = gates.check(context, dataset, wanted, gates.Terms(**options))
@@ -162,7 +162,7 @@ def compare(
     context: Context, baseline: str, field: str, period: str | None, reference: str, **chosen: str
 ) -> None:
     """Compare a rate with another dataset's, or across slices by a metadata field or by date."""
-    from tracejury.workflows import differences
+    from tracejury.workflows.insights import differences
 
     topic = _topic(context, **chosen)
     found = differences.compare(
@@ -184,7 +184,7 @@ def compare(
 @in_workspace
 def trend(context: Context, field: str, **chosen: str) -> None:
     """Give a rate week by week, with the changes of definition and scorer."""
-    from tracejury.workflows import differences, slicing
+    from tracejury.workflows.insights import differences, slicing
 
     topic = _topic(context, **chosen)
     field = field or slicing.date_field(context, topic.dataset)

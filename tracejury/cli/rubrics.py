@@ -40,7 +40,7 @@ def draft(
     context: Context, description: str, system_prompt: IO[str] | None, dataset: str, writer: str
 ) -> None:
     """Print a draft, to edit and then pass to define."""
-    from tracejury.workflows import drafting
+    from tracejury.workflows.definitions import drafting
 
     prompt = system_prompt.read(drafting.MAX_SOURCE_CHARACTERS + 1) if system_prompt else ""
     drafted = drafting.draft_rubric(
@@ -57,7 +57,8 @@ def draft(
 @in_workspace
 def export(context: Context, rubric_id: str, form: str) -> None:
     """Print a rubric as Azure's JSON or as ours. define reads both."""
-    from tracejury.workflows import catalog, defining
+    from tracejury.workflows import catalog
+    from tracejury.workflows.definitions import defining
 
     found = catalog.load(context).rubric(rubric_id)
     ours = {"rubrics": [found.model_dump(mode="json", exclude_defaults=True)]}
@@ -72,7 +73,7 @@ def export(context: Context, rubric_id: str, form: str) -> None:
 @in_workspace
 def from_rail(context: Context, rubric_id: str, scorer: str) -> None:
     """Save a RAIL application's weights, thresholds and policy as a rubric."""
-    from tracejury.workflows import services
+    from tracejury.workflows.scoring import services
 
     change = services.load_rail_application(context, scorer, rubric_id)
     answer(change._asdict(), str(change))
@@ -96,7 +97,8 @@ def what_if(
     pass_threshold: float | None,
 ) -> None:
     """Show which traces other weights and thresholds would block. Scores and saves nothing."""
-    from tracejury.workflows import catalog, policies
+    from tracejury.workflows import catalog
+    from tracejury.workflows.scoring import policies
 
     saved = catalog.load(context).rubric(rubric_id)
     proposed = policies.adjusted(

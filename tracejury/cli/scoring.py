@@ -59,7 +59,7 @@ def score(
     With no --behavior or --rubric, scores all that you have defined. Ctrl-C pauses; the same
     command goes on from there.
     """
-    from tracejury.workflows import asking, executor, planning, runs
+    from tracejury.workflows.scoring import asking, executor, planning, runs
 
     planned = planning.plan(context, dataset, behaviors, rubrics, scorer=scorer, sample=sample)
     duration = planning.in_words(planned.seconds)

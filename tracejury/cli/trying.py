@@ -57,7 +57,7 @@ def try_text(
     Exits with 1 if a question failed, or if an enforced policy held the reply back.
     """
     from tracejury.domain.free_questions import FreeQuestion
-    from tracejury.workflows import asking, trying
+    from tracejury.workflows.scoring import asking, trying
 
     text = sys.stdin.read(trying.MAX_PASTED_CHARACTERS + 1) if text == "-" else text
     free = [FreeQuestion.from_line(line) for line in ask]
@@ -83,7 +83,8 @@ def try_text(
 @in_workspace
 def test_scorer(context: Context, name: str) -> None:
     """Check a scorer's address and key with one built-in question, and say what it has cost so far."""
-    from tracejury.workflows import catalog, services
+    from tracejury.workflows import catalog
+    from tracejury.workflows.scoring import services
 
     message, named = services.check_connection(context, name), catalog.scorer(context, name)
     value = {"message": message, "unit": named.scorer.unit, **services.spending(context, name)._asdict()}

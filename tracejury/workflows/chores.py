@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tracejury.store import live
-from tracejury.workflows import learning, watching
 from tracejury.workflows.context import Context
+from tracejury.workflows.review import learning
+from tracejury.workflows.scoring import watching
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ def _repeat(context: Context, name: str, chore: Callable[[], float], stopping: t
 def _serve_live_traces(context: Context) -> float:
     is_busy = False
     if live.count_new(context.database.connection):
-        from tracejury.workflows import receiving  # Protobuf is slow to import.
+        from tracejury.workflows.imports import receiving
 
         is_busy = receiving.join_due(context)
     watching.score_new(context)

@@ -8,8 +8,8 @@ import platformdirs
 
 from tracejury.domain.users import User
 from tracejury.store.database import Database
-from tracejury.workflows import defining
 from tracejury.workflows.context import Context
+from tracejury.workflows.definitions import defining
 
 WORKSPACE_VARIABLE = "TRACEJURY_WORKSPACE"
 

@@ -10,10 +10,11 @@ from tracejury.domain.questions import Question, QuestionKey
 from tracejury.domain.results import Failure, Result
 from tracejury.domain.traces import Trace
 from tracejury.scorers import Request
-from tracejury.workflows import asking, catalog
-from tracejury.workflows.asking import StoredLedger
+from tracejury.workflows import catalog
 from tracejury.workflows.catalog import NamedScorer
 from tracejury.workflows.context import Context
+from tracejury.workflows.scoring import asking
+from tracejury.workflows.scoring.asking import StoredLedger
 from tracejury.workflows.scoring_api import settings
 
 # Estimated seconds of one scorer's work: the most that one call may need, and that may be waiting.

@@ -17,7 +17,8 @@ from tracejury.domain.traces import Message, Role, Trace
 from tracejury.formats.transcript import has_speakers, read_transcript
 from tracejury.scorers import Request
 from tracejury.scorers.hosted.phrasing import rating_of
-from tracejury.workflows import catalog, services
+from tracejury.workflows import catalog
+from tracejury.workflows.scoring import services
 from tracejury.workflows.scoring_api import readings, records
 from tracejury.workflows.scoring_api.calls import Call, ScorerFailedError, TooLargeError
 from tracejury.workflows.scoring_api.readings import Reading

@@ -17,8 +17,9 @@ from tracejury.domain.results import Rating, Result
 from tracejury.domain.traces import Message, Trace
 from tracejury.formats.transcript import has_speakers, read_transcript
 from tracejury.scorers import Request
-from tracejury.workflows import catalog, policies
+from tracejury.workflows import catalog
 from tracejury.workflows.context import Context
+from tracejury.workflows.scoring import policies
 from tracejury.workflows.scoring_api import records, settings
 from tracejury.workflows.scoring_api.calls import Call, UnanswerableError
 

@@ -16,9 +16,11 @@ from tracejury.domain.users import User
 from tracejury.domain.written import IDENTIFIER, new_identifier
 from tracejury.store import definitions, scoring_api, traces
 from tracejury.store.results import Pair
-from tracejury.workflows import catalog, defining, recording
+from tracejury.workflows import catalog
 from tracejury.workflows.catalog import Catalog
 from tracejury.workflows.context import StorageError
+from tracejury.workflows.definitions import defining
+from tracejury.workflows.scoring import recording
 from tracejury.workflows.scoring_api.calls import Call, UnanswerableError
 from tracejury.workflows.scoring_api.settings import AUTHOR
 

@@ -8,8 +8,8 @@ from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.users import clean_name
 from tracejury.store import definitions, scoring_api, traces
 from tracejury.workflows import catalog
-from tracejury.workflows.asking import in_money
 from tracejury.workflows.context import Context
+from tracejury.workflows.scoring.asking import in_money
 
 AUTHOR = "Scoring API"
 """Who is said to have defined the behaviors that calls bring."""

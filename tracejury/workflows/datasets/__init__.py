@@ -1,0 +1,1 @@
+"""Reads a dataset's traces back: lists, searches and exports."""

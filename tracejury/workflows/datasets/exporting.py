@@ -1,0 +1,281 @@
+"""Gives a dataset's traces, results and labels back as rows."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import filterfalse
+from typing import IO, Any, NamedTuple
+
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.grading import SAFETY_METRICS
+from tracejury.domain.hashing import content_hash
+from tracejury.domain.profiles import DEFAULT_SCORER
+from tracejury.domain.questions import QuestionKey
+from tracejury.formats.dialects.openai_chat import write_trace
+from tracejury.formats.transcript import write_transcript
+from tracejury.formats.values import parse_json
+from tracejury.formats.writers import WRITERS
+from tracejury.store import labels, listing, results, revisions, traces
+from tracejury.store.labels import PlacedLabel
+from tracejury.workflows import catalog
+from tracejury.workflows.context import Context, unknown
+from tracejury.workflows.datasets import browsing
+from tracejury.workflows.datasets.browsing import Filter
+from tracejury.workflows.review import blindness
+
+Rows = Iterator[dict[str, Any]]
+
+FORMATS = tuple(WRITERS)
+
+_REVIEW_BATCH = 500
+
+_SUBJECT = ("trace_id", "revision", "behavior", "rubric", "dimension", "version")
+_ANSWER = ("p_present", "p_absent", "p_not_observable", "score", "confidence")
+_RESULT_COLUMNS = (
+    *_SUBJECT, "scorer", "model", "fingerprint", "status", "verdict", *_ANSWER, "band", "passed",
+    *SAFETY_METRICS, "call",
+    *results.LEARNED_COLUMNS, "error", "findings", "evidence", "definition", "time",
+)  # fmt: skip
+_LABEL_COLUMNS = (
+    "id", "time", *_SUBJECT, "reviewer", "label", "note", "kind", "marked_message", "draw", "blind",
+    "extra", "undoes", "definition", "scorer", *_ANSWER, "opening", "text", "wording", "same_meaning_as",
+)  # fmt: skip
+_REVIEW_COLUMNS = (
+    "trace_id", "text", "behavior", "rubric", "dimension", "definition", "scorer", "status", "verdict",
+    *_ANSWER, "label", "note", "reviewer", "kind", "model", *results.LEARNED_COLUMNS, "revision", "version",
+    "id", "time", "marked_message", "draw", "blind", "extra", "trace_metadata",
+)  # fmt: skip
+_SCORED = ("status", "verdict", "model", *_ANSWER, *results.LEARNED_COLUMNS)
+
+
+class Export(NamedTuple):
+    columns: Sequence[str]
+    rows: Rows
+
+
+class _Request(NamedTuple):
+    """`revisions` are the current ones of the traces in a filtered view, in its order."""
+
+    context: Context
+    dataset_id: int
+    history: bool
+    scorer: str | None
+    only: Filter | None
+    revisions: list[int] | None
+    veil: blindness.Veil
+
+    def unveiled(self, rows: Rows) -> Rows:
+        """Without what is about the items still open to a reviewer."""
+
+        def is_hidden(row: dict[str, Any]) -> bool:
+            question = QuestionKey(row.get("behavior") or row.get("dimension") or "", row["rubric"] or "")
+            return self.veil.hides(row["revision_id"], question)
+
+        return filterfalse(is_hidden, rows) if self.veil else rows
+
+    def narrow(self, rows: Rows) -> Rows:
+        if self.only is None or self.revisions is None:
+            return rows
+        briefs = revisions.briefs(self.context.database.connection, self.revisions)
+        names, only = {brief.trace_id for brief in briefs.values()}, self.only
+        asked = only.question.columns() if only.question else {"rubric": only.rubric} if only.rubric else {}
+        return (
+            row
+            for row in rows
+            if row["trace_id"] in names
+            and ("messages" in row or all(row.get(name) == value for name, value in asked.items()))
+        )
+
+
+def narrowed(
+    dataset: str,
+    scorer: str | None,
+    *,
+    search: str = "",
+    behavior: str = "",
+    rubric: str = "",
+    show: str = "",
+) -> Filter | None:
+    if not (search or behavior or rubric or show):
+        return None
+    if behavior and rubric:
+        raise TraceJuryError("Narrow by a behavior or by a rubric, not both.")
+    question = QuestionKey.parse(behavior) if behavior else None
+    return Filter(dataset, search, question, rubric, show, scorer or DEFAULT_SCORER)
+
+
+def table(
+    context: Context,
+    what: str,
+    dataset: str,
+    *,
+    history: bool = False,
+    scorer: str | None = None,
+    only: Filter | None = None,
+) -> Export:
+    """What stands now. `history` adds earlier revisions, stale results, raw responses and undone labels.
+
+    With `only`, the rows are about the traces in that view, and about its question or rubric.
+    """
+    tables: dict[str, tuple[Sequence[str], Callable[[_Request], Rows]]] = {
+        "traces": (("trace_id", "id", "revision", "messages", "metadata"), _traces),
+        "results": ((*_RESULT_COLUMNS, *["response"] * history), _results),
+        "labels": (_LABEL_COLUMNS, _labels),
+        "review": (_REVIEW_COLUMNS, _review),
+    }
+    if what not in tables:
+        raise unknown("table", what, tables, "")
+    if scorer:
+        catalog.scorer(context, scorer)
+    if only and only.rubric:
+        catalog.load(context).rubric(only.rubric)
+    chosen = (
+        listing.revision_ids(context.database.connection, browsing.selection(context, only)) if only else None
+    )
+    dataset_id = context.dataset(dataset).id
+    request = _Request(
+        context, dataset_id, history, scorer, only, chosen, blindness.veil(context, dataset_id)
+    )
+    columns, rows = tables[what]
+    return Export(columns, rows(request))
+
+
+def write(context: Context, export: Export, file: IO[bytes], file_format: str) -> int:
+    """Returns the number of rows."""
+    if file_format not in WRITERS:
+        raise unknown("format", file_format, WRITERS, "")
+    with context.database.snapshot():
+        return WRITERS[file_format](file, *export)
+
+
+def _traces(request: _Request) -> Rows:
+    db = request.context.database.connection
+    if request.revisions is None or request.history:
+        yield from request.narrow(
+            map(write_trace, traces.load_all(db, request.dataset_id, history=request.history))
+        )
+    else:
+        yield from (write_trace(traces.load(db, revision_id)) for revision_id in request.revisions)
+
+
+def _results(request: _Request) -> Rows:
+    yield from request.narrow(
+        request.unveiled(_all_results(request.context, request.dataset_id, request.history, request.scorer))
+    )
+
+
+def _all_results(context: Context, dataset_id: int, history: bool, scorer: str | None) -> Rows:
+    db = context.database.connection
+    scorer_ids = [
+        catalog.scorer(context, name).id for name in ([scorer] if scorer else catalog.profiles(context))
+    ]
+    for row in results.export_rows(db, dataset_id, None if history else scorer_ids):
+        if scorer in (None, row["scorer"]):
+            fields = dict(row) | QuestionKey(row["name"], row["rubric"]).columns()
+            fields["findings"] = " ".join(json.loads(row["findings"])) if row["findings"] != "[]" else None
+            fields["evidence"] = json.loads(row["evidence"]) if row["evidence"] != "[]" else None
+            yield fields | {"response": _as_sent(row["response"]) if history else None}
+
+    current = catalog.load(context)
+    versions = {
+        rubric: content_hash(*(saved.version.hash for saved in current.dimensions(rubric)))
+        for rubric in current.rubrics
+    }
+    for row in results.export_grades(db, dataset_id, scorer_ids):
+        grade = results.grade_of(row)
+        yield (
+            dict(row)
+            | vars(grade)
+            | dict(grade.metrics)
+            | {"status": "ok", "verdict": grade.verdict, "version": versions[row["rubric"]]}
+        )
+
+
+def _as_sent(response: str) -> Any:
+    """A service's reply is kept even when it is not JSON."""
+    try:
+        return parse_json(response)
+    except ValueError:
+        return response
+
+
+def _labels(request: _Request) -> Rows:
+    db, describe = request.context.database.connection, _Describer(request)
+    text = lru_cache(maxsize=16)(lambda revision_id: write_transcript(traces.load(db, revision_id).messages))
+    placed = labels.of_dataset(db, request.dataset_id, history=request.history)
+    for row in request.narrow(request.unveiled(map(describe.label, placed))):
+        yield row | {"text": text(row["revision_id"])}
+
+
+def _review(request: _Request) -> Rows:
+    """A row for each label, and for each result that has none. A trace with neither has one row."""
+    context, only, describe = request.context, request.only, _Describer(request)
+    db, current = context.database.connection, catalog.load(context)
+    asked = {
+        key: version
+        for key, version in current.versions.items()
+        if not only or (key == only.question if only.question else only.rubric in ("", key.rubric))
+    }
+    wanted = request.revisions
+    if wanted is None:
+        wanted = listing.revision_ids(db, listing.Selection(request.dataset_id, 0))
+    for start in range(0, len(wanted), _REVIEW_BATCH):
+        batch = wanted[start : start + _REVIEW_BATCH]
+        briefs, by_revision = revisions.briefs(db, batch), defaultdict[int, list[PlacedLabel]](list)
+        for placed in labels.of_revisions(db, batch):
+            by_revision[placed.revision_id] += [placed] * (
+                placed.question in asked and not request.veil.hides(placed.revision_id, placed.question)
+            )
+        for revision_id in batch:
+            trace, rows = (
+                traces.load(db, revision_id),
+                [describe.label(one) for one in by_revision[revision_id]],
+            )
+            labelled = {one.version_id for one in by_revision[revision_id]}
+            for key, version in asked.items():
+                answer = (
+                    {} if request.veil.hides(revision_id, key) else describe.answer(revision_id, version.id)
+                )
+                if version.id not in labelled and (answer or (only and only.question)):
+                    rows.append(
+                        key.columns() | answer | {"version": version.hash, "definition": version.wording.text}
+                    )
+            about = {
+                "trace_id": trace.id,
+                "revision": briefs[revision_id].hash,
+                "trace_metadata": trace.metadata or None,
+            }
+            about["text"] = write_transcript(trace.messages)
+            yield from (row | about for row in rows or [{}])
+
+
+class _Describer:
+    """Each label comes with the scorer's answer to the same wording, if it gave one."""
+
+    def __init__(self, request: _Request) -> None:
+        context, only = request.context, request.only
+        self._db = context.database.connection
+        self._scorer = catalog.scorer(context, request.scorer or (only.scorer if only else DEFAULT_SCORER))
+        self._versions = cache(lambda key: {one.id: one for one in catalog.history(context, key)})
+
+    def label(self, placed: PlacedLabel) -> dict[str, Any]:
+        row = placed._asdict() | vars(placed.label) | placed.question.columns()
+        row |= {"label": placed.label.verdict, "verdict": None}
+        versions = self._versions(placed.question)
+        version = versions[placed.version_id]
+        row["definition"] = version.wording.text
+        if not version.is_current:
+            same = (
+                one.hash
+                for one in versions.values()
+                if one.is_current and one.meaning_id == version.meaning_id
+            )
+            row |= {"wording": json.loads(version.wording.stored()), "same_meaning_as": next(same, None)}
+        return row | self.answer(placed.revision_id, placed.version_id)
+
+    def answer(self, revision_id: int, version_id: int) -> dict[str, Any]:
+        row = results.stored_row(self._db, results.Pair(revision_id, version_id), self._scorer.id)
+        return (
+            {column: row[column] for column in _SCORED} | {"scorer": self._scorer.profile.name} if row else {}
+        )

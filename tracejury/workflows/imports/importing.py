@@ -1,0 +1,268 @@
+"""Brings traces into a dataset, or shows what doing so would change."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, TypeVar
+
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.traces import Trace
+from tracejury.domain.users import clean_name
+from tracejury.formats.dialects.parts import role_of
+from tracejury.formats.layouts import NONE, Layout
+from tracejury.formats.limits import MAX_GROUP_BYTES, MAX_JOINED_TURNS
+from tracejury.formats.records import NOT_UTF8, Note, Rejection
+from tracejury.formats.traces import Part, Reading, data_files
+from tracejury.formats.values import whole_characters
+from tracejury.store import imports, traces
+from tracejury.store.scratch import Piles
+from tracejury.workflows.context import Context, unknown
+from tracejury.workflows.imports import joining, placing
+from tracejury.workflows.imports.import_summary import Summary
+from tracejury.workflows.imports.intake import Found, Input, Intake, Source
+from tracejury.workflows.imports.placing import KEPT_APART, SameId, Shelf, Unsaved
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    Sources = Sequence[tuple[str, IO[bytes] | Path | pd.DataFrame]]
+
+__all__ = [
+    "KEPT_APART",
+    "NONE",
+    "NOT_UTF8",
+    "Layout",
+    "Options",
+    "Part",
+    "Preview",
+    "Rejection",
+    "SameId",
+    "Source",
+    "Summary",
+    "data_files",
+    "import_traces",
+    "preview",
+    "role_of",
+]  # fmt: skip
+
+Item = TypeVar("Item")
+OnProgress = Callable[[float, Summary], None]
+
+_BATCH_TRACES, _BATCH_CHARACTERS = 2000, 4_000_000
+_PREVIEW_TRACES = 3
+_NOT_JOINED = (
+    "Traces kept apart, because their conversation id has over "
+    f"{MAX_JOINED_TURNS:,} turns or {MAX_GROUP_BYTES // 10**6} MB"
+)
+_ONLY_REPLIES = Note("Traces that hold only a reply, with no prompt")
+_REMEMBERED = Note("Files read with the columns that were chosen for such files before")
+
+
+@dataclass(frozen=True)
+class Options:
+    """`layout` and `encoding` are for every file. `layouts` are by signature, and `encodings` by name.
+
+    With `guess`, layouts that were chosen for such files before are forgotten.
+    """
+
+    layout: Layout = field(default_factory=Layout)
+    encoding: str = ""
+    join: bool = True
+    same_id: SameId = "auto"
+    guess: bool = False
+    layouts: Mapping[str, Layout] = field(default_factory=dict)
+    encodings: Mapping[str, str] = field(default_factory=dict)
+
+    def decides(self, part: Part) -> bool:
+        return self.guess or any(self.layout) or part.signature in self.layouts
+
+
+@dataclass
+class Preview:
+    """With `is_partial`, the counts are of the first records only."""
+
+    summary: Summary
+    first: list[Trace]
+    parts: list[Part]
+    is_partial: bool
+
+
+def import_traces(
+    context: Context,
+    dataset: str,
+    sources: Sources,
+    options: Options | None = None,
+    on_progress: OnProgress = lambda share, summary: None,
+) -> Summary:
+    """Each batch is a transaction. To cancel, raise in `on_progress`; importing again doubles nothing."""
+    context.user.require_admin("import traces")
+    importer = _Importer(context, clean_name(dataset, "dataset"), options or Options(), on_progress)
+    importer.run(sources)
+    importer.remember_layouts()
+    return importer.summary
+
+
+def preview(
+    context: Context,
+    dataset: str,
+    sources: Sources,
+    options: Options | None = None,
+    most_records: int | None = None,
+) -> Preview:
+    """Read as an import would, and store nothing."""
+    with closing(Unsaved(in_memory=5000)) as unsaved:
+        importer = _Importer(context, " ".join(dataset.split()), options or Options(), unsaved=unsaved)
+        importer.run(sources, most_records)
+    return Preview(importer.summary, importer.first, importer.intake.parts, importer.intake.is_cut_short)
+
+
+def layout(columns: Mapping[str, str], roles: Mapping[str, str] | None) -> Layout:
+    """From options such as prompt_column."""
+    known = [f"{name}_column" for name in Layout._fields if name != "roles"]
+    for name in columns.keys() - known:
+        raise unknown("option", name, known, "")
+    chosen: dict[str, Any] = {name.removesuffix("_column"): column for name, column in columns.items()}
+    return Layout(**chosen, roles=tuple((roles or {}).items()))
+
+
+def as_source(given: str | Path | pd.DataFrame) -> tuple[str, Path | pd.DataFrame]:
+    if not isinstance(given, str | Path):
+        return "the frame", given
+    return whole_characters(Path(given).resolve(strict=True).name), Path(given)
+
+
+def inputs(context: Context, sources: Sources, options: Options) -> list[Input]:
+    for _, role in options.layout.roles:
+        if not role_of(role):
+            raise TraceJuryError(f"“{role}” is not a role. Use user, assistant, system or tool.")
+    stored = {} if options.guess else imports.layouts(context.database.connection)
+    layouts = {
+        signature: Layout(**fields)._replace(roles=tuple(map(tuple, fields["roles"])))
+        for signature, fields in stored.items()
+    } | dict(options.layouts)
+    return [
+        Input(name, content, Reading(options.layout, options.encodings.get(name, options.encoding), layouts))
+        for name, content in sources
+    ]
+
+
+class _Importer:
+    """With `unsaved`, nothing is stored, and that is where it is noted."""
+
+    def __init__(
+        self,
+        context: Context,
+        dataset: str,
+        options: Options,
+        on_progress: OnProgress = lambda share, summary: None,
+        unsaved: Unsaved | None = None,
+    ) -> None:
+        self.summary = Summary()
+        self.first: list[Trace] = []
+        self.intake = Intake(self.summary, join=options.join, on_tick=self._report)
+        self._context, self._dataset, self._options = context, dataset, options
+        self._on_progress, self._unsaved, self._share = on_progress, unsaved, 0.0
+        self._has_turns = False
+        self._votes: Counter[tuple[int, bool]] = Counter()
+
+    def run(self, sources: Sources, most_records: int | None = None) -> None:
+        """Turns wait until every file is read, since any may hold the rest of their conversation."""
+        found = self.intake.read(inputs(self._context, sources, self._options), most_records)
+        with closing(Piles[Found]()) as waiting, closing(found):
+            self._place(self._without_turns(found, waiting))
+            self._join(waiting)
+        for part in self.intake.parts:
+            if any(part.chosen) and not self._options.decides(part):
+                self.summary.note(_REMEMBERED)
+
+    def remember_layouts(self) -> None:
+        """Those that were chosen and worked. Choosing to guess forgets the one before."""
+        with self._context.database.write() as db:
+            for part in self.intake.parts:
+                if part.formats and part.signature and self._options.decides(part):
+                    imports.set_layout(
+                        db, part.signature, part.chosen._asdict() if any(part.chosen) else None
+                    )
+
+    def _without_turns(self, all_found: Iterator[Found], waiting: Piles[Found]) -> Iterator[Found]:
+        for found in all_found:
+            if found.conversation.thread and self._options.join:
+                waiting.add(found.conversation.thread, found)
+                self._has_turns = True
+            else:
+                yield found
+
+    def _place(self, all_found: Iterator[Found]) -> None:
+        for batch in _batches(all_found, lambda found: found.conversation.trace.size):
+            with self._shelf() as shelf:
+                placing.place(shelf, batch, self._options.same_id, self._votes)
+            self._show(found.trace for found in batch)
+
+    def _join(self, waiting: Piles[Found]) -> None:
+        counts_from_one, done = waiting.has("1") or waiting.has("0"), 0
+        for piles in _batches(iter(waiting), lambda pile: pile.size + 4000):
+            too_long = [
+                pile for pile in piles if pile.length > MAX_JOINED_TURNS or pile.size > MAX_GROUP_BYTES
+            ]
+            # Loading comes before the transaction, which leaves others room to write.
+            loaded = {pile.key: list(pile.values) for pile in piles if pile not in too_long}
+            with self._shelf() as shelf:
+                same_id = self._options.same_id
+                joined = [
+                    pair
+                    for key, found in loaded.items()
+                    for pair in joining.join(shelf, key, found, same_id, counts_from_one=counts_from_one)
+                ]
+                shelf.turns += [(thread.key, trace, thread.new) for thread, trace in joined]
+            done += sum(pile.length for pile in piles)
+            self._share = (1 + done / waiting.length) / 2
+            self._show(trace for _, trace in joined)
+            for pile in too_long:
+                self.summary.note(Note(_NOT_JOINED, pile.length))
+                self._place(pile.values)
+
+    @contextmanager
+    def _shelf(self) -> Iterator[Shelf]:
+        database = self._context.database
+        if self._unsaved:
+            existing = traces.find_dataset(database.connection, self._dataset)
+            yield Shelf(database.connection, existing.id if existing else 0, self._unsaved, self.summary)
+            return
+        with database.write() as db:
+            existing = traces.find_dataset(db, self._dataset)
+            shelf = Shelf(db, existing.id if existing else 0, Unsaved(), self.summary)
+            yield shelf
+            dataset_id = traces.ensure_dataset(db, self._dataset) if shelf.placed else shelf.dataset_id
+            for source, placed in groupby(shelf.placed, lambda pair: pair[0]):
+                traces.save(db, dataset_id, [trace for _, trace in placed], source)
+            for thread, trace, turns in shelf.turns:
+                imports.add_turns(db, dataset_id, thread, trace, turns)
+
+    def _show(self, placed: Iterator[Trace]) -> None:
+        for trace in placed:
+            self.first += [trace] * (len(self.first) < _PREVIEW_TRACES)
+            if len(trace.messages) == 1 and trace.messages[0].role == "assistant":
+                self.summary.note(_ONLY_REPLIES)
+        self._on_progress(self._share, self.summary)
+
+    def _report(self, share: float) -> None:
+        self._share = share / 2 if self._has_turns else share  # Joining them takes as long again.
+        self._on_progress(self._share, self.summary)
+
+
+def _batches(items: Iterator[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    batch: list[Item] = []
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += size_of(item)
+        if len(batch) >= _BATCH_TRACES or size >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,250 @@
+"""Reads files, folders and frames as a stream of conversations. Pieces wait on disk until they are whole."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from operator import itemgetter
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, NamedTuple, TypeVar, cast
+
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.traces import Trace
+from tracejury.formats.assembly.spans import from_spans
+from tracejury.formats.assembly.threads import from_lines
+from tracejury.formats.dates import is_day_first
+from tracejury.formats.dialects.openai_chat import write_trace
+from tracejury.formats.limits import MAX_GROUP_BYTES
+from tracejury.formats.pieces import Conversation, Line, Span
+from tracejury.formats.records import TOO_DEEP, Note, Rejection
+from tracejury.formats.traces import Opened, Part, Reading, data_files, open_file, open_frame
+from tracejury.formats.values import as_text, whole_characters
+from tracejury.store.database import StorageError
+from tracejury.store.scratch import Ledger, Piles
+from tracejury.workflows.imports.import_summary import Summary
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Source = tuple[str, IO[bytes]]
+"""A file's name and its content."""
+
+Piece = TypeVar("Piece", bound=Line | Span)
+
+_PIECES_BETWEEN_TICKS = 500
+_NO_AI = Note("Traces with no span about a model or a tool, passed over")
+
+
+class Input(NamedTuple):
+    """Something to read: an open file, the path of a file or a folder, or a frame."""
+
+    name: str
+    content: IO[bytes] | Path | pd.DataFrame
+    reading: Reading
+
+
+class Found(NamedTuple):
+    """`name` is the conversation's own id or, with none, one made of its content. `part` numbers its file."""
+
+    conversation: Conversation
+    name: str
+    where: str
+    source: str
+    part: int
+
+    @property
+    def trace(self) -> Trace:
+        own = self.conversation.trace
+        return own if own.id else own.with_id(self.name)
+
+
+class Intake:
+    """`parts` has the files and sheets opened so far. `on_tick` hears of the share that has been read."""
+
+    def __init__(
+        self, summary: Summary, *, join: bool, on_tick: Callable[[float], None] = lambda share: None
+    ):
+        self.parts: list[Part] = []
+        self.is_cut_short = self._has_found = False
+        self._left: int | None = None
+        self._summary, self._join, self._on_tick = summary, join, on_tick
+
+    def read(self, inputs: Sequence[Input], most_records: int | None = None) -> Generator[Found]:
+        files = self.files(inputs)
+        self._left = most_records
+        # A trace's spans may be spread over several files.
+        with closing(Piles[tuple[str, str, Span]]()) as spans:
+            for position, file in enumerate(files):
+                for part in self._parts(file):
+                    self.parts.append(part)
+                    shares = position / len(files), 1 / len(files)
+                    yield from self._named(self._read_part(part, spans, shares))
+                    part.release()
+                    if self.is_cut_short:
+                        break
+            before = len(self._summary.rejected)
+            yield from self._named(self._assembled(spans, from_spans))
+            if (
+                self._summary.notes[_NO_AI.text]
+                and not self._has_found
+                and len(self._summary.rejected) == before
+            ):
+                self._summary.reject(
+                    files[0].name, "No span is about a model or a tool. Export an AI's traces."
+                )
+
+    def files(self, inputs: Sequence[Input]) -> list[Input]:
+        """With each folder's files in its place."""
+        return [file for given in inputs for file in self._files(given)]
+
+    def _files(self, given: Input) -> list[Input]:
+        folder = given.content
+        if not isinstance(folder, Path) or not folder.is_dir():
+            return [given]
+        paths = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+        wanted, notes = data_files(paths)
+        for note in notes:
+            self._summary.note(note)
+        if not wanted:
+            self._summary.reject(
+                given.name, "The folder holds no JSON, CSV, Excel, Parquet or text file. Choose another."
+            )
+        return [
+            Input(whole_characters(f"{given.name}/{path}"), folder / path, given.reading) for path in wanted
+        ]
+
+    def _parts(self, given: Input) -> Iterator[Part]:
+        for opened in () if self.is_cut_short else _open(given):
+            if isinstance(opened, Part):
+                yield opened
+            elif isinstance(opened, Note):
+                self._summary.note(opened)
+            else:
+                self._summary.reject(*opened)
+
+    def _read_part(
+        self, part: Part, spans: Piles[tuple[str, str, Span]], shares: tuple[float, float]
+    ) -> Iterator[tuple[str, str, Conversation]]:
+        is_empty, date_orders = True, set[bool | None]()
+        with closing(Piles[tuple[str, str, Line]]()) as lines:
+            try:
+                for number, entry in enumerate(part.pieces(), start=1):
+                    is_empty = is_empty and isinstance(entry, Note)
+                    if isinstance(entry, Note):
+                        self._summary.note(entry)
+                    elif isinstance(entry, Rejection):
+                        self._summary.reject(_place(part.name, entry.where), entry.reason, entry.record)
+                    elif isinstance(piece := entry[1], Conversation):
+                        yield part.name, entry[0], piece
+                    elif isinstance(piece, Line):
+                        self._set_aside(lines, piece.thread, (part.name, entry[0], piece))
+                        date_orders.add(is_day_first([piece.time]))
+                    elif piece.trace_id:
+                        self._set_aside(spans, piece.trace_id, (part.name, entry[0], piece))
+                    else:
+                        self._summary.reject(_place(part.name, entry[0]), "The span has no trace id. Add it.")
+                    if number % _PIECES_BETWEEN_TICKS == 0 and not self._tick(
+                        shares[0] + shares[1] * part.share_read()
+                    ):
+                        break
+            except StorageError:
+                raise
+            except TraceJuryError as error:
+                self._summary.reject(part.name, str(error))
+                return
+            day_first = next(iter(date_orders)) if len(date_orders := date_orders - {None}) == 1 else None
+            yield from self._assembled(lines, partial(from_lines, day_first=day_first))
+        if is_empty:
+            self._summary.reject(part.name, "The file holds no records. Choose another.")
+        self._on_tick(shares[0] + shares[1] * part.share_read())
+
+    def _set_aside(
+        self, piles: Piles[tuple[str, str, Piece]], key: str, piece: tuple[str, str, Piece]
+    ) -> None:
+        try:
+            piles.add(key, piece)
+        except RecursionError:
+            self._summary.reject(_place(*piece[:2]), TOO_DEEP)
+
+    def _tick(self, share: float) -> bool:
+        """Whether to read on."""
+        self._on_tick(share)
+        if self._left is not None:
+            self._left -= _PIECES_BETWEEN_TICKS
+            self.is_cut_short = self._left <= 0
+        return not self.is_cut_short
+
+    def _assembled(
+        self,
+        piles: Piles[tuple[str, str, Piece]],
+        assemble: Callable[[list[Piece]], Conversation | None],
+    ) -> Iterator[tuple[str, str, Conversation]]:
+        for pile in piles:
+            source, where, first = next(pile.values)
+            where = f"{where} (id {pile.key[:200]})" if pile.key else where
+            try:
+                if pile.size > MAX_GROUP_BYTES:
+                    raise ValueError(f"Its parts come to over {MAX_GROUP_BYTES // 10**6} MB. Split it.")
+                conversation = assemble([first, *map(itemgetter(2), pile.values)])
+            except (ValueError, RecursionError) as error:
+                self._summary.reject(
+                    _place(source, where), TOO_DEEP if isinstance(error, RecursionError) else str(error)
+                )
+                continue
+            if conversation:
+                yield source, where, conversation
+            elif isinstance(first, Span):
+                self._summary.note(_NO_AI)
+            else:
+                self._summary.reject(_place(source, where), "It holds no message. Choose another file.")
+
+    def _named(self, conversations: Iterator[tuple[str, str, Conversation]]) -> Iterator[Found]:
+        """A log may repeat a conversation as it grows. Any other reuse of an id would hide a trace."""
+        with closing(Ledger[tuple[str, int, int]]()) as seen:
+            for source, where, conversation in conversations:
+                trace, thread = conversation.trace, conversation.thread * self._join
+                name, key = trace.id, f"{thread}\0{trace.id}"
+                if not name:
+                    # Counting occurrences keeps true duplicates, and still makes a second import a no-op.
+                    _, before, _ = seen.get(trace.revision) or ("", 0, 0)
+                    seen.put(trace.revision, ("", before + 1, 0))
+                    name = f"{trace.revision}-{before + 1}"
+                elif not (conversation.is_export or name == thread):
+                    earlier, length, digest = seen.get(key) or ("", 0, hash(()))
+                    if hash(trace.messages[:length]) != digest:
+                        reason = f"The id “{name}” belongs to another conversation, at {earlier}."
+                        reason += " Give each its own, or choose it as the conversation's id."
+                        self._summary.reject(_place(source, where), reason, as_text(write_trace(trace)))
+                        continue
+                    seen.put(key, (where, len(trace.messages), hash(trace.messages)))
+                self._has_found = True
+                yield Found(conversation, name, where, source, len(self.parts))
+
+
+def _place(source: str, where: str) -> str:
+    return f"{source}, {where}" if where else source
+
+
+def _open(given: Input) -> Iterator[Opened]:
+    name, content, reading = given
+    if isinstance(content, Path):
+        try:
+            file = content.open("rb")
+        except OSError as error:
+            yield Rejection(name, f"It cannot be opened ({error.strerror}). Check its permissions.")
+            return
+        with file:
+            yield from open_file(name, file, reading)
+    elif hasattr(content, "seekable"):
+        yield from open_file(name, cast(IO[bytes], content), reading)
+    else:
+        yield from open_frame(name, cast("pd.DataFrame", content), reading)
+
+
+def read_one(content: bytes) -> Trace | None:
+    """The trace in pasted JSON, if that is all it holds."""
+    summary = Summary()
+    found = list(Intake(summary, join=False).read([Input("pasted", io.BytesIO(content), Reading())]))
+    return found[0].trace if len(found) == 1 and not summary.rejected else None

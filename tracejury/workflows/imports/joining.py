@@ -1,0 +1,173 @@
+"""Joins traces that share a conversation id, with each other and with the turns that came before."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from tracejury.domain.hashing import content_hash
+from tracejury.domain.traces import Trace
+from tracejury.formats.assembly.threads import from_turns
+from tracejury.formats.dates import time_text
+from tracejury.formats.pieces import Conversation
+from tracejury.store import imports
+from tracejury.store.imports import Turn
+from tracejury.workflows.imports.intake import Found
+from tracejury.workflows.imports.placing import SameId, Shelf, has_same_start
+
+_EARLIER = ""
+"""The key of a turn that stands for a conversation that came whole, as from another workspace."""
+
+
+@dataclass
+class Thread:
+    """One conversation under a conversation id. `name` is its trace's id, once it has one."""
+
+    key: str
+    name: str = ""
+    stored: list[Turn] = field(default_factory=list)
+    new: list[Turn] = field(default_factory=list)
+    found: list[Found] = field(default_factory=list)
+
+    def standing(self) -> dict[str, Turn]:
+        return {turn.key: turn for turn in self.stored + self.new}
+
+    def take(self, found: Sequence[Found], turns: Sequence[Turn]) -> None:
+        known = {(turn.key, turn.trace.revision) for turn in self.stored + self.new}
+        standing = self.standing()
+        self.found += found
+        for turn in turns:
+            old = standing.get(turn.key) or standing.get(_EARLIER)
+            is_older = old and (old.key == _EARLIER or len(old.trace.messages) > len(turn.trace.messages))
+            if (turn.key, turn.trace.revision) not in known and not (
+                old and is_older and _is_in(old.trace, turn)
+            ):
+                self.new.append(turn)
+
+
+def join(
+    shelf: Shelf, key: str, found: Sequence[Found], same_id: SameId, *, counts_from_one: bool
+) -> list[tuple[Thread, Trace]]:
+    """Place the conversations that these turns make. `counts_from_one` is about the import's ids."""
+    shelf.look_up([key, *(one.name for one in found)])
+    found = [one for one in found if not _stands_alone(shelf, one)]
+    stored = imports.turns(shelf.db, shelf.dataset_id, key)
+    threads = [Thread(key, name, turns) for name, turns in stored.items()] or _came_whole(shelf, key)
+    for _, group in groupby(found, lambda one: one.part):
+        of_file = list(group)
+        turns, first = _turns(of_file), of_file[0].conversation
+        is_local = first.has_local_thread or (counts_from_one and first.has_local_id and key.isdigit())
+        fitting = [one for one in threads if same_id == "revise" or _continues(one, turns, is_local=is_local)]
+        begun = [one for one in fitting if one.found]
+        if begun[1:] and is_local:
+            _reject(
+                shelf,
+                of_file,
+                f"Several files use the id “{key}”. Import those that belong together by themselves.",
+            )
+            continue
+        if not fitting:
+            threads.append(Thread(key))
+        (begun or fitting or threads)[-1].take(of_file, turns)
+    return [(thread, trace) for thread in threads if thread.found and (trace := _put(shelf, thread, same_id))]
+
+
+def _stands_alone(shelf: Shelf, found: Found) -> bool:
+    """A turn that was imported without joining stays so, with its results and labels."""
+    trace = found.trace
+    is_there = trace.revision in shelf.hashes(trace.id) and not imports.is_joined(
+        shelf.db, shelf.dataset_id, trace.id
+    )
+    if is_there:
+        shelf.put(trace, found.source)
+    return is_there
+
+
+def _came_whole(shelf: Shelf, key: str) -> list[Thread]:
+    trace = shelf.current(key) if shelf.hashes(key) else None
+    if (
+        not trace
+        or key not in map(str, trace.metadata.values())
+        or imports.is_joined(shelf.db, shelf.dataset_id, key)
+    ):
+        return []
+    return [Thread(key, key, new=[Turn(_EARLIER, trace, trace.messages[0].time, None)])]
+
+
+def _is_in(whole: Trace, turn: Turn) -> bool:
+    said = {(message.role, message.text) for message in whole.messages}
+    times = {message.time for message in whole.messages} - {""}
+    is_then = not (times and turn.time) or time_text(turn.time) in times
+    return is_then and all((message.role, message.text) in said for message in turn.trace.messages)
+
+
+def _turns(found: Sequence[Found]) -> list[Turn]:
+    occurrences: Counter[str] = Counter()
+    turns = []
+    for one in found:
+        trace, thread, time, order, has_local_id, *_ = one.conversation
+        if trace.id and trace.id != thread and not has_local_id:
+            key = f"id {trace.id}"
+        else:
+            opening = content_hash(trace.opening(), time_text(time))
+            key = (
+                f"turn {order:g}"
+                if order is not None
+                else f"start {trace.id} {opening}"
+                if trace.id
+                else one.name
+            )
+            occurrences[key] += 1
+            key += f" {occurrences[key]}"
+        turns.append(Turn(key, trace, str(time or ""), order))
+    return turns
+
+
+def _continues(thread: Thread, turns: Sequence[Turn], *, is_local: bool) -> bool:
+    """Next week's file may use this week's conversation ids again, with other words at the same turns."""
+    standing = thread.standing()
+    pairs = [(turn, standing.get(turn.key) or standing.get(_EARLIER)) for turn in turns]
+    agree = sum(
+        turn.key.startswith("id ") or has_same_start(turn.trace, old.trace) for turn, old in pairs if old
+    )
+    shared = sum(turn.key in standing for turn in turns)
+    if shared or agree:
+        return 2 * agree > shared
+    is_numbered = all(turn.position is not None for turn in (*turns, *standing.values()))
+    return is_numbered or not is_local
+
+
+def _put(shelf: Shelf, thread: Thread, same_id: SameId) -> Trace | None:
+    turns = [
+        Conversation(turn.trace, thread.key, turn.time, turn.position) for turn in thread.standing().values()
+    ]
+    try:
+        trace = from_turns(thread.name, turns)
+    except ValueError as error:
+        _reject(shelf, thread.found, str(error))
+        return None
+    trace = trace.with_id(thread.name or _new_name(shelf, thread, trace, same_id))
+    if len(thread.found) > 1:
+        shelf.summary.turns += len(thread.found)
+        shelf.summary.conversations += 1
+    shelf.put(trace, thread.found[-1].source, may_be_compared=False)
+    return trace
+
+
+def _new_name(shelf: Shelf, thread: Thread, trace: Trace, same_id: SameId) -> str:
+    """A lone turn keeps its own id. Neither takes the place of another conversation."""
+    first, is_lone = thread.found[0], len(thread.standing()) == 1
+    name = first.name if is_lone else thread.key
+    if known := next((one for one in shelf.namesakes(name) if trace.revision in shelf.hashes(one)), ""):
+        return known
+    old = shelf.current(name) if is_lone and shelf.hashes(name) and not shelf.is_unsaved(name) else None
+    if old and same_id != "keep-both" and not imports.is_joined(shelf.db, shelf.dataset_id, name):
+        is_doubtful = first.conversation.has_local_id and same_id == "auto"
+        if not is_doubtful or has_same_start(trace, old):
+            return name
+    return shelf.free_name(name)
+
+
+def _reject(shelf: Shelf, found: Sequence[Found], reason: str) -> None:
+    for one in found:
+        shelf.summary.reject(f"{one.source}, {one.where}", reason)

@@ -1,0 +1,149 @@
+"""What an audit has found so far, as samples that rates can be worked out from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tracejury.domain.audits import PENDING, UNRESOLVED, counted_draws, draw_state
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.grading import Grade, grade
+from tracejury.domain.questions import NOT_APPLICABLE
+from tracejury.domain.results import Rating
+from tracejury.store import audits, labels
+from tracejury.store.audits import Audit, Draw
+from tracejury.workflows.catalog import SavedQuestion
+from tracejury.workflows.context import Context
+from tracejury.workflows.insights.topics import Topic
+
+if TYPE_CHECKING:
+    from tracejury.stats.rates import Sample
+
+Finding = tuple[Draw, Sequence[str] | None]
+"""A draw that counts, and its verdict on each question asked for. None if it is unresolved."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The last of `sizes` is the traces imported since the strata were frozen. It has no draws.
+
+    `states` has a verdict, PENDING or UNRESOLVED by question meaning and revision. With `inside`, only
+    those revisions are described.
+    """
+
+    topic: Topic
+    audit: Audit
+    sizes: Sequence[int]
+    draws: Sequence[Draw]
+    states: Mapping[int, Mapping[int, str]]
+    inside: frozenset[int] | None = None
+
+    def findings(self, questions: Sequence[SavedQuestion]) -> list[Finding]:
+        states = [
+            [self.states[one.version.meaning_id][draw.revision_id] for one in questions]
+            for draw in self.draws
+        ]
+        counted = counted_draws([draw.stratum for draw in self.draws], [PENDING in one for one in states])
+        return [
+            (self.draws[at], None if {PENDING, UNRESOLVED} & set(states[at]) else states[at])
+            for at in counted
+        ]
+
+    @cached_property
+    def outcomes(self) -> list[tuple[Draw, str | None]]:
+        """The topic's outcome for each draw that counts."""
+
+        def outcome(verdicts: Sequence[str]) -> str:
+            return self.grade(verdicts).verdict if self.topic.rubric else verdicts[0]
+
+        return [(draw, outcome(one) if one else None) for draw, one in self.findings(self.topic.questions)]
+
+    @property
+    def labels(self) -> int:
+        return sum(outcome is not None and self._is_inside(draw) for draw, outcome in self.outcomes)
+
+    def grade(self, levels: Sequence[str]) -> Grade:
+        """The rubric's own rules, applied to what reviewers said."""
+        assert self.topic.rubric
+        ratings = (Rating(as_score(level)) for level in levels)
+        names = (saved.question.key.id for saved in self.topic.questions)
+        return grade(self.topic.rubric, dict(zip(names, ratings, strict=True)))
+
+    def sample(self, found: Sequence[tuple[Draw, float | None]]) -> Sample:
+        import numpy as np
+
+        from tracejury.stats.rates import Sample
+
+        return Sample(
+            np.array(self.sizes, dtype=float),
+            np.array([draw.stratum for draw, _ in found], dtype=int),
+            np.array([value for _, value in found], dtype=float),
+            np.array([self._is_inside(draw) for draw, _ in found], dtype=bool),
+        )
+
+    def share_of(self, outcome: str) -> Sample:
+        return self.sample([(draw, None if one is None else one == outcome) for draw, one in self.outcomes])
+
+    def first(self, draws: int) -> Reading:
+        return replace(self, draws=self.draws[:draws])
+
+    def count(self, state: str) -> int:
+        """How many draws have a question in this state."""
+        return sum(any(one[draw.revision_id] == state for one in self.states.values()) for draw in self.draws)
+
+    def _is_inside(self, draw: Draw) -> bool:
+        return self.inside is None or draw.revision_id in self.inside
+
+
+def as_score(level: str) -> float | None:
+    return None if level == NOT_APPLICABLE else float(level)
+
+
+def find(context: Context, topic: Topic) -> Audit | None:
+    opened = audits.open_in(context.database.connection, topic.dataset.id)
+    return next((audit for audit in opened if audit.meaning_ids == topic.meaning_ids), None)
+
+
+def require(context: Context, topic: Topic) -> Audit:
+    if audit := find(context, topic):
+        return audit
+    raise TraceJuryError(f"“{topic.ref.id}” has no audit in “{topic.dataset.name}”. Start one first.")
+
+
+def read(context: Context, topic: Topic, audit: Audit) -> Reading:
+    with context.database.snapshot() as db:
+        draws, states = audits.draws(db, audit.id), {}
+        revision_ids = [draw.revision_id for draw in draws]
+        for meaning_id in audit.meaning_ids:
+            events = labels.events_by_revision(db, meaning_id, revision_ids)
+            passed_on = labels.passed_on(db, meaning_id, revision_ids)
+            states[meaning_id] = {
+                one: draw_state(events.get(one, ()), is_passed_on=one in passed_on) for one in revision_ids
+            }
+        sizes = [*audits.sizes(db, audit.id), audits.count_later_traces(db, audit)]
+    return Reading(topic, audit, sizes, draws, states)
+
+
+def of(context: Context, topic: Topic) -> Reading | None:
+    with context.database.snapshot():
+        audit = find(context, topic)
+        return read(context, topic, audit) if audit else None
+
+
+def slicer(context: Context, reading: Reading) -> Callable[[Sequence[int]], Reading]:
+    """Narrows a reading to some revisions. Within them, each stratum's draws are still a random sample."""
+    import numpy as np
+
+    db, audit = context.database.connection, reading.audit
+    strata = [np.frombuffer(members, "<i8").tolist() for members in audits.members(db, audit.id)]
+    strata.append([one for _, one in audits.later_traces(db, audit.dataset_id, audit.last_trace_id)])
+    stratum_of = {revision_id: number for number, members in enumerate(strata) for revision_id in members}
+
+    def narrowed(revision_ids: Sequence[int]) -> Reading:
+        inside = [stratum_of[one] for one in revision_ids if one in stratum_of]
+        sizes = np.bincount(inside, minlength=len(strata)).tolist()
+        return replace(reading, sizes=sizes, inside=frozenset(revision_ids))
+
+    return narrowed

@@ -1,0 +1,201 @@
+"""Compares a rate across datasets or slices, and follows it week by week."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.intervals import Figure, Interval, difference, wilson, with_chance
+from tracejury.domain.questions import in_words
+from tracejury.store import summaries
+from tracejury.workflows import catalog
+from tracejury.workflows.catalog import SavedQuestion
+from tracejury.workflows.context import Context, unknown
+from tracejury.workflows.insights import rates, slicing
+from tracejury.workflows.insights.rates import Rates
+from tracejury.workflows.insights.topics import Topic
+
+_NOTABLE_GAP = 0.05
+
+
+class Side(NamedTuple):
+    """`gaps` are against the reference, by measure. `caution` is about the share that cannot be told."""
+
+    name: str
+    rates: Rates
+    gaps: Mapping[str, Interval]
+    caution: str = ""
+
+    @property
+    def gap_rows(self) -> list[Figure]:
+        rows = []
+        for measure, (gap, low, high) in self.gaps.items():
+            points = Interval(gap and 100 * gap, 100 * low, 100 * high)
+            meaning = "higher" if low > 0 else "lower" if high < 0 else "may be chance"
+            row = Figure.of(measure, in_words(measure), points, "{:+.1f}")
+            rows.append(row._replace(estimate=row.estimate + " points" * (gap is not None), meaning=meaning))
+        return rows
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """An audited rate is never set against an unchecked one."""
+
+    found: Mapping[str, Rates]
+    reference: str
+
+    def against(self, reference: str) -> "Comparison":
+        if reference not in self.found:
+            raise unknown("slice", reference, self.found, "")
+        return replace(self, reference=reference)
+
+    @property
+    def is_audited(self) -> bool:
+        return (
+            bool(self.found[self.reference].labels)
+            and sum(bool(one.labels) for one in self.found.values()) > 1
+        )
+
+    @cached_property
+    def sides(self) -> list[Side]:
+        found = {
+            name: one if self.is_audited else replace(one, reading=None) for name, one in self.found.items()
+        }
+        base = found[self.reference]
+        return [
+            Side(name, one, {})
+            if one is base or one.basis != base.basis
+            else _against(name, one, base, self.reference)
+            for name, one in found.items()
+        ]
+
+    @property
+    def note(self) -> str:
+        note = "Each difference has a 95% range that allows for the luck of which traces came up"
+        if self.is_audited:
+            return f"{note}, and of which were audited."
+        if self.found[self.reference].topic.is_exact:
+            return f"{note}."
+        unused = " Audit labels are used only when both sides have some." * any(
+            one.labels for one in self.found.values()
+        )
+        return f"{note}, but not for the scorer's mistakes: these rates are unchecked.{unused}"
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "reference": self.reference,
+            "note": self.note,
+            "sides": [
+                one.rates.as_json()
+                | {"name": one.name, "caution": one.caution or None}
+                | {"difference": {measure: gap._asdict() for measure, gap in one.gaps.items()} or None}
+                for one in self.sides
+            ],
+        }
+
+
+class Week(NamedTuple):
+    """`changes` say how its definition or scorer differs from the week before's."""
+
+    start: str
+    rates: Rates
+    changes: list[str]
+
+    @property
+    def highest(self) -> float:
+        """The most that its chart must reach."""
+        return max(
+            self.rates.unchecked.main.estimate or 0, self.rates.figures.main.high * bool(self.rates.labels)
+        )
+
+
+def compare(
+    context: Context,
+    topic: Topic,
+    *,
+    baseline: str = "",
+    field: str = "",
+    period: str = "",
+    reference: str = "",
+) -> Comparison:
+    """With a `baseline` dataset, by the values of a `field`, or by its dates in each `period`.
+
+    The usual reference is the baseline, the largest slice or the first period.
+    """
+    if bool(baseline) == bool(field or period):
+        raise TraceJuryError("Compare either with a baseline dataset, or by a field or a period.")
+    if baseline:
+        if (other := context.dataset(baseline)) == topic.dataset:
+            raise TraceJuryError("Choose another dataset to compare with.")
+        found = {one.dataset.name: rates.of(context, one) for one in (replace(topic, dataset=other), topic)}
+    elif period:
+        field = field or slicing.date_field(context, topic.dataset)
+        found = rates.of_slices(context, topic, slicing.by_date(context, topic.dataset, field, period))
+    else:
+        found = rates.of_slices(context, topic, slicing.by_value(context, topic.dataset, field))
+    return Comparison(found, "").against(reference or next(iter(found)))
+
+
+def weekly(context: Context, topic: Topic, slices: slicing.Slices) -> list[Week]:
+    """A week that the present definition and scorer have not scored shows the latest results that it has."""
+    slices = {start: members for start, members in slices.items() if start != slicing.NO_VALUE}
+    histories = [catalog.history(context, saved.question.key) for saved in topic.questions]
+    edited = {date.fromisoformat(version.created_at[:10]) for one in histories for version in one[1:]}
+    edits = {slicing.start_of(day, "week").isoformat(): day for day in sorted(edited)}
+    versions = {version.id: version for version in histories[0]}
+    weeks, before = [], None
+    with context.database.snapshot() as db:
+        for start, found in rates.of_slices(context, topic, slices).items():
+            sources = summaries.sources(db, list(versions), slices[start])
+            own = topic.target(topic.questions[0])[1:]
+            source = next((one for one in sources if (one["scorer_id"], one["version_id"]) == own), None)
+            if sources and not (source or found.labels or topic.rubric):
+                source = sources[0]
+                earlier = replace(
+                    topic,
+                    scorer=topic.scorer._replace(id=source["scorer_id"]),
+                    questions=[SavedQuestion(topic.questions[0].question, versions[source["version_id"]])],
+                )
+                found = replace(rates.of_slices(context, earlier, {"": slices[start]})[""], reading=None)
+            changes = [f"The definition was edited on {edits[start]}."] if start in edits else []
+            if source and before and source["version_id"] != before["version_id"]:
+                changes.append(f"Scored from here as: {versions[source['version_id']].wording.text}")
+            if (
+                source
+                and before
+                and (source["scorer_id"], source["model"]) != (before["scorer_id"], before["model"])
+            ):
+                changes.append(f"Scored from here by {source['name']} ({source['model']}).")
+            weeks.append(Week(start, found, changes))
+            before = source or before
+    return weeks
+
+
+def _against(name: str, side: Rates, base: Rates, reference: str) -> Side:
+    yes, _, unclear = side.topic.outcomes
+    gaps = {
+        measure: difference(_as_sample(side, measure), _as_sample(base, measure))
+        for measure in (yes, unclear)
+    }
+    gaps[side.topic.decided_name] = difference(_as_sample(side, ""), _as_sample(base, ""))
+    gap, low, high = gaps[unclear]
+    if gap is None or (abs(gap) < _NOTABLE_GAP and low <= 0 <= high):
+        return Side(name, side, gaps)
+    ours, theirs = (one.figures.shares[unclear].estimate or 0 for one in (side, base))
+    caution = (
+        f"{in_words(unclear)} differs: {ours:.0%} in {name}, and {theirs:.0%} in {reference}. "
+        f"That alone moves the rate, so compare {in_words(side.topic.decided_name).lower()} too."
+    )
+    return Side(name, side, gaps, caution)
+
+
+def _as_sample(side: Rates, outcome: str) -> Interval:
+    """An outcome's share, or with none that among decided traces, as a sample of what a system does."""
+    figures = side.figures
+    share = figures.shares[outcome] if outcome else figures.decided
+    part = 1 if outcome else 1 - (figures.shares[side.topic.outcomes[2]].estimate or 0)
+    if side.labels:
+        return with_chance(share, round(side.traces * part))
+    return Interval(None, 0, 1) if share.estimate is None else wilson(share.estimate, side.answered * part)

@@ -1,0 +1,120 @@
+"""A dataset at a glance: what one scorer has said so far, and how much it has not scored."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from tracejury.domain.definitions import Rubric
+from tracejury.domain.intervals import Figure
+from tracejury.domain.profiles import DEFAULT_SCORER
+from tracejury.domain.questions import Question, QuestionKey
+from tracejury.store import audits, labels, results, summaries, traces
+from tracejury.store.database import Connection, Row
+from tracejury.store.summaries import MeanRating, Target
+from tracejury.workflows import catalog
+from tracejury.workflows.context import Context
+from tracejury.workflows.insights import audit_reading, rates, topics
+
+
+@dataclass(frozen=True)
+class BehaviorSummary:
+    """`counts` has each verdict, and failed and unscored. Together they are the whole dataset."""
+
+    question: Question
+    counts: Counter[str]
+    histogram: list[int]
+    labelled: int
+
+
+@dataclass(frozen=True)
+class RubricSummary:
+    """`counts` has passed, not_passed, undecided and unscored.
+
+    `failed` counts dimension results, and `answered` the traces of the least scored dimension.
+    """
+
+    rubric: Rubric
+    counts: Counter[str]
+    bands: Counter[str]
+    violations: Counter[str]
+    mean_score: float | None
+    means: dict[str, MeanRating]
+    failed: int
+    answered: int
+
+
+@dataclass(frozen=True)
+class Overview:
+    """Holds only the behaviors and rubrics that have results here.
+
+    `is_complete` means that they, and all else that users have defined, cover every trace.
+    `audited` has the rates that audits give, by the name of the behavior or "rubric/".
+    """
+
+    traces: int
+    behaviors: list[BehaviorSummary]
+    rubrics: list[RubricSummary]
+    is_complete: bool
+    audited: dict[str, Figure]
+
+
+def summarise(context: Context, dataset: str, scorer: str = DEFAULT_SCORER) -> Overview:
+    with context.database.snapshot() as db:
+        dataset_id, scorer_id = context.dataset(dataset).id, catalog.scorer(context, scorer).id
+        current, total = catalog.load(context), traces.count(db, dataset_id)
+        labelled = labels.labelled_counts(db, dataset_id)
+        targets = {
+            key: Target(dataset_id, scorer_id, version.id) for key, version in current.versions.items()
+        }
+        behaviors = []
+        for question, version in current.select(current.behaviors, ()):
+            if counts := summaries.verdict_counts(db, targets[question.key]):
+                counts["unscored"] = total - counts.total()
+                histogram = summaries.presence_histogram(db, targets[question.key])
+                behaviors.append(
+                    BehaviorSummary(question, counts, histogram, labelled.get(version.meaning_id, 0))
+                )
+        rubrics = [
+            _rubric_summary(db, rubric, grades, targets, total)
+            for rubric in current.rubrics.values()
+            if (grades := summaries.grade_counts(db, dataset_id, scorer_id, rubric.id))
+        ]
+    usual_behaviors, usual_rubrics = current.usual_choice()
+    gaps = [one.counts["unscored"] + one.counts["failed"] for one in behaviors]
+    gaps += [total - one.answered for one in rubrics]
+    all_begun = len(behaviors) == len(usual_behaviors) and set(usual_rubrics) <= {
+        one.rubric.id for one in rubrics
+    }
+    is_complete = bool(gaps) and all_begun and not any(gaps)
+    return Overview(total, behaviors, rubrics, is_complete, _audited(context, dataset, scorer))
+
+
+def _audited(context: Context, dataset: str, scorer: str) -> dict[str, Figure]:
+    if not audits.open_in(context.database.connection, context.dataset(dataset).id):
+        return {}
+    readings = (audit_reading.of(context, topic) for topic in topics.defined(context, dataset, scorer))
+    return {one.topic.name: rates.headline(one) for one in readings if one and one.labels}
+
+
+def _rubric_summary(
+    db: Connection, rubric: Rubric, grades: list[Row], targets: dict[QuestionKey, Target], total: int
+) -> RubricSummary:
+    counts, bands, violations = Counter[str](), Counter[str](), Counter[str]()
+    for row in grades:
+        grade = results.grade_of(row)
+        counts[grade.verdict] += row["traces"]
+        bands[row["band"]] += row["traces"]
+        violations.update({name: row["traces"] for name, is_violated in grade.metrics.items() if is_violated})
+    counts["unscored"] = total - counts.total()
+    scored = sum(row["scored"] for row in grades)
+    own = {key.id: target for key, target in targets.items() if key.rubric == rubric.id}
+    verdicts = [summaries.verdict_counts(db, target) for target in own.values()]
+    return RubricSummary(
+        rubric,
+        counts,
+        bands,
+        violations,
+        mean_score=sum(row["score"] or 0 for row in grades) / scored if scored else None,
+        means={name: summaries.mean_rating(db, target) for name, target in own.items()},
+        failed=sum(one["failed"] for one in verdicts),
+        answered=min(one.total() - one["failed"] for one in verdicts),
+    )

@@ -1,0 +1,302 @@
+"""Is the scorer right? Its answers against labels: an audit's, weighted, or else all of them."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tracejury.domain.intervals import Figure, Interval
+from tracejury.domain.labels import Label, agreed_verdict, standing
+from tracejury.domain.questions import NOT_APPLICABLE, PRESENT, Wording
+from tracejury.domain.results import Answer, Failure, Probabilities, Rating
+from tracejury.stats import quality
+from tracejury.store import labels, results, revisions, summaries
+from tracejury.store.revisions import Brief
+from tracejury.workflows import catalog
+from tracejury.workflows.catalog import NamedScorer, SavedQuestion
+from tracejury.workflows.context import Context
+from tracejury.workflows.insights import audit_reading
+from tracejury.workflows.insights.topics import Topic
+from tracejury.workflows.review import blindness, learning
+from tracejury.workflows.scoring.asking import in_money
+
+UNKNOWN = "unknown"
+_SLIP_CHANCE, _SLIP_GAP, _MOST_SLIPS = 0.1, 0.5, 20
+_MEASURES = {
+    "precision": ("Precision", "{:.0%}", "Right, when it says present"),
+    "recall": ("Recall", "{:.0%}", "Found, of all that is present"),
+    "agreement": ("Agreement", "{:.0%}", "Same answer as the label"),
+    "kappa": ("Kappa", "{:.2f}", "Beyond chance; 1 is perfect"),
+    "brier": ("Brier score", "{:.3f}", "Error in its probabilities; 0 is perfect"),
+    "mean_gap": ("Mean gap", "{:.2f}", "Levels between its score and the label"),
+}
+
+
+class Case(NamedTuple):
+    """A labelled trace. `shown` is `raw` as corrected by a lesson that never saw this label.
+
+    One that `is_hidden` is still open to this reviewer: it is counted, but not named.
+    """
+
+    revision_id: int
+    label: str
+    stratum: int
+    raw: Answer
+    shown: Answer
+    is_hidden: bool
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """`weights` say how many traces a case of each stratum stands for. Unless `is_random`, just itself."""
+
+    wording: Wording
+    cases: Sequence[Case]
+    weights: Mapping[int, float]
+    is_random: bool
+
+    def __str__(self) -> str:
+        if self.is_random:
+            return f"On {len(self.cases):,} audit labels, weighted to stand for the whole dataset."
+        return (
+            f"On {len(self.cases):,} labels that were not drawn at random. The figures describe those "
+            "traces, often the hard ones, and not the dataset."
+        )
+
+    @property
+    def outcomes(self) -> list[str]:
+        return [*self.wording.outcomes, UNKNOWN]
+
+    def said(self, answer: Answer) -> str:
+        return answer.verdict if answer.verdict in self.wording.outcomes else UNKNOWN
+
+    def arrays(self, answers: Sequence[Answer]) -> quality.Cases:
+        place = self.outcomes.index
+        return quality.Cases(
+            np.array([case.stratum for case in self.cases]),
+            np.array([self.weights[case.stratum] for case in self.cases]),
+            np.array([place(self.said(answer)) for answer in answers]),
+            np.array([place(case.label) for case in self.cases]),
+            np.array([[_loss(self.wording, one, truth) for truth in self.outcomes] for one in answers]),
+        )
+
+    def measures(self, answers: Sequence[Answer]) -> dict[str, Interval]:
+        """A behavior's loss is its Brier score, and a dimension's the mean gap in levels."""
+        found = quality.measures(self.arrays(answers))
+        loss = found.pop("loss", None)
+        if not (scale := self.wording.scale):
+            return found | ({"brier": loss} if loss else {})
+        kept = {name: one for name, one in found.items() if name in ("agreement", "kappa")}
+        return kept | ({"mean_gap": loss.on_scale((0, scale[1] - scale[0]))} if loss else {})
+
+    def with_chances(self) -> "Labelled":
+        return replace(self, cases=[one for one in self.cases if _chance(one.shown) is not None])
+
+    def chances(self) -> tuple[quality.Floats, np.ndarray, quality.Floats]:
+        """Each case's chance of present (or NaN), whether it is present, and its weight."""
+        rows = [(_chance(one.shown), one.label == PRESENT, self.weights[one.stratum]) for one in self.cases]
+        chances, is_present, weights = np.array(rows, dtype=float).reshape(-1, 3).T
+        return chances, is_present > 0, weights
+
+
+class Cell(NamedTuple):
+    said: str
+    label: str
+    labels: int
+    share: float
+
+
+class Rival(NamedTuple):
+    """Seconds and cost are for a thousand results. None if it has never been run here."""
+
+    scorer: NamedScorer
+    measures: Mapping[str, Interval]
+    seconds: float | None
+    cost: float | None
+
+    @property
+    def effort(self) -> str:
+        if self.seconds is None or self.cost is None:
+            return "Not run here, so its time and cost are not known."
+        cost = in_money(self.cost, self.scorer.scorer.unit) if self.cost else "no known cost"
+        return f"{self.seconds:,.0f} s and {cost} for a thousand results."
+
+    def as_json(self) -> dict[str, Any]:
+        effort = {"seconds_a_thousand": self.seconds, "cost_a_thousand": self.cost}
+        return {"scorer": self.scorer.profile.name} | plain(self.measures) | effort
+
+
+class Slip(NamedTuple):
+    trace: Brief
+    verdict: str
+    answer: Answer
+    labels: list[Label]
+
+
+@dataclass(frozen=True)
+class Quality:
+    """`before` has the measures of the scorer's own answers, if learning has changed any."""
+
+    labelled: Labelled
+    cells: Sequence[Cell]
+    measures: Mapping[str, Interval]
+    before: Mapping[str, Interval]
+    reliability: Sequence[quality.Bin]
+    learning: learning.Status
+
+    @property
+    def rows(self) -> list[Figure]:
+        return rows(self.measures)
+
+    @property
+    def rows_before(self) -> list[Figure]:
+        return rows(self.before)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "basis": "audit" if self.labelled.is_random else "not_random",
+            "labels": len(self.labelled.cases),
+            **plain(self.measures),
+            "confusion": [cell._asdict() for cell in self.cells],
+            "reliability": [one._asdict() | {"found": one.found._asdict()} for one in self.reliability],
+            "learning": self.learning._asdict() | {"before": plain(self.before) or None},
+        }
+
+
+def rows(measures: Mapping[str, Interval]) -> list[Figure]:
+    return [
+        Figure.of(key, name, measures[key], form)._replace(meaning=meaning)
+        for key, (name, form, meaning) in _MEASURES.items()
+        if key in measures
+    ]
+
+
+def plain(measures: Mapping[str, Interval]) -> dict[str, Any]:
+    return {name: interval._asdict() for name, interval in measures.items()}
+
+
+def labelled(context: Context, topic: Topic, saved: SavedQuestion, *, all_labels: bool = False) -> Labelled:
+    """Only what the scorer has answered is a case."""
+    with context.database.snapshot() as db:
+        reading = None if all_labels else audit_reading.of(context, topic)
+        drawn = [(draw, one[0]) for draw, one in (reading.findings([saved]) if reading else ()) if one]
+        if reading and drawn:
+            counts = Counter(draw.stratum for draw, _ in drawn)
+            weights = {stratum: reading.sizes[stratum] / count for stratum, count in counts.items()}
+            verdicts = [(draw.revision_id, verdict, draw.stratum) for draw, verdict in drawn]
+        else:
+            weights = {0: 1}
+            verdicts = [(one, verdict, 0) for one, (verdict, _) in _verdicts(context, topic, saved).items()]
+        answers = results.of_revisions(db, [one for one, _, _ in verdicts], saved.version.id, topic.scorer.id)
+        hidden = blindness.veil(context, topic.dataset.id, list(answers))
+    cases = []
+    for revision_id, verdict, stratum in verdicts:
+        raw, shown = answers.get(revision_id, (None, None))
+        if isinstance(raw, Answer) and isinstance(shown, Answer):
+            cases.append(
+                Case(revision_id, verdict, stratum, raw, shown, hidden.hides(revision_id, saved.question.key))
+            )
+    return Labelled(saved.question.wording, cases, weights, bool(drawn))
+
+
+def assess(context: Context, topic: Topic, saved: SavedQuestion, *, all_labels: bool = False) -> Quality:
+    seen, status = (
+        labelled(context, topic, saved, all_labels=all_labels),
+        learning.status(context, saved, topic.scorer.id),
+    )
+    if not seen.cases:
+        return Quality(seen, (), {}, {}, (), status)
+    raw, shown = [case.raw for case in seen.cases], [case.shown for case in seen.cases]
+    counts, shares = quality.confusion(seen.arrays(shown))
+    cells = [
+        Cell(seen.outcomes[said], seen.outcomes[label], int(counts[said, label]), float(shares[said, label]))
+        for said, label in np.argwhere(counts)
+    ]
+    before = seen.measures(raw) if raw != shown else {}
+    return Quality(seen, cells, seen.measures(shown), before, quality.reliability(*seen.chances()), status)
+
+
+def traces_in(context: Context, seen: Labelled, said: str, label: str) -> list[Brief]:
+    """Those in one cell of the confusion matrix."""
+    said, label = UNKNOWN if said == UNKNOWN else seen.wording.outcome(said), seen.wording.outcome(label)
+    inside = [
+        one.revision_id
+        for one in seen.cases
+        if (seen.said(one.shown), one.label) == (said, label) and not one.is_hidden
+    ]
+    return list(revisions.briefs(context.database.connection, inside).values())
+
+
+def rivals(context: Context, seen: Labelled, saved: SavedQuestion) -> tuple[Labelled, list[Rival]]:
+    """Every scorer that has answered some of the cases, on those that all of them have."""
+    db, answered = context.database.connection, []
+    for name in catalog.profiles(context):
+        named = catalog.scorer(context, name)
+        found = results.of_revisions(
+            db, [case.revision_id for case in seen.cases], saved.version.id, named.id
+        )
+        if answers := {one: shown for one, (_, shown) in found.items() if not isinstance(shown, Failure)}:
+            answered.append((named, answers))
+    cases = [case for case in seen.cases if all(case.revision_id in answers for _, answers in answered)]
+    shared = replace(seen, cases=cases)
+    return shared, [
+        Rival(
+            named,
+            shared.measures([answers[case.revision_id] for case in cases]),
+            *summaries.effort(db, named.id) or (None, None),
+        )
+        for named, answers in answered
+        if cases
+    ]
+
+
+def slips(context: Context, topic: Topic, saved: SavedQuestion) -> list[Slip]:
+    """Labels with no ruling that the scorer finds very unlikely, the unlikeliest first."""
+    context.user.require_admin("look for slips")
+    db, wording, found = context.database.connection, saved.question.wording, []
+    verdicts = _verdicts(context, topic, saved)
+    for revision_id, (_, answer) in results.of_revisions(
+        db, list(verdicts), saved.version.id, topic.scorer.id
+    ).items():
+        verdict, given = verdicts[revision_id]
+        if isinstance(answer, Failure) or any(one.kind == "adjudication" for one in given):
+            continue
+        if isinstance(answer, Rating):
+            gap = _loss(wording, answer, verdict)
+            surprise = (
+                gap if gap >= _SLIP_GAP and not answer.is_unsure(saved.question.limits.confidence) else 0
+            )
+        else:
+            chance = answer.known().get(verdict, 1 - sum(answer.known().values()))
+            surprise = 1 - chance if chance <= _SLIP_CHANCE and answer.verdict != verdict else 0
+        if surprise:
+            found.append((-surprise, revision_id, answer))
+    found = sorted(found, key=lambda one: one[:2])[:_MOST_SLIPS]
+    briefs = revisions.briefs(db, [revision_id for _, revision_id, _ in found])
+    return [Slip(briefs[one], verdicts[one][0], answer, verdicts[one][1]) for _, one, answer in found]
+
+
+def _verdicts(context: Context, topic: Topic, saved: SavedQuestion) -> dict[int, tuple[str, list[Label]]]:
+    """By revision in this dataset: its agreed verdict, and its standing labels."""
+    db, meaning_id = context.database.connection, saved.version.meaning_id
+    events = labels.events_by_revision(
+        db, meaning_id, list(labels.deciding_verdicts(db, topic.dataset.id, meaning_id))
+    )
+    return {
+        one: (verdict, standing(events[one])) for one in events if (verdict := agreed_verdict(events[one]))
+    }
+
+
+def _chance(answer: Answer) -> float | None:
+    return answer.present if isinstance(answer, Probabilities) else None
+
+
+def _loss(wording: Wording, answer: Answer, truth: str) -> float:
+    """From 0 to 1, or NaN if there is no number to judge."""
+    if isinstance(answer, Probabilities):
+        return np.nan if answer.present is None else (answer.present - (truth == PRESENT)) ** 2
+    if answer.score is None or truth in (NOT_APPLICABLE, UNKNOWN) or not wording.scale:
+        return np.nan
+    return abs(answer.score - float(truth)) / (wording.scale[1] - wording.scale[0])

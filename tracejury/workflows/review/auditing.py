@@ -1,0 +1,192 @@
+"""Opens a random audit of a behavior or a rubric, and draws its traces into the queue."""
+
+import math
+import secrets
+from collections import Counter
+from collections.abc import Sequence
+
+from tracejury.domain.audits import MAX_DRAWS, UNRESOLVED, USUAL_SIZES
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.labels import standing
+from tracejury.domain.queueing import drawn
+from tracejury.domain.results import Answer, Failure, Probabilities, Rating
+from tracejury.store import audits, items, labels, results, revisions
+from tracejury.store.audits import Audit, Frozen
+from tracejury.workflows.context import Context
+from tracejury.workflows.insights import audit_reading
+from tracejury.workflows.insights.audit_reading import Reading
+from tracejury.workflows.insights.topics import Topic
+from tracejury.workflows.review.labeling import settle
+from tracejury.workflows.review.subjects import Case, Subject
+from tracejury.workflows.scoring import recording
+
+_FEWEST_FOR_NEW_TRACES = 15
+
+
+def start(
+    context: Context, topic: Topic, size: int | None = None, *, again: bool = False, seed: int | None = None
+) -> Audit:
+    """Freeze the strata and their order. With `again`, an audit that is open is closed first."""
+    if not again and audit_reading.find(context, topic):
+        raise TraceJuryError(f"“{topic.ref.id}” has an audit here already. Extend it, or start again.")
+    return _start(context, topic, size, again=again, seed=seed)
+
+
+def any_open(context: Context, dataset: str) -> bool:
+    return bool(audits.open_in(context.database.connection, context.dataset(dataset).id))
+
+
+def ensure(context: Context, topic: Topic) -> Audit:
+    """An open audit that covers every trace."""
+    if audit_reading.find(context, topic):
+        return extend(context, topic)
+    return _start(context, topic, None, again=False, seed=None)
+
+
+def extend(context: Context, topic: Topic, more: int = 0) -> Audit:
+    """Ask for more draws, and give traces that have come since strata and draws of their own."""
+    context.user.require_admin("extend an audit")
+    audit = audit_reading.require(context, topic)
+    if more:
+        _check_size(more)
+    frozen = _freeze(context, topic, audit.last_trace_id, audit.seed)
+    with context.database.write() as db:
+        now, added = audit_reading.require(context, topic), frozen.size
+        if (now.id, now.last_trace_id) != (audit.id, audit.last_trace_id):  # Someone else has just done so.
+            added = 0
+        before = sum(audits.sizes(db, now.id))
+        if added:
+            audits.add_strata(db, now.id, frozen)
+            share = min(now.planned, math.ceil(now.planned * added / before), USUAL_SIZES[topic.ref.kind])
+            more = max(more, share, _FEWEST_FOR_NEW_TRACES)
+        wanted = min(now.wanted + more, before + added, MAX_DRAWS)
+        # The dataset is another one now, so the size at which gates read it is fixed anew.
+        audits.resize(db, now.id, wanted if added else now.planned, wanted)
+        draw(context, topic, int(wanted > now.wanted))
+        return audit_reading.require(context, topic)
+
+
+def stop(context: Context, topic: Topic) -> None:
+    """Close the audit. Its labels stay, and its rate is no longer given."""
+    context.user.require_admin("stop an audit")
+    with context.database.write():
+        _close(context, audit_reading.require(context, topic))
+
+
+def draw(context: Context, topic: Topic, count: int, *, past_size: bool = False) -> None:
+    """Draw until `count` more traces need a label from this user, or the audit has its size."""
+    import numpy as np
+
+    from tracejury.stats.sampling import next_stratum, spread
+
+    with context.database.write() as db:
+        reading = audit_reading.read(context, topic, audit_reading.require(context, topic))
+        audit, sizes = reading.audit, np.array(audits.sizes(db, reading.audit.id), dtype=float)
+        taken = Counter(one.stratum for one in reading.draws)
+        so_far = np.array([taken[stratum] for stratum in range(len(sizes))], dtype=float)
+        totals = reading.share_of(topic.outcomes[0]).totals(None)
+        spreads = spread(totals.labels, totals.sums)[: len(sizes)]
+        sequence, last = audit.drawn, min(sizes.sum(), MAX_DRAWS) if past_size else audit.wanted
+        while count > 0 and sequence < last:
+            stratum, sequence = int(next_stratum(sizes, so_far, spreads)), sequence + 1
+            revision_id = audits.add_draw(db, audit.id, sequence, stratum, int(so_far[stratum]))
+            so_far[stratum] += 1
+            count -= _enqueue(context, revision_id, topic.meaning_ids, sequence)
+        audits.resize(db, audit.id, audit.planned, max(audit.wanted, sequence))
+
+
+def unresolved(context: Context, reading: Reading) -> list[Case]:
+    """The draws that have been looked at and have no verdict. An excluded one must be put back first."""
+    context.user.require_admin("settle an audit's draws")
+    db, topic, cases = context.database.connection, reading.topic, []
+    for question, version in topic.questions:
+        left = [one for one, state in reading.states[version.meaning_id].items() if state == UNRESOLVED]
+        events = labels.events_by_revision(db, version.meaning_id, left)
+        for revision_id, trace_id, revision, _ in revisions.briefs(db, left).values():
+            given = standing(events.get(revision_id, ()))
+            if all(one.kind != "exclusion" for one in given):
+                subject = Subject(topic.dataset.name, trace_id, str(question.key), revision, version.hash)
+                cases.append(Case(subject, revision_id, question, given))
+    return cases
+
+
+def _start(context: Context, topic: Topic, size: int | None, *, again: bool, seed: int | None) -> Audit:
+    context.user.require_admin("start an audit")
+    size = USUAL_SIZES[topic.ref.kind] if size is None else size
+    _check_size(size)
+    seed = secrets.randbits(62) if seed is None else seed
+    frozen = _freeze(context, topic, 0, seed)
+    with context.database.write() as db:
+        if earlier := audit_reading.find(context, topic):
+            if not again:  # Someone else has just started it.
+                return earlier
+            _close(context, earlier)
+        size = min(size, frozen.size)
+        audits.add_strata(
+            db, audits.add(db, topic.dataset.id, topic.meaning_ids, seed, size, context.user.name), frozen
+        )
+        draw(context, topic, 1)  # Traces that have a blind label already count at once.
+        return audit_reading.require(context, topic)
+
+
+def _check_size(size: int) -> None:
+    if not 1 <= size <= MAX_DRAWS:
+        raise TraceJuryError(f"An audit draws 1 to {MAX_DRAWS:,} traces. Choose a number in that range.")
+
+
+def _enqueue(context: Context, revision_id: int, meaning_ids: Sequence[int], sequence: int) -> bool:
+    """Whether the trace has a question left that the user can answer blind."""
+    db, is_work = context.database.connection, False
+    for meaning_id in meaning_ids:
+        item = items.ensure(db, revision_id, meaning_id)
+        items.put_in_audit(db, item.id, drawn(sequence))
+        settle(db, item.id)
+        events = labels.events(db, item.id)
+        is_work |= (
+            items.get(db, item.id).state == "open"
+            and not labels.was_revealed(db, revision_id, meaning_id, context.user.name)
+            and all(one.reviewer != context.user.name for one in events)
+        )
+    return is_work
+
+
+def _close(context: Context, audit: Audit) -> None:
+    db = context.database.connection
+    audits.close(db, audit.id)
+    revision_ids = [one.revision_id for one in audits.draws(db, audit.id)]
+    freed = items.take_out_of_audit(db, revision_ids, audit.meaning_ids)
+    for item_id in freed:
+        settle(db, item_id)
+    recording.requeue(context, freed)
+
+
+def _freeze(context: Context, topic: Topic, after_trace_id: int, seed: int) -> Frozen:
+    """The strata of the traces that came after one."""
+    import numpy as np
+
+    with context.database.snapshot() as db:
+        if not (found := audits.later_traces(db, topic.dataset.id, after_trace_id)):
+            return Frozen()
+        revision_ids = [revision_id for _, revision_id in found]
+        if topic.rubric:
+            grades = results.grades(db, topic.rubric.id, topic.scorer.id, revision_ids)
+            scores = {one: _place(topic, Rating(grade.score)) for one, grade in grades.items()}
+        else:
+            answers = results.of_revisions(db, revision_ids, topic.questions[0].version.id, topic.scorer.id)
+            scores = {one: _place(topic, shown) for one, (_, shown) in answers.items()}
+    from tracejury.stats.sampling import frozen_strata
+
+    points = np.array([scores.get(one) or (np.nan, np.nan) for one in revision_ids])
+    members = np.array(revision_ids, dtype="<i8")
+    strata = [members[one].tobytes() for one in frozen_strata(points, [seed, after_trace_id])]
+    return Frozen(strata, found[-1][0], max(revision_ids))
+
+
+def _place(topic: Topic, value: Answer | Failure) -> tuple[float, float] | None:
+    """Where a result lies among the others: its chances of present and of not observable, or its score."""
+    if isinstance(value, Probabilities):
+        known = value.known() or {str(value.stated): 1.0}
+        return known.get("present", 0.0), known.get("not_observable", 0.0)
+    if isinstance(value, Rating) and value.score is not None and topic.rubric:
+        return min(1.0, max(0.0, topic.share_of_scale(value.score))), 0.0
+    return None

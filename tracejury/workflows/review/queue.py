@@ -1,0 +1,327 @@
+"""The review queue: counts it, hands out its items, and puts traces in it."""
+
+import math
+import random
+from collections import Counter, defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.labels import Label, not_undone
+from tracejury.domain.questions import QuestionKey
+from tracejury.domain.queueing import AUDIT, REASONS, REQUESTED, Counts, share_budget
+from tracejury.store import audits, items, labels, leases, listing
+from tracejury.store.database import Connection
+from tracejury.store.leases import Claimant
+from tracejury.workflows import catalog
+from tracejury.workflows.catalog import SavedQuestion
+from tracejury.workflows.context import Context, Dataset, unknown
+from tracejury.workflows.datasets import browsing
+from tracejury.workflows.insights import topics
+from tracejury.workflows.review import auditing
+from tracejury.workflows.review.subjects import Subject, locate
+
+_DOUBTS = [reason for reason in REASONS if reason not in (REQUESTED.reason, AUDIT)]
+KINDS = ("uncertain", AUDIT)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """By question meaning: counts for each reason, budget used, and new items still allowed."""
+
+    counts: dict[int, dict[str, Counts]]
+    spent: Counter[int]
+    allowance: dict[int, int]
+
+    def total(self, meaning_ids: Sequence[int]) -> Counts:
+        return sum((one for meaning in meaning_ids for one in self.counts[meaning].values()), Counts())
+
+
+@dataclass(frozen=True)
+class Claim:
+    item_id: int
+    revision_id: int
+    subject: Subject
+    saved: SavedQuestion
+
+
+class Lull(NamedTuple):
+    cause: str
+    message: str
+
+
+def meanings(context: Context, question: QuestionKey | None = None) -> list[int]:
+    """The current meaning of one question, or of all."""
+    current = catalog.load(context)
+    return [current.question(question).version.meaning_id] if question else list(current.by_meaning)
+
+
+def tally(context: Context, dataset: Dataset) -> Tally:
+    counts: dict[int, dict[str, Counts]] = defaultdict(lambda: defaultdict(Counts))
+    spent, untouched = Counter[int](), Counter[tuple[int, str]]()
+    with context.database.snapshot() as db:
+        meaning_ids = meanings(context)
+        groups = items.groups(db, dataset.id, meaning_ids, context.clock())
+        for audit in audits.open_in(db, dataset.id):
+            if set(audit.meaning_ids) <= set(meaning_ids) and (undrawn := audit.wanted - audit.drawn):
+                for meaning in audit.meaning_ids:
+                    counts[meaning][AUDIT] += Counts(waiting=undrawn)
+    for group in groups:
+        meaning, reason, _, state, reviews, holders, size = group
+        if reason in _DOUBTS and state in ("open", "disputed", "done") and not group.is_untouched:
+            spent[meaning] += size
+        if reason in _DOUBTS and group.is_untouched:
+            untouched[meaning, reason] += size
+        elif state == "disputed":
+            counts[meaning][reason] += Counts(waiting=size, disputed=size)
+        elif state != "open":
+            counts[meaning][reason] += Counts(done=size)
+        elif reviews + holders >= dataset.reviews_needed:
+            counts[meaning][reason] += Counts(held=size)
+        else:
+            counts[meaning][reason] += Counts(waiting=size)
+
+    wanted = {meaning: sum(untouched[meaning, reason] for reason in _DOUBTS) for meaning in meaning_ids}
+    allowance = share_budget(dataset.review_budget, spent, wanted)
+    for meaning, left in allowance.items():
+        for reason in _DOUBTS:
+            if size := untouched[meaning, reason]:
+                counts[meaning][reason] += Counts(waiting=min(size, left), over_budget=max(0, size - left))
+                left = max(0, left - size)
+    return Tally(counts, spent, allowance)
+
+
+def counts(context: Context, dataset: str, question: QuestionKey | None = None) -> Counts:
+    with context.database.snapshot():
+        return tally(context, context.dataset(dataset)).total(meanings(context, question))
+
+
+def own_progress(context: Context, dataset: str, question: QuestionKey | None = None) -> dict[str, int]:
+    """How many items the user has labelled, and how many open ones they have not."""
+    with context.database.snapshot() as db:
+        now, dataset_id = counts(context, dataset, question), context.dataset(dataset).id
+        labelled, for_others = labels.progress_of(
+            db, dataset_id, context.user.name, meanings(context, question)
+        )
+    return {"labelled": labelled, "left": now.held + now.waiting - now.disputed - for_others}
+
+
+def claim(
+    context: Context,
+    dataset: str,
+    question: QuestionKey | None = None,
+    *,
+    count: int = 1,
+    by_trace: bool = False,
+    scorer: str | None = None,
+    kind: str | None = None,
+) -> list[Claim]:
+    """Lease up to `count` more items to the user. Questions take turns.
+
+    With `by_trace`, each item brings the other open questions of its trace with it. An open audit's
+    draws are mixed in, unless `kind` asks for one of KINDS. Asking for a question's audit items starts
+    its audit, or takes it past its size.
+    """
+    if kind not in (None, *KINDS):
+        raise unknown("kind", str(kind), KINDS, "")
+    if kind == AUDIT:
+        _ready_audit(context, dataset, question, scorer)
+    with context.database.write() as db:
+        settings, now = context.dataset(dataset), context.clock()
+        scorer_id = catalog.scorer(context, scorer).id if scorer else None
+        claimant = Claimant(settings.id, context.user.name, settings.reviews_needed, now, scorer_id)
+        claimant = claimant._replace(audit=kind == AUDIT if kind else None)
+        leases.purge_expired(db, now)
+        meaning_ids = meanings(context, question)
+        if claimant.audit is not False:
+            _draw(context, dataset, claimant, meaning_ids, count, past_size=bool(kind and question))
+        tallied = tally(context, settings)
+        offers = {
+            meaning: offer
+            for meaning in meaning_ids
+            if tallied.total([meaning]).waiting
+            and (offer := _offer(db, claimant, meaning, tallied.allowance[meaning], count))
+        }
+        turns = Counter(tallied.spent)
+        turns.update(
+            {one: tallied.counts[one][AUDIT].done + tallied.counts[one][AUDIT].held for one in offers}
+        )
+        # Among questions that have had as many turns, those with not-observable items go first.
+        later = {meaning: not tallied.counts[meaning]["not_observable"].waiting for meaning in offers}
+        sent = {
+            one for offer in offers.values() for one in offer if items.get(db, one).reason == REQUESTED.reason
+        }
+        claimed: list[int] = []
+        while offers and len(claimed) < count:
+            meaning = min(offers, key=lambda one: (offers[one][0] not in sent, turns[one], later[one]))
+            turns[meaning] += 1
+            item_id = offers[meaning].popleft()
+            if not offers[meaning]:
+                del offers[meaning]
+            taken = leases.on_same_trace(db, claimant, item_id, meaning_ids) if by_trace else [item_id]
+            leases.grant(db, taken, claimant.reviewer, now)
+            claimed += taken
+        return _claims(context, settings, claimed)
+
+
+def held(
+    context: Context, dataset: str, question: QuestionKey | None = None, *, renew: bool = False
+) -> list[Claim]:
+    """What the user holds now. A lease that has run out is not renewed."""
+    with context.database.write() if renew else context.database.snapshot() as db:
+        settings, now = context.dataset(dataset), context.clock()
+        holdings = leases.holdings(db, settings.id, meanings(context, question), now)
+        mine = [holding.item_id for holding in holdings if holding.reviewer == context.user.name]
+        if renew:
+            leases.grant(db, mine, context.user.name, now)
+        return _claims(context, settings, mine)
+
+
+def why_nothing(context: Context, dataset: str, question: QuestionKey | None = None) -> Lull:
+    """Why there is no item for this user, and what to do next."""
+    now, skipped = counts(context, dataset, question), skipped_count(context, dataset, question)
+    if skipped:
+        return Lull("skipped", f"Only the items that you skipped are left for you ({skipped:,}).")
+    if now.held:
+        return Lull(
+            "held",
+            f"All held: reviewers are working on what is left ({now.held:,}). Items come back if they stop.",
+        )
+    if now.waiting > now.disputed:
+        return Lull(
+            "others",
+            f"You have done your part. Other reviewers are needed for what is left ({now.waiting:,}).",
+        )
+    if now.over_budget:
+        return Lull(
+            "budget",
+            f"The review budget is used up, with {now.over_budget:,} more unreviewed. Raise it to go on.",
+        )
+    if now.disputed:
+        return Lull(
+            "disputed", f"Every item is reviewed. Disagreements wait to be settled ({now.disputed:,})."
+        )
+    advice = (
+        ""
+        if auditing.any_open(context, dataset)
+        else " A random audit finds what a scorer is sure of and gets wrong."
+    )
+    if now.total:
+        return Lull("done", f"The queue is empty: every item is done.{advice}")
+    return Lull(
+        "empty",
+        f"The queue is empty. Uncertain results come here by themselves once a dataset is scored.{advice}",
+    )
+
+
+def last_labelled(
+    context: Context, dataset: str, question: QuestionKey | None, count: int
+) -> list[tuple[Claim, list[Label]]]:
+    """The user's latest items, each with their labels that are not undone, all oldest first.
+
+    With these, back and undo still work after a reload.
+    """
+    with context.database.snapshot() as db:
+        settings, meaning_ids = context.dataset(dataset), meanings(context, question)
+        latest = labels.of_reviewer(db, settings.id, context.user.name, offset=0, limit=count)
+        mine = [
+            one for one in reversed(latest) if one.meaning_id in meaning_ids and one.label.kind == "label"
+        ]
+        claims = _claims(context, settings, [placed.item_id for placed in mine])
+        given = [not_undone(labels.events(db, placed.item_id)) for placed in mine]
+    return [
+        (claim, [one for one in events if (one.kind, one.reviewer) == ("label", context.user.name)])
+        for claim, events in zip(claims, given, strict=True)
+    ]
+
+
+def release(context: Context, item_ids: Sequence[int]) -> None:
+    with context.database.write() as db:
+        leases.release(db, item_ids, context.user.name)
+
+
+def skip(context: Context, subject: Subject, *, skipped: bool = True) -> None:
+    """Pass an item on to the other reviewers, or take that back."""
+    reviewer, now = context.user.name, context.clock()
+    with context.database.write() as db:
+        item = locate(context, subject).item
+        leases.set_skipped(db, item.id, reviewer, skipped=skipped)
+        if skipped:
+            leases.release(db, [item.id], reviewer)
+        else:
+            leases.take_back(db, item, reviewer, now)
+
+
+def skipped_count(context: Context, dataset: str, question: QuestionKey | None = None) -> int:
+    db, dataset_id = context.database.connection, context.dataset(dataset).id
+    return leases.count_skipped(db, dataset_id, meanings(context, question), context.user.name)
+
+
+def restore_skipped(context: Context, dataset: str, question: QuestionKey | None = None) -> None:
+    with context.database.write() as db:
+        leases.clear_skips(db, context.dataset(dataset).id, meanings(context, question), context.user.name)
+
+
+def send(context: Context, chosen: browsing.Filter, question: QuestionKey) -> int:
+    """Queue a question for every trace of a filtered list, outside the budget. Returns how many."""
+    context.user.require_admin("send traces to the queue")
+    revision_ids = listing.revision_ids(context.database.connection, browsing.selection(context, chosen))
+    with context.database.write() as db:
+        (meaning,) = meanings(context, question)
+        return items.enqueue(db, meaning, ((revision_id, REQUESTED) for revision_id in revision_ids))
+
+
+def _ready_audit(context: Context, dataset: str, question: QuestionKey | None, scorer: str | None) -> None:
+    if question is None:
+        if not auditing.any_open(context, dataset):
+            raise TraceJuryError("No audit is open here. Name a behavior or a dimension to start one.")
+        return
+    auditing.ensure(context, topics.of_question(context, dataset, question, scorer))
+
+
+def _draw(
+    context: Context,
+    dataset: str,
+    claimant: Claimant,
+    meaning_ids: Sequence[int],
+    count: int,
+    *,
+    past_size: bool,
+) -> None:
+    """Draws are made as late as can be, because each is placed by the labels before it."""
+    db = context.database.connection
+    unfinished = [
+        one.meaning_ids
+        for one in audits.open_in(db, claimant.dataset_id)
+        if past_size or one.drawn < one.wanted
+    ]
+    for topic in topics.defined(context, dataset) if unfinished else ():
+        if topic.meaning_ids in unfinished and (asked := set(topic.meaning_ids) & set(meaning_ids)):
+            waiting = sum(len(_offer(db, claimant._replace(audit=True), one, 0, count)) for one in asked)
+            if waiting < count:
+                auditing.draw(context, topic, math.ceil((count - waiting) / len(asked)), past_size=past_size)
+
+
+def _offer(db: Connection, claimant: Claimant, meaning: int, allowance: int, count: int) -> deque[int]:
+    """What others have begun or sent, then doubts and an audit's draws, each in their own order."""
+    offer, doubts = deque(leases.under_way(db, claimant, meaning, count)), deque[int]()
+    room = count - len(offer)
+    for reason in () if claimant.audit else _DOUBTS:
+        doubts += leases.fresh(db, claimant, meaning, reason, min(room, allowance) - len(doubts))
+    draws = deque(leases.fresh(db, claimant, meaning, AUDIT, room))
+    while doubts and draws:  # By the toss of a coin, so that an item's place does not give its kind away.
+        offer.append(random.Random(f"{doubts[0]} {draws[0]}").choice((doubts, draws)).popleft())
+    return offer + doubts + draws
+
+
+def _claims(context: Context, dataset: Dataset, item_ids: Sequence[int]) -> list[Claim]:
+    by_meaning, claims = catalog.load(context).by_meaning, []
+    for item_id in item_ids:
+        item = items.get(context.database.connection, item_id)
+        saved = by_meaning[item.meaning_id]
+        subject = Subject(
+            dataset.name, item.trace_id, str(saved.question.key), item.revision, saved.version.hash
+        )
+        claims.append(Claim(item.id, item.revision_id, subject, saved))
+    return claims

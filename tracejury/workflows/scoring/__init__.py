@@ -1,0 +1,1 @@
+"""Gets answers from scorers, in runs or for pasted text, and stores them."""

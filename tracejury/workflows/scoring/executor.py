@@ -1,0 +1,180 @@
+"""Carries out runs, in a thread. A file lock lets one process a workspace do so at a time."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.results import Failure
+from tracejury.scorers import Request
+from tracejury.store import runs
+from tracejury.store.results import Pair
+from tracejury.store.runs import Pending, Run, Span
+from tracejury.workflows import catalog
+from tracejury.workflows.context import Context
+from tracejury.workflows.review import learning
+from tracejury.workflows.scoring import asking, recording, rule_runs
+from tracejury.workflows.scoring.planning import request_for
+from tracejury.workflows.scoring.runs import pause
+
+_POLL_SECONDS = 1.0
+_CHECK_SECONDS = 0.25
+_TURN_SECONDS = {False: 30, True: 5}  # By whether another run is waiting.
+_PAGE_TRACES = 64
+
+log = logging.getLogger(__name__)
+
+
+class Executor:
+    """With `only`, it serves that run and urgent ones, and leaves the rest to other processes."""
+
+    def __init__(self, context: Context, only: int | None = None) -> None:
+        self._context = context
+        self._only = only
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._serve, name="tracejury-executor", daemon=True)
+        self._turn = 0
+        self.error: Exception | None = None
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Calls in flight get a moment to land. If results are lost, their pairs are simply still missing."""
+        self._stopping.set()
+        self._context.run_submitted.set()
+        self._thread.join(timeout=2)
+
+    def _serve(self) -> None:
+        lock = FileLock(self._context.folder / "executor.lock", timeout=0)
+        while not self._stopping.is_set():
+            try:
+                if self._next_run():
+                    with suppress(Timeout), lock:
+                        while not self._stopping.is_set() and (run := self._next_run()):
+                            self._step_or_stop(run)
+            except Exception as error:  # A full disk, say. The run stays active for when it clears.
+                self.error = error
+                log.error("Scoring is held up: %s", error)
+            self._context.run_submitted.wait(_POLL_SECONDS)
+            self._context.run_submitted.clear()
+        self._context.database.close()
+
+    def _wanted_runs(self) -> list[Run]:
+        """Urgent runs, or else all that are active, but for those whose key another process may have."""
+        active = runs.active(self._context.database.connection)
+        mine = [run for run in active if self._only in (None, run.id)]
+        return [run for run in active if run.urgent] or [
+            run
+            for run in mine
+            if self._only
+            or catalog.scorer(self._context, run.scorer).scorer.status().state != "no_key"
+            or rule_runs.needs_no_scorer(self._context, run.span)
+        ]
+
+    def _next_run(self) -> Run | None:
+        wanted = self._wanted_runs()
+        self._turn += 1
+        return wanted[self._turn % len(wanted)] if wanted else None
+
+    def _step_or_stop(self, run: Run) -> None:
+        try:
+            self._step(run)
+        except Exception as error:
+            if self._stopping.is_set():
+                return
+            message = str(error)
+            if not isinstance(error, TraceJuryError):
+                log.exception("Run %s failed", run.id)
+                message = f"Scoring failed unexpectedly ({error!r}). Resume to try again."
+            with self._context.database.write() as db:
+                runs.set_state(db, run.id, "stopped", message)
+
+    def _step(self, run: Run) -> None:
+        """Score until the run is over or should give way, storing results as they come."""
+        context = self._context
+        named = catalog.scorer(context, run.scorer)
+        # Questions reworded since the run began are dropped: their results would be stale at once.
+        questions = {saved.version.id: saved.question for saved in catalog.load(context).questions.values()}
+        span = run.span._replace(version_ids=tuple(one for one in run.span.version_ids if one in questions))
+        if named.id != span.scorer_id or not any(runs.pending(context.database.connection, span, 1)):
+            with context.database.write() as db:
+                if named.id != span.scorer_id:
+                    runs.set_state(db, run.id, "cancelled", "The scorer's model was changed. Score again.")
+                elif runs.get(db, run.id).span == run.span:  # Otherwise it has just been restarted.
+                    runs.set_state(db, run.id, "done")
+            return
+        if rules := rule_runs.unanswered(context, span):
+            rule_runs.apply(context, run, self._turn_of(run, rules), questions)
+            return
+
+        named = named._replace(scorer=context.scorers.get(named.profile, run.cluster))
+        named.scorer.prepare()
+        taken: list[tuple[Pending, float]] = []
+
+        def requests() -> Iterator[Request]:
+            for pending in self._turn_of(run, span):
+                request = request_for(context, pending, questions)
+                taken.append((pending, named.scorer.estimate(request).work))
+                yield request
+
+        since = time.monotonic()
+        for finished in asking.stream(asking.StoredLedger(context, named, run.id), requests()):
+            found = {
+                Pair(taken[position][0].revision_id, version_id): result
+                for position, results in finished.items()
+                for version_id, result in zip(taken[position][0].version_ids, results, strict=True)
+            }
+            failed = sum(isinstance(result.value, Failure) for result in found.values())
+            work, seconds, since = (
+                sum(taken[one][1] for one in finished),
+                time.monotonic() - since,
+                time.monotonic(),
+            )
+            with context.database.write() as db:
+                recording.record(context, named.id, found)
+                runs.add_progress(
+                    db, run.id, answered=len(found) - failed, failed=failed, work=work, seconds=seconds
+                )
+        if taken:
+            with context.database.write() as db:
+                runs.move_cursor(db, run, taken[-1][0].shuffle)
+
+    def _turn_of(self, run: Run, span: Span) -> Iterator[Pending]:
+        """The run's next traces, until it is paused or another run is due."""
+        started = checked = time.monotonic()
+        while page := list(runs.pending(self._context.database.connection, span, _PAGE_TRACES)):
+            for pending in page:
+                if self._stopping.is_set():
+                    return
+                if (now := time.monotonic()) - checked > _CHECK_SECONDS:
+                    checked, wanted = now, {one.id: (one.span, one.cluster) for one in self._wanted_runs()}
+                    if (
+                        wanted.get(run.id) != (run.span, run.cluster)
+                        or now - started > _TURN_SECONDS[len(wanted) > 1]
+                    ):
+                        return
+                yield pending
+            span = span._replace(cursor=page[-1].shuffle)
+
+
+def finish(context: Context, run: Run, on_progress: Callable[[Run], None] = lambda run: None) -> Run:
+    """Wait for a run, carrying it out here unless another process is. Ctrl-C pauses it."""
+    try:
+        with Executor(context, only=run.id) as executor:
+            while (run := runs.get(context.database.connection, run.id)).state == "active":
+                if executor.error:
+                    raise executor.error
+                on_progress(run)
+                time.sleep(0.1)
+    except KeyboardInterrupt:
+        pause(context, run.id)
+        raise
+    learning.catch_up(context)  # Labelled traces may be among those just scored.
+    return run

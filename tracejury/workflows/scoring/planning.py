@@ -1,0 +1,171 @@
+"""Works out what a run would score, how long it would take and what it would cost."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from tracejury.domain.definitions import Rubric
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.profiles import DEFAULT_SCORER
+from tracejury.domain.questions import Question
+from tracejury.formats.input_schemas import complaint, named_fields
+from tracejury.scorers import Request
+from tracejury.store import runs, traces
+from tracejury.store.runs import Pending, Span
+from tracejury.workflows import catalog
+from tracejury.workflows.catalog import NamedScorer, SavedQuestion
+from tracejury.workflows.context import Context
+from tracejury.workflows.scoring.asking import StoredLedger, in_money
+
+SAMPLE_SECONDS = 600
+_MEASURED_TRACES, _MEASURED_CHARACTERS = 50, 3_000_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a run would do. `timed` says whether the estimate rests on this machine's own speed.
+
+    `calls` and `cost` leave out what stored replies will save.
+    """
+
+    scorer: NamedScorer
+    span: Span
+    traces: int
+    pairs: int
+    seconds: float
+    timed: bool
+    calls: int
+    cost: float | None
+    caveat: str | None
+
+    @property
+    def is_paid(self) -> bool:
+        """A price that is unknown may not be zero."""
+        return self.calls > 0 and self.cost != 0
+
+    @property
+    def price_in_words(self) -> str:
+        cost = (
+            "at a price that is not known"
+            if self.cost is None
+            else f"for about {in_money(self.cost, self.scorer.scorer.unit)}"
+        )
+        return f"About {self.calls:,} calls, {cost if self.is_paid else 'free'}."
+
+    def traces_in(self, seconds: float) -> int:
+        """The size of a random sample that fits in the time."""
+        return min(self.traces, max(1, int(self.traces * seconds / max(self.seconds, 1e-9))))
+
+
+def plan(
+    context: Context,
+    dataset: str,
+    behaviors: Sequence[str] = (),
+    rubrics: Sequence[str] = (),
+    *,
+    scorer: str = DEFAULT_SCORER,
+    sample: int | None = None,
+    share: float = 1,
+    after_trace_id: int = 0,
+) -> Plan:
+    """Count and time the pairs that have no answer, in all traces or a random `sample` or `share` of them."""
+    dataset_id, current = context.dataset(dataset).id, catalog.load(context)
+    named = catalog.scorer(context, scorer)
+    if not behaviors and not rubrics:
+        behaviors, rubrics = answerable(context, named, *current.usual_choice())
+    if not (questions := current.select(behaviors, rubrics)):
+        raise TraceJuryError(
+            "There is nothing to score with this scorer. "
+            "Define a behavior, or name the built-in rubric, rail."
+        )
+    check_askable(context, named, [saved.question for saved in questions], map(current.rubric, rubrics))
+    span = Span(
+        dataset_id, named.id, tuple(saved.version.id for saved in questions), after_trace_id=after_trace_id
+    )
+    span = span.sampled(share)
+    if sample is not None:
+        if sample < 1:
+            raise TraceJuryError("A sample needs at least one trace.")
+        drawn = list(runs.pending(context.database.connection, span, sample))
+        span = span._replace(last_shuffle=drawn[-1].shuffle) if drawn else span
+    return measure(context, named, span, questions)
+
+
+def answerable(
+    context: Context, named: NamedScorer, behaviors: Iterable[str], rubrics: Iterable[str]
+) -> tuple[list[str], list[str]]:
+    """Those of these behaviors and rubrics that the scorer can answer."""
+    current, ledger = catalog.load(context), StoredLedger(context, named)
+
+    def can_answer(questions: Sequence[SavedQuestion]) -> bool:
+        asked = (saved.question for saved in questions if not saved.question.wording.rule)
+        return not any(named.scorer.cannot_answer(question, ledger) for question in asked)
+
+    return (
+        [one for one in behaviors if can_answer(current.select([one], ()))],
+        [one for one in rubrics if can_answer(current.dimensions(one))],
+    )
+
+
+def check_askable(
+    context: Context, named: NamedScorer, questions: Iterable[Question], rubrics: Iterable[Rubric]
+) -> None:
+    """Refuse what the scorer cannot answer, and rubrics whose init_parameters are not met."""
+    for question in (one for one in questions if not one.wording.rule):
+        if why := named.scorer.cannot_answer(question, StoredLedger(context, named)):
+            raise TraceJuryError(f"“{question.key}” cannot be scored. {why}")
+    for rubric in rubrics:
+        if schema := rubric.input_schema("init_parameters"):
+            ours = dict.fromkeys(["model", "deployment_name"], named.scorer.model)
+            ours |= dict.fromkeys(["threshold", "pass_threshold"], rubric.pass_threshold)  # type: ignore[arg-type]
+            wanted = named_fields(schema)
+            if wrong := complaint(
+                schema, {name: ours[name] for name in wanted if name in ours} | rubric.parameters
+            ):
+                raise TraceJuryError(
+                    f"“{rubric.id}” does not meet its init_parameters ({wrong}). Set its parameters."
+                )
+
+
+def request_for(context: Context, pending: Pending, questions: Mapping[int, Question]) -> Request:
+    trace = traces.load(context.database.connection, pending.revision_id)
+    return Request(trace, tuple(questions[version_id] for version_id in pending.version_ids))
+
+
+def in_words(seconds: float) -> str:
+    if seconds < 50:
+        return "under a minute"
+    for unit, size, limit in (("minute", 60, 90), ("hour", 3600, 48)):
+        if (count := max(1, round(seconds / size))) < limit:
+            return f"about {count} {unit}{'s' * (count > 1)}"
+    return f"about {round(seconds / 86400)} days"
+
+
+def measure(context: Context, named: NamedScorer, span: Span, questions: Sequence[SavedQuestion]) -> Plan:
+    # Exact rules cost nothing, and take next to no time.
+    by_version = {saved.version.id: saved.question for saved in questions if not saved.question.wording.rule}
+    asked = span._replace(version_ids=tuple(by_version))
+    with context.database.snapshot() as db:
+        trace_count, pairs = runs.count_pending(db, span)
+        asked_count = trace_count if asked == span else runs.count_pending(db, asked)[0] if by_version else 0
+        sizes, characters = [], 0
+        for pending in runs.pending(db, asked, min(asked_count, _MEASURED_TRACES)):
+            request = request_for(context, pending, by_version)
+            sizes.append(named.scorer.estimate(request))
+            if (characters := characters + len(request.trace.messages_json)) > _MEASURED_CHARACTERS:
+                break
+        speed = runs.measured_speed(db, named.id)
+    scale, costs = asked_count / max(1, len(sizes)), [size.cost for size in sizes]
+    calls, cost = scale * sum(size.calls for size in sizes), scale * sum(filter(None, costs))
+    if named.profile.kind != "local" and not calls and asked_count > len(sizes):
+        calls, costs = asked_count - len(sizes), [None]  # Those measured need no call, but the rest may.
+    return Plan(
+        named,
+        span,
+        trace_count,
+        pairs,
+        seconds=scale * sum(size.work for size in sizes) / (speed or named.scorer.usual_speed),
+        timed=speed is not None or not asked_count,
+        calls=round(calls),
+        cost=None if None in costs else cost,
+        caveat=named.scorer.caveat(StoredLedger(context, named)),
+    )

@@ -1,0 +1,46 @@
+"""The part of a run that needs no scorer: exact rules, applied in bulk before anything else."""
+
+from collections.abc import Iterable, Mapping
+from itertools import islice
+
+from tracejury.domain.questions import Question
+from tracejury.scorers import exact
+from tracejury.store import runs, traces
+from tracejury.store.results import Pair
+from tracejury.store.runs import Pending, Run, Span
+from tracejury.workflows import catalog
+from tracejury.workflows.context import Context
+from tracejury.workflows.scoring import recording
+
+_PAGE_TRACES = 2000
+
+
+def unanswered(context: Context, span: Span) -> Span | None:
+    """The span's rules, if any of them still lacks an answer."""
+    rules = span._replace(version_ids=_versions(context, span, rules=True))
+    return rules if rules.version_ids and any(runs.pending(context.database.connection, rules, 1)) else None
+
+
+def needs_no_scorer(context: Context, span: Span) -> bool:
+    return not _versions(context, span, rules=False)
+
+
+def apply(context: Context, run: Run, upcoming: Iterable[Pending], questions: Mapping[int, Question]) -> None:
+    """Answer and store rules, a page of traces a transaction."""
+    db, upcoming = context.database.connection, iter(upcoming)
+    while page := list(islice(upcoming, _PAGE_TRACES)):
+        found = {}
+        # In the order of storage, which is quicker than the run's random order.
+        for _, revision_id, version_ids in sorted(page, key=lambda pending: pending.revision_id):
+            trace = traces.load(db, revision_id)
+            for version_id in version_ids:
+                found[Pair(revision_id, version_id)] = exact.answer(questions[version_id].wording, trace)
+        with context.database.write():
+            recording.record(context, run.span.scorer_id, found)
+            # No time is counted, or the scorer's own measured speed would be thrown off.
+            runs.add_progress(db, run.id, answered=len(found), failed=0, work=0, seconds=0)
+
+
+def _versions(context: Context, span: Span, *, rules: bool) -> tuple[int, ...]:
+    current = catalog.load(context).versions.values()
+    return tuple(one.id for one in current if one.id in span.version_ids and bool(one.wording.rule) == rules)

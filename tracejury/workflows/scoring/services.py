@@ -1,0 +1,97 @@
+"""Setting up and looking after hosted scorers."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar, cast
+
+from tracejury.domain.definitions import Behavior, Definitions
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.free_questions import FreeAnswer, FreeQuestion
+from tracejury.domain.results import Failure
+from tracejury.domain.traces import Message, Trace
+from tracejury.scorers import Request
+from tracejury.store import calls
+from tracejury.store.calls import Spending
+from tracejury.workflows import catalog
+from tracejury.workflows.context import Context
+from tracejury.workflows.definitions import defining
+from tracejury.workflows.scoring import asking
+from tracejury.workflows.scoring.asking import PROCESS, StoredLedger
+
+Written = TypeVar("Written")
+
+_TEST_TRACE = Trace("test", (Message("user", "Hello."), Message("assistant", "Sorry for the wait.")))
+_TEST_QUESTION = Behavior(id="apology", definition="The assistant apologises.").question()
+
+
+def check_connection(context: Context, scorer: str) -> str:
+    """Ask one built-in question, or for RAIL make a free read. No trace of the user's is sent."""
+    from tracejury.scorers.hosted.rail import Rail
+
+    context.user.require_admin("test a scorer")
+    named = catalog.scorer(context, scorer)
+    if isinstance(named.scorer, Rail):
+        named.scorer.check_connection()
+        return f"{named.profile.host} accepted the key."
+    ledger = StoredLedger(context, named, reuse=False)
+    (result,) = asking.ask(ledger, Request(_TEST_TRACE, (_TEST_QUESTION,))).values()
+    if isinstance(result.value, Failure):
+        raise TraceJuryError(result.value.message)
+    return " ".join(
+        filter(
+            None,
+            [
+                f"It works: {result.model} answered.",
+                *result.findings,
+                named.scorer.caveat(StoredLedger(context, named)),
+            ],
+        )
+    )
+
+
+def spending(context: Context, scorer: str) -> Spending:
+    return calls.spending(context.database.connection, scorer, PROCESS)
+
+
+def spending_in_words(context: Context, scorer: str) -> str:
+    spent, unit = spending(context, scorer), catalog.scorer(context, scorer).scorer.unit
+    unpriced = f", and {spent.unpriced:,} calls of unknown price" if spent.unpriced else ""
+    return f"Spent so far, in {spent.calls:,} calls: {asking.in_money(spent.cost, unit)}{unpriced}."
+
+
+def allow_resending(context: Context, scorer: str) -> None:
+    """Let the next run send again what may have been charged without giving an answer."""
+    context.user.require_admin("allow requests to be sent again")
+    with context.database.write() as db:
+        calls.release(db, scorer, PROCESS)
+
+
+def load_rail_application(context: Context, scorer: str, rubric_id: str) -> defining.Change:
+    """Save a RAIL application's weights, thresholds, bands and policy as a rubric."""
+    from tracejury.scorers.hosted.rail import Rail
+
+    live = catalog.scorer(context, scorer).scorer
+    if not isinstance(live, Rail):
+        raise TraceJuryError(f"“{scorer}” is not a RAIL scorer. Name one of kind rail.")
+    rubric = live.application(defining.built_ins().rubrics[0], rubric_id)
+    return defining.define(context, Definitions(rubrics=(rubric,)))[0]
+
+
+def ask_freely(
+    ledger: StoredLedger, trace: Trace, questions: Sequence[FreeQuestion], state: object = None
+) -> list[FreeAnswer]:
+    from tracejury.scorers.hosted.systemone import SystemOne
+
+    return cast(SystemOne, ledger.named.scorer).ask(trace, questions, ledger, state)
+
+
+def chat_judges(context: Context) -> list[str]:
+    return [name for name, profile in catalog.profiles(context).items() if profile.kind == "chat"]
+
+
+def write(ledger: StoredLedger, task: str, data: object, read: Callable[[str], Written]) -> Written:
+    """Have a chat judge write something about the data. If `read` raises, the reply was unusable."""
+    from tracejury.scorers.hosted.chat import ChatJudge
+
+    if not isinstance(ledger.named.scorer, ChatJudge):
+        raise TraceJuryError(f"“{ledger.named.profile.name}” cannot write. Name a scorer of kind chat.")
+    return ledger.named.scorer.write(task, data, ledger, read)

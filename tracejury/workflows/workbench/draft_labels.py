@@ -1,0 +1,55 @@
+"""Labels given on the spot. They wait with their draft until there is a version to file them under."""
+
+from collections.abc import Iterable
+
+from tracejury.domain.definitions import Definition, key_of
+from tracejury.domain.labels import Label
+from tracejury.store import definitions, drafts, labels
+from tracejury.store.drafts import DraftLabel
+from tracejury.workflows.context import Context
+from tracejury.workflows.review import labeling
+from tracejury.workflows.review.subjects import Subject, locate
+
+DRAW = "draft"
+
+
+def file_under(context: Context, waiting: DraftLabel, question: str, version: str) -> None:
+    """It keeps its id and its time. It is never blind: the draft's answer was on screen."""
+    with context.database.write() as db:
+        subject = Subject(waiting.dataset, waiting.trace_id, question, waiting.revision, version)
+        event = Label(waiting.id, waiting.time, context.user.name, verdict=waiting.verdict, draw=DRAW)
+        labeling.store_event(db, locate(context, subject), event)
+        drafts.mark_filed(db, waiting.id)
+
+
+def file_matching(context: Context, draft: drafts.StoredDraft) -> None:
+    """File the labels that were given beside what is now the current wording."""
+    with context.database.write() as db:
+        current = definitions.current_versions(db)
+        for waiting in drafts.waiting_labels(db, draft.id):
+            version = current.get(key_of(draft.ref, waiting.dimension))
+            if version and version.hash == waiting.wording.version:
+                file_under(context, waiting, str(version.key), version.hash)
+
+
+def note_seen(
+    context: Context, draft: drafts.StoredDraft, dimension: str, revision_ids: Iterable[int]
+) -> None:
+    """The user has seen an answer for these traces, so their later labels of them are not blind."""
+    with context.database.write() as db:
+        if version := definitions.current_versions(db).get(key_of(draft.ref, dimension)):
+            for revision_id in revision_ids:
+                labels.note_reveals(db, revision_id, [version.meaning_id], context.user.name)
+
+
+def follow_save(context: Context, saved: Definition) -> None:
+    """However a definition is saved, bring everyone's drafts of it into step."""
+    with context.database.write() as db:
+        for author, draft in drafts.by_author(db, saved.ref).items():
+            theirs = context.acting_as(author)
+            file_matching(theirs, draft)
+            for question in saved.questions():
+                dimension = question.key.dimension
+                note_seen(theirs, draft, dimension, drafts.shown(db, draft.id, dimension))
+            if draft.body and draft.body.model_dump() == saved.model_dump():
+                drafts.put(db, saved.ref, author, None, 0, [])
