@@ -124,11 +124,13 @@ def test_an_unedited_rail_follows_the_product_and_keeps_its_labels_meaning(conte
         db.execute(
             "UPDATE question_versions SET hash = 'x' || id WHERE id NOT IN (SELECT version_id FROM questions)"
         )
+        db.execute("DELETE FROM installed_files")
     defining.install_built_ins(context)
     assert catalog.load(context).rubric("rail").model_dump() == shipped.model_dump()
     assert set(catalog.load(context).by_meaning) == meanings
 
     define(context, rubrics=[earlier.model_dump(exclude_defaults=True)])
+    context.database.connection.execute("DELETE FROM installed_files")
     defining.install_built_ins(context)
     assert catalog.load(context).rubric("rail").dimensions[0].problems == ("It is bad.",)
 

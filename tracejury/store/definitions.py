@@ -34,6 +34,15 @@ def built_in_names(db: Connection) -> set[str]:
     return {name for (name,) in db.execute("SELECT name FROM definitions WHERE built_in")}
 
 
+def installed_hash(db: Connection, file_name: str) -> str | None:
+    found: str | None = scalar(db, "SELECT hash FROM installed_files WHERE name = ?", (file_name,))
+    return found
+
+
+def note_installed(db: Connection, file_name: str, digest: str) -> None:
+    db.execute("INSERT OR REPLACE INTO installed_files VALUES (?, ?)", (file_name, digest))
+
+
 def save(
     db: Connection, name: str, definition: Behavior | Rubric | ScorerProfile, author: str, *, built_in: bool
 ) -> str:

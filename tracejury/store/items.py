@@ -46,6 +46,13 @@ _INSERT = """INSERT INTO items (dataset_id, revision_id, meaning_id, ending, rea
 _UNTOUCHED = """state = 'open' AND reviews = 0
     AND items.id NOT IN (SELECT item_id FROM leases WHERE expires_at > :now)"""
 
+OPEN_TO_REVIEWER = """i.state = 'open' AND i.reason NOT NULL
+    AND NOT EXISTS (SELECT 1 FROM standing_labels s JOIN labels l USING (sequence)
+                    WHERE s.item_id = i.id AND reviewer = :reviewer)
+    AND NOT EXISTS (SELECT 1 FROM reveals
+        WHERE (revision_id, meaning_id, reviewer) = (i.revision_id, i.meaning_id, :reviewer))"""
+"""Queued, and neither labelled nor revealed by the reviewer."""
+
 
 def get(db: Connection, item_id: int) -> Item:
     row = db.execute(
@@ -101,18 +108,14 @@ def queued_revisions(db: Connection, meaning_id: int) -> list[int]:
 def open_to(
     db: Connection, dataset_id: int, reviewer: str, revision_ids: Sequence[int] | None
 ) -> list[tuple[int, int]]:
-    """(revision, meaning) of the queued items that a reviewer has neither labelled nor revealed."""
+    """(revision, meaning) of the items that are open to a reviewer."""
     among = (
         "dataset_id = :dataset_id"
         if revision_ids is None
         else "revision_id IN (SELECT value FROM json_each(:ids))"
     )
     rows = db.execute(
-        f"""SELECT revision_id, meaning_id FROM items i WHERE {among} AND state = 'open' AND reason NOT NULL
-            AND NOT EXISTS (SELECT 1 FROM standing_labels s JOIN labels l USING (sequence)
-                            WHERE s.item_id = i.id AND reviewer = :reviewer)
-            AND NOT EXISTS (SELECT 1 FROM reveals
-                WHERE (revision_id, meaning_id, reviewer) = (i.revision_id, i.meaning_id, :reviewer))""",
+        f"SELECT revision_id, meaning_id FROM items i WHERE {among} AND {OPEN_TO_REVIEWER}",
         {"dataset_id": dataset_id, "reviewer": reviewer, "ids": json.dumps(revision_ids)},
     )
     return [(row[0], row[1]) for row in rows]

@@ -4,25 +4,30 @@ import json
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from tracejury.store import summaries, traces
 from tracejury.store.database import Connection, scalar
+from tracejury.store.items import OPEN_TO_REVIEWER
 from tracejury.store.search import match_query
 
 _PASSED = {"passed": "= 1", "not_passed": "= 0", "undecided": "IS NULL"}
+_OWN = "x.dataset_id = :dataset_id AND x.is_current = 1"
 # Answered by this scorer, but only in another wording or with another model.
-_STALE = """SELECT revision_id FROM results WHERE dataset_id = :dataset_id AND is_current = 1
-        AND status = 'ok' AND scorer_id IN (SELECT id FROM scorer_versions WHERE name = :scorer)
-        AND version_id IN (SELECT id FROM question_versions
-            WHERE question_id = (SELECT question_id FROM question_versions WHERE id = :version_id))
-        AND (scorer_id, version_id) != (:scorer_id, :version_id)
-        AND NOT EXISTS (SELECT 1 FROM results x WHERE x.revision_id = results.revision_id
-            AND x.version_id = :version_id AND x.scorer_id = :scorer_id)"""
+_STALE = f"""results x WHERE {_OWN} AND status = 'ok'
+    AND (scorer_id, version_id) IN (
+        SELECT s.id, v.id FROM scorer_versions s, question_versions v
+        WHERE s.name = :scorer AND (s.id, v.id) != (:scorer_id, :version_id)
+            AND question_id = (SELECT question_id FROM question_versions WHERE id = :version_id))
+    AND NOT EXISTS (SELECT 1 FROM results y WHERE y.revision_id = x.revision_id
+        AND y.version_id = :version_id AND y.scorer_id = :scorer_id)"""
+_LABELLED = """standing_labels s CROSS JOIN items x ON x.id = s.item_id WHERE x.meaning_id = :meaning_id"""
 
 
 @dataclass(frozen=True)
 class Selection:
     """`show` is a verdict of the question or rubric, a band, or failed, unscored, stale or labelled.
 
-    With `ranked`, only those revisions are listed, in that order. Those `without` never are.
+    With `ranked`, only those revisions are listed, in that order. A trace is left out while one of the
+    questions that `veiled` has the meanings of is open to the `reviewer`.
     """
 
     dataset_id: int
@@ -34,7 +39,16 @@ class Selection:
     show: str = ""
     scorer: str = ""
     ranked: tuple[int, ...] | None = None
-    without: tuple[int, ...] = ()
+    reviewer: str = ""
+    veiled: tuple[int, ...] = ()
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.show and (self.rubric or self.version_id))
+
+    @property
+    def is_searched(self) -> bool:
+        return bool(self.search.strip()) or self.ranked is not None
 
 
 class TraceRow(NamedTuple):
@@ -45,17 +59,28 @@ class TraceRow(NamedTuple):
 
 
 def count(db: Connection, selection: Selection) -> int:
-    return int(scalar(db, f"SELECT count(*) FROM traces t WHERE {_where(selection)}", _parameters(selection)))
+    known = _known_count(db, selection)
+    if known is not None and not selection.veiled:
+        return known
+    source, _ = _source(selection, walk=False)
+    return int(scalar(db, f"SELECT count(*) FROM {source}", _parameters(selection)))
 
 
 def page(db: Connection, selection: Selection, *, offset: int, limit: int) -> list[TraceRow]:
-    order, source = "t.id", "traces t"
-    if selection.ranked is not None:
-        order, source = "j.key", "json_each(:ranked) j CROSS JOIN traces t ON t.revision_id = j.value"
+    known, total = _known_count(db, selection), traces.count(db, selection.dataset_id)
+    # Walking the dataset finds a page of common matches sooner than sorting all of them does.
+    walk = known is not None and known * known > total * max(limit, min(offset, known - offset))
+    direction = "ASC"
+    # The few traces that are left unscored are mostly the newest.
+    from_end = known is not None and (offset > known / 2 or (selection.show == "unscored" and not walk))
+    if known is not None and from_end and not selection.veiled:
+        left = max(0, known - offset)
+        direction, offset, limit = "DESC", max(0, left - limit), min(limit, left)
+    source, order = _source(selection, walk=walk)
     rows = db.execute(
         f"""SELECT t.name, r.id, r.opening, r.message_count
-            FROM (SELECT t.id, {order} AS place FROM {source} WHERE {_where(selection)}
-                  ORDER BY place LIMIT :limit OFFSET :offset) listed
+            FROM (SELECT t.id, {order} AS place FROM {source}
+                  ORDER BY place {direction} LIMIT :limit OFFSET :offset) listed
             JOIN traces t USING (id) JOIN revisions r ON r.id = t.revision_id ORDER BY place""",
         _parameters(selection) | {"limit": limit, "offset": offset},
     )
@@ -63,57 +88,83 @@ def page(db: Connection, selection: Selection, *, offset: int, limit: int) -> li
 
 
 def revision_ids(db: Connection, selection: Selection) -> list[int]:
-    sql = f"SELECT revision_id FROM traces t WHERE {_where(selection)} ORDER BY id"
+    source, order = _source(selection, walk=False)
+    sql = f"SELECT t.revision_id FROM {source} ORDER BY {order}"
     return [row[0] for row in db.execute(sql, _parameters(selection))]
 
 
 def last_shuffle(db: Connection, selection: Selection) -> int | None:
     """How far into the dataset's random order the selection reaches."""
-    sql = f"SELECT max(shuffle) FROM traces t WHERE {_where(selection)}"
-    place: int | None = scalar(db, sql, _parameters(selection))
+    source, _ = _source(selection, walk=False)
+    place: int | None = scalar(db, f"SELECT max(shuffle) FROM {source}", _parameters(selection))
     return place
+
+
+def _known_count(db: Connection, selection: Selection) -> int | None:
+    """From the stored counts, if they can tell. What is veiled is counted too."""
+    dataset_id, show, total = selection.dataset_id, selection.show, traces.count(db, selection.dataset_id)
+    if selection.is_searched or (show in ("stale", "labelled") and not selection.rubric):
+        return None
+    if not selection.is_filtered:
+        return total
+    if selection.rubric:
+        tally = summaries.grade_tallies(db, dataset_id, selection.scorer_id, selection.rubric)[0]
+    else:
+        target = summaries.Target(dataset_id, selection.scorer_id, selection.version_id)
+        tally = summaries.tallies(db, target)[0]
+    if show == "unscored":
+        return total - tally.counts.total()
+    return (tally.bands if selection.rubric and show not in _PASSED else tally.counts)[show]
 
 
 def _parameters(selection: Selection) -> dict[str, Any]:
     return vars(selection) | {
         "match": match_query(selection.search),
         "ranked": json.dumps(selection.ranked),
-        "without": json.dumps(selection.without),
+        "veiled": json.dumps(selection.veiled),
     }
 
 
-def _where(selection: Selection) -> str:
-    conditions = ["t.dataset_id = :dataset_id"]
-    if selection.search.strip():
-        conditions.append("t.revision_id IN (SELECT rowid FROM revision_search(:match))")
+def _source(selection: Selection, *, walk: bool) -> tuple[str, str]:
+    """The matching traces, as `t`, and their order. To `walk` is to test each of the dataset's in turn."""
+    table, order, conditions = "traces t", "t.id", []
     if selection.ranked is not None:
-        conditions.append("t.revision_id IN (SELECT value FROM json_each(:ranked))")
-    if selection.without:
-        conditions.append("t.revision_id NOT IN (SELECT value FROM json_each(:without))")
-    if selection.show and (selection.rubric or selection.version_id):
-        negation = "NOT" if selection.show == "unscored" else ""
-        conditions.append(f"t.revision_id {negation} IN ({_shown_revisions(selection)})")
-    return " AND ".join(conditions)
+        table, order = "json_each(:ranked) j CROSS JOIN traces t ON t.revision_id = j.value", "j.key"
+        if selection.search.strip():
+            conditions.append("+t.revision_id IN (SELECT rowid FROM revision_search(:match))")
+    elif selection.is_searched:  # In the index's own order, so that a page need not wait for every match.
+        table, order = "revision_search(:match) s CROSS JOIN traces t ON t.revision_id = s.rowid", "s.rowid"
+    walk = not selection.is_searched and (walk or not selection.is_filtered or selection.show == "unscored")
+    # The plus keeps SQLite from walking the dataset's index.
+    conditions.append(f"{'' if walk else '+'}t.dataset_id = :dataset_id")
+    if selection.is_filtered:
+        shown = _shown(selection)
+        test = f"EXISTS (SELECT 1 FROM {shown} AND x.revision_id = t.revision_id)"
+        if selection.show == "unscored":
+            conditions.append(f"NOT {test}")
+        elif (walk or selection.is_searched) and shown != _LABELLED:
+            conditions.append(test)
+        else:
+            conditions.append(
+                f"{'+' * selection.is_searched}t.revision_id IN (SELECT revision_id FROM {shown})"
+            )
+    if selection.veiled:
+        conditions.append(
+            f"""NOT EXISTS (SELECT 1 FROM items i WHERE i.revision_id = t.revision_id
+                AND +i.meaning_id IN (SELECT value FROM json_each(:veiled)) AND {OPEN_TO_REVIEWER})"""
+        )
+    return f"{table} WHERE {' AND '.join(conditions)}", order
 
 
-def _shown_revisions(selection: Selection) -> str:
+def _shown(selection: Selection) -> str:
+    """The rows, as `x`, whose revisions have the verdict. For unscored, those that have any."""
     show = selection.show
     if selection.rubric:
-        graded = "SELECT revision_id FROM grades WHERE rubric = :rubric AND scorer_id = :scorer_id"
+        graded = f"grades x WHERE {_OWN} AND scorer_id = :scorer_id AND rubric = :rubric"
         if show == "unscored":
             return graded
         return f"{graded} AND passed {_PASSED[show]}" if show in _PASSED else f"{graded} AND band = :show"
-    if show == "stale":
-        return _STALE
-    if show == "labelled":
-        return """SELECT revision_id FROM items WHERE dataset_id = :dataset_id AND meaning_id = :meaning_id
-                  AND id IN (SELECT item_id FROM standing_labels)"""
-    scored = """SELECT revision_id FROM results WHERE dataset_id = :dataset_id AND scorer_id = :scorer_id
-                AND version_id = :version_id AND is_current = 1"""
-    if show == "unscored":
-        return scored
-    return (
-        f"{scored} AND status = 'failed'"
-        if show == "failed"
-        else f"{scored} AND status = 'ok' AND coalesce(learned_verdict, verdict, 'unknown') = :show"
+    scored = f"counted_results x WHERE {_OWN} AND scorer_id = :scorer_id AND version_id = :version_id"
+    return {"stale": _STALE, "labelled": _LABELLED, "unscored": scored}.get(
+        show, f"{scored} AND shown = :show"
     )

@@ -1,14 +1,13 @@
 """Results, and the rubric grades derived from them."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from tracejury.domain.grading import Grade
 from tracejury.domain.questions import BEHAVIOR_OUTCOMES, QuestionKey
 from tracejury.domain.results import Answer, Evidence, Failure, Probabilities, Rating, Result
-from tracejury.store.database import Connection, Row, scalar, timestamp
+from tracejury.store.database import Connection, Row, scalar
 
 LEARNED_COLUMNS = tuple(
     f"learned_{name}"
@@ -21,50 +20,42 @@ class Pair(NamedTuple):
     version_id: int
 
 
-def save(db: Connection, pair: Pair, scorer_id: int, result: Result) -> bool:
+_SAVE = """INSERT INTO results (
+        revision_id, version_id, scorer_id, dataset_id, is_current, model, created_at, status, verdict,
+        p_present, p_absent, p_not_observable, score, confidence, failure_kind, failure)
+    SELECT r.id, ?2, ?3, t.dataset_id, t.revision_id = r.id, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14
+    FROM revisions r JOIN traces t ON t.id = r.trace_id WHERE r.id = ?1
+    ON CONFLICT DO UPDATE SET
+        (model, created_at, status, verdict, p_present, p_absent, p_not_observable, score, confidence,
+         failure_kind, failure) = (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
+    WHERE status = 'failed'
+    RETURNING id, (SELECT 1 FROM result_details WHERE result_id = results.id)"""
+
+
+def save(db: Connection, pair: Pair, scorer_id: int, result: Result, time: str) -> bool:
     """Store a result in place of none, or of a failure. An answer is never overwritten."""
-    value = result.value
-    columns = dict.fromkeys(
-        ["verdict", "present", "absent", "not_observable", "score", "confidence", "kind", "message"]
-    )
-    columns |= vars(value) | ({} if isinstance(value, Failure) else {"verdict": value.verdict})
-    columns |= pair._asdict() | {"scorer_id": scorer_id, "model": result.model, "now": timestamp()}
-    result_id = scalar(
-        db,
-        """INSERT INTO results (
-               revision_id, version_id, scorer_id, dataset_id, is_current, model, status, verdict, p_present,
-               p_absent, p_not_observable, score, confidence, failure_kind, failure, created_at)
-           SELECT r.id, :version_id, :scorer_id, t.dataset_id, t.revision_id = r.id, :model,
-               iif(:kind IS NULL, 'ok', 'failed'), :verdict, :present, :absent, :not_observable, :score,
-               :confidence, :kind, :message, :now
-           FROM revisions r JOIN traces t ON t.id = r.trace_id WHERE r.id = :revision_id
-           ON CONFLICT DO UPDATE SET
-               (model, status, verdict, p_present, p_absent, p_not_observable, score, confidence,
-                failure_kind, failure, created_at) =
-               (:model, excluded.status, :verdict, :present, :absent, :not_observable, :score, :confidence,
-                :kind, :message, :now)
-           WHERE status = 'failed'
-           RETURNING id""",
-        columns,
-    )
-    if result_id:
-        details = result.findings, result.response, [one.plain() for one in result.evidence]
+    saved = db.execute(_SAVE, (*pair, scorer_id, result.model, time, *_columns(result.value))).fetchone()
+    if not saved:
+        return False
+    result_id, had_details = saved
+    details = result.findings, result.response, [one.plain() for one in result.evidence]
+    if had_details or result.call_id or any(details):
         db.execute(
             """INSERT OR REPLACE INTO result_details (result_id, call_id, findings, response, evidence)
                VALUES (?, ?, ?, ?, ?)""",
             (result_id, result.call_id, *map(json.dumps, details)),
         )
-    if result_id and result.features:
+    if result.features:
         db.execute("INSERT INTO result_features VALUES (?, ?)", (result_id, result.features))
-    return bool(result_id)
+    return True
 
 
-def set_times(db: Connection, scorer_id: int, times: Mapping[Pair, datetime]) -> None:
-    """For results that were made elsewhere, and earlier."""
-    db.executemany(
-        "UPDATE results SET created_at = ? WHERE revision_id = ? AND version_id = ? AND scorer_id = ?",
-        [(timestamp(time), *pair, scorer_id) for pair, time in times.items()],
-    )
+def _columns(value: Answer | Failure) -> tuple[object, ...]:
+    if isinstance(value, Probabilities):
+        return "ok", value.verdict, value.present, value.absent, value.not_observable, None, None, None, None
+    if isinstance(value, Rating):
+        return "ok", value.verdict, None, None, None, value.score, value.confidence, None, None
+    return "failed", None, None, None, None, None, None, value.kind, value.message
 
 
 def value_of(row: Row) -> Answer | Failure:
@@ -111,7 +102,7 @@ def stored_row(db: Connection, pair: Pair, scorer_id: int) -> Row | None:
 def detailed(db: Connection, revision_id: int, scorer_id: int, *, learned: bool = False) -> dict[int, Result]:
     """One revision's whole results, by question version: the scorer's own, or as corrected by learning."""
     rows = db.execute(
-        """SELECT * FROM results JOIN result_details ON result_id = id
+        """SELECT * FROM results LEFT JOIN result_details ON result_id = id
            WHERE revision_id = ? AND scorer_id = ?""",
         (revision_id, scorer_id),
     )
@@ -119,9 +110,9 @@ def detailed(db: Connection, revision_id: int, scorer_id: int, *, learned: bool 
         row["version_id"]: Result(
             value_of(row),
             row["model"],
-            tuple(json.loads(row["findings"])),
-            json.loads(row["response"]),
-            evidence=tuple(map(Evidence.from_plain, json.loads(row["evidence"]))),
+            tuple(json.loads(row["findings"] or "[]")),
+            json.loads(row["response"] or "{}"),
+            evidence=tuple(map(Evidence.from_plain, json.loads(row["evidence"] or "[]"))),
         ).corrected(learned_value(row) if learned else None)
         for row in rows
     }
@@ -169,26 +160,35 @@ def by_trace(
 
 
 def latest_failure(db: Connection, dataset_id: int, scorer_id: int) -> str | None:
-    sql = """SELECT failure FROM results WHERE dataset_id = ? AND scorer_id = ? AND is_current = 1
-             AND status = 'failed' ORDER BY created_at DESC LIMIT 1"""
+    sql = """SELECT failure FROM result_counts c CROSS JOIN counted_results x
+             USING (dataset_id, scorer_id, version_id, shown) JOIN results USING (id)
+             WHERE c.dataset_id = ? AND c.scorer_id = ? AND c.shown = 'failed' AND x.is_current = 1
+             ORDER BY created_at DESC LIMIT 1"""
     message: str | None = scalar(db, sql, (dataset_id, scorer_id))
     return message
 
 
 def scored_revisions(db: Connection, version_ids: Sequence[int]) -> list[tuple[int, int]]:
     """(scorer, revision) wherever any of these question versions has a result."""
-    sql = """SELECT DISTINCT scorer_id, revision_id FROM results
-             WHERE version_id IN (SELECT value FROM json_each(?))"""
-    return [(row[0], row[1]) for row in db.execute(sql, (json.dumps(version_ids),))]
+    wanted, parameters = "WHERE version_id IN (SELECT value FROM json_each(?))", (json.dumps(version_ids),)
+    if not scalar(db, f"SELECT 1 FROM result_counts {wanted}", parameters):  # A new wording needs no search.
+        return []
+    rows = db.execute(f"SELECT DISTINCT scorer_id, revision_id FROM results {wanted}", parameters)
+    return [(row[0], row[1]) for row in rows]
 
 
 def save_grade(db: Connection, rubric: str, scorer_id: int, revision_id: int, grade: Grade) -> None:
-    row = (rubric, scorer_id, revision_id, grade.score, grade.band, grade.passed, json.dumps(grade.metrics))
-    db.execute("INSERT OR REPLACE INTO grades VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+    db.execute(
+        """INSERT INTO grades SELECT r.id, ?2, ?3, t.dataset_id, t.revision_id = r.id, ?4, ?5, ?6, ?7
+           FROM revisions r JOIN traces t ON t.id = r.trace_id WHERE r.id = ?1
+           ON CONFLICT DO UPDATE SET (score, band, passed, metrics) = (?4, ?5, ?6, ?7)""",
+        (revision_id, rubric, scorer_id, grade.score, grade.band, grade.passed, json.dumps(grade.metrics)),
+    )
 
 
 def clear_grades(db: Connection, rubric: str) -> None:
-    db.execute("DELETE FROM grades WHERE rubric = ?", (rubric,))
+    for table in ("grades", "grade_counts"):
+        db.execute(f"DELETE FROM {table} WHERE rubric = ?", (rubric,))
 
 
 def grade_of(row: Row) -> Grade:
@@ -209,32 +209,49 @@ def grades(db: Connection, rubric: str, scorer_id: int, revision_ids: Sequence[i
     return {row["revision_id"]: grade_of(row) for row in rows}
 
 
-def export_rows(db: Connection, dataset_id: int, scorer_ids: Sequence[int] | None) -> Iterable[Row]:
+def export_rows(
+    db: Connection, dataset_id: int, scorer_ids: Sequence[int] | None
+) -> Iterator[dict[str, Any]]:
     """Current results of those scorers; with None, all results of any revision, version and scorer."""
-    return db.execute(
-        """SELECT x.*, t.name AS trace_id, r.hash AS revision, q.name, q.rubric, v.hash AS version,
-                json_extract(v.wording, '$.text') AS definition, s.name AS scorer, s.fingerprint,
-                x.failure AS error, x.created_at AS time, d.findings, d.evidence,
-                d.call_id AS call, iif(:scorers IS NULL, coalesce(c.response, d.response), NULL) AS response
-            FROM traces t CROSS JOIN revisions r ON r.trace_id = t.id
-            CROSS JOIN results x ON x.revision_id = r.id
-            JOIN question_versions v ON v.id = x.version_id JOIN questions q ON q.id = v.question_id
-            JOIN scorer_versions s ON s.id = x.scorer_id LEFT JOIN result_details d ON d.result_id = x.id
-            LEFT JOIN calls c ON c.id = d.call_id AND :scorers IS NULL
-            WHERE t.dataset_id = :dataset AND (:scorers IS NULL OR x.is_current AND q.version_id = v.id
-                AND x.scorer_id IN (SELECT value FROM json_each(:scorers)))
-            ORDER BY t.id, r.id""",
-        {"dataset": dataset_id, "scorers": None if scorer_ids is None else json.dumps(scorer_ids)},
+    sources = {
+        (row["version_id"], row["scorer_id"]): QuestionKey(row["name"], row["rubric"]).columns()
+        | {name: row[name] for name in ("version", "definition", "scorer", "fingerprint")}
+        for row in db.execute(
+            """SELECT v.id AS version_id, s.id AS scorer_id, q.name, rubric, hash AS version, s.name AS scorer,
+                   fingerprint, json_extract(wording, '$.text') AS definition
+               FROM question_versions v JOIN questions q ON q.id = question_id, scorer_versions s
+               WHERE ?1 IS NULL OR q.version_id = v.id AND s.id IN (SELECT value FROM json_each(?1))""",
+            (None if scorer_ids is None else json.dumps(scorer_ids),),
+        )
+    }
+    revisions, response = "r.id = t.revision_id", "NULL"
+    if scorer_ids is None:
+        revisions = "r.trace_id = t.id"
+        response = "coalesce((SELECT response FROM calls WHERE id = call_id), d.response, '{}')"
+    rows = db.cursor()
+    rows.row_factory = None  # A Row finds a column by searching its names.
+    rows.execute(
+        f"""SELECT version_id, scorer_id, x.revision_id, t.name AS trace_id, r.hash AS revision, model, status,
+                verdict, p_present, p_absent, p_not_observable, score, confidence, {", ".join(LEARNED_COLUMNS)},
+                failure AS error, x.created_at AS time, call_id AS call, {response} AS response,
+                nullif(findings, '[]') AS findings, nullif(evidence, '[]') AS evidence
+            FROM traces t CROSS JOIN revisions r ON {revisions} CROSS JOIN results x ON x.revision_id = r.id
+            LEFT JOIN result_details d ON d.result_id = x.id WHERE t.dataset_id = ? ORDER BY t.id, r.id""",
+        (dataset_id,),
     )
+    names = [column[0] for column in rows.description]
+    for row in rows:
+        if source := sources.get(row[:2]):
+            yield dict(zip(names, row, strict=True), **source)
 
 
 def export_grades(db: Connection, dataset_id: int, scorer_ids: Sequence[int]) -> Iterable[Row]:
     return db.execute(
         """SELECT g.*, t.name AS trace_id, r.hash AS revision, s.name AS scorer, s.fingerprint,
                (SELECT max(model) FROM results x WHERE x.revision_id = r.id AND x.scorer_id = s.id) AS model
-           FROM grades g CROSS JOIN traces t ON t.revision_id = g.revision_id
+           FROM traces t CROSS JOIN grades g ON t.revision_id = g.revision_id
            JOIN revisions r ON r.id = g.revision_id JOIN scorer_versions s ON s.id = g.scorer_id
-           WHERE t.dataset_id = ? AND g.scorer_id IN (SELECT value FROM json_each(?))""",
+           WHERE t.dataset_id = ? AND g.scorer_id IN (SELECT value FROM json_each(?)) ORDER BY t.id""",
         (dataset_id, json.dumps(scorer_ids)),
     )
 

@@ -39,19 +39,20 @@ def of_traces(db: Connection, dataset_id: int, trace_ids: Sequence[str]) -> dict
     return found
 
 
-def import_days(db: Connection, dataset_id: int) -> Iterator[tuple[int, str]]:
-    """Every revision, with the day on which its trace first came in."""
+def import_days(db: Connection, dataset_id: int) -> Iterator[tuple[int, bool, str]]:
+    """Every revision, whether it is current, and the day on which its trace first came in."""
     return db.execute(
-        """SELECT r.id, substr(min(r.created_at) OVER (PARTITION BY t.id), 1, 10)
+        """SELECT r.id, r.id = t.revision_id,
+               (SELECT substr(min(created_at), 1, 10) FROM revisions WHERE trace_id = t.id)
            FROM traces t JOIN revisions r ON r.trace_id = t.id WHERE dataset_id = ?""",
         (dataset_id,),
     )
 
 
-def metadata(db: Connection, dataset_id: int) -> Iterator[tuple[int, str]]:
-    """Every revision, with its metadata as JSON."""
+def metadata(db: Connection, dataset_id: int) -> Iterator[tuple[int, bool, str]]:
+    """Every revision, whether it is current, and its metadata as JSON."""
     return db.execute(
-        """SELECT r.id, metadata FROM traces t JOIN revisions r ON r.trace_id = t.id
+        """SELECT r.id, r.id = t.revision_id, metadata FROM traces t JOIN revisions r ON r.trace_id = t.id
            JOIN revision_bodies b ON b.revision_id = r.id WHERE dataset_id = ? ORDER BY t.id""",
         (dataset_id,),
     )
@@ -64,6 +65,6 @@ def some_metadata(db: Connection, dataset_id: int, limit: int) -> list[str]:
     return [row[0] for row in db.execute(sql, (dataset_id, limit))]
 
 
-def count_current(db: Connection, revision_ids: Sequence[int]) -> int:
-    sql = "SELECT count(*) FROM json_each(?) CROSS JOIN traces ON revision_id = value"
-    return int(db.execute(sql, (json.dumps(revision_ids),)).fetchone()[0])
+def newest(db: Connection) -> tuple[int, str]:
+    """The workspace's. Its time tells it from one that had the same id before a deletion or a restore."""
+    return tuple(db.execute("SELECT max(id), created_at FROM revisions").fetchone())

@@ -2,11 +2,15 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from heapq import nsmallest
 from typing import Any, NamedTuple
 
 from tracejury.domain.errors import UnknownError
+from tracejury.store import summaries, traces
 from tracejury.store.database import Connection, Row, scalar, timestamp
+from tracejury.store.summaries import Target
 
 _LAST = 2**63 - 1
 
@@ -88,12 +92,55 @@ def pending(db: Connection, span: Span, limit: int) -> Iterator[Pending]:
 
 def count_pending(db: Connection, span: Span) -> tuple[int, int]:
     """How many traces lack an answer, and how many pairs."""
-    traces, pairs = db.execute(
-        f"""WITH gaps AS MATERIALIZED (SELECT (SELECT count(*) {_MISSING}) AS missing {_IN_SPAN})
-            SELECT count(*), coalesce(sum(missing), 0) FROM gaps WHERE missing""",
-        _parameters(span),
-    ).fetchone()
-    return traces, pairs
+    gaps = _gaps(db, span)
+    if span != Span(*span[:3]):
+        trace_count, pairs = db.execute(
+            f"""WITH gaps AS MATERIALIZED (SELECT (SELECT count(*) {_MISSING}) AS missing {_IN_SPAN})
+                SELECT count(*), coalesce(sum(missing), 0) FROM gaps WHERE missing""",
+            _parameters(span._replace(version_ids=tuple(gaps))),
+        ).fetchone()
+        return trace_count, pairs
+    total, widest, pairs = (
+        traces.count(db, span.dataset_id),
+        max(gaps.values(), default=0),
+        sum(gaps.values()),
+    )
+    if len(gaps) < 2 or widest == total:
+        return widest, pairs
+    parameters = _parameters(span._replace(version_ids=tuple(gaps)))
+    if widest > total / 2:  # After a sample, it is the finished traces that are few.
+        sql = f"""SELECT count(*) FROM counted_results t WHERE dataset_id = :dataset_id AND is_current = 1
+                  AND scorer_id = :scorer_id AND version_id = :fewest AND NOT EXISTS (SELECT 1 {_MISSING})"""
+        return total - scalar(db, sql, parameters | {"fewest": max(gaps, key=gaps.__getitem__)}), pairs
+    return sum(1 for _ in _newest_gaps(db, parameters, pairs)), pairs
+
+
+def examples(db: Connection, span: Span, limit: int) -> Iterator[Pending]:
+    """Some pending traces, to estimate from. Where few are left, it finds them sooner than `pending`."""
+    gaps = _gaps(db, span)
+    span, pairs = span._replace(version_ids=tuple(gaps)), sum(gaps.values())
+    if span != Span(*span[:3]) or max(gaps.values(), default=0) > traces.count(db, span.dataset_id) / 20:
+        return pending(db, span, limit)
+    return iter(nsmallest(limit, _newest_gaps(db, _parameters(span), pairs)))
+
+
+def _gaps(db: Connection, span: Span) -> dict[int, int]:
+    """By version, where there are any: how many of the whole dataset's traces lack an answer."""
+    total = traces.count(db, span.dataset_id)
+    tallies = {one: summaries.tallies(db, Target(*span[:2], one))[0] for one in span.version_ids}
+    return {version: total - tally.answered for version, tally in tallies.items() if tally.answered < total}
+
+
+def _newest_gaps(db: Connection, parameters: dict[str, object], pairs: int) -> Iterator[Pending]:
+    """Stops once all the pairs are found: a scored dataset's gaps are mostly its newest traces."""
+    sql = f"""SELECT t.shuffle, t.revision_id, (SELECT json_group_array(v.value) {_MISSING}) AS missing
+              FROM traces t WHERE dataset_id = :dataset_id ORDER BY t.id DESC"""
+    with closing(db.execute(sql, parameters)) as rows:
+        while pairs > 0 and (row := rows.fetchone()):
+            if row["missing"] != "[]":
+                found = Pending(row["shuffle"], row["revision_id"], json.loads(row["missing"]))
+                pairs -= len(found.version_ids)
+                yield found
 
 
 def shuffle_of(db: Connection, dataset_id: int, trace_name: str) -> int:

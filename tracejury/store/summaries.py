@@ -1,18 +1,22 @@
-"""Counts and means over a dataset's current results, as corrected by learning where they are."""
+"""Counts and means over a dataset's current results and grades, as corrected by learning where they are."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tracejury.store.database import Connection, Row, scalar
 
 HISTOGRAM_BINS = 10
 
-_CURRENT = "FROM results WHERE dataset_id = ? AND scorer_id = ? AND version_id = ? AND is_current = 1"
+_TARGET = "dataset_id = :dataset_id AND scorer_id = :scorer_id AND version_id = :version_id"
+_CURRENT = f"FROM results WHERE {_TARGET} AND is_current = 1"
 _PRESENT, _SCORE, _CONFIDENCE = (
     f"coalesce(learned_{one}, {one})" for one in ("p_present", "score", "confidence")
 )
+_SLICE = "substr(:codes, revision_id - :first + 1, 1)"
+_UNITS = 1e9  # The counts' sums are in billionths.
 
 
 class MeanRating(NamedTuple):
@@ -29,81 +33,124 @@ class Target(NamedTuple):
     version_id: int
 
 
-Within = Sequence[int] | None
-"""Some revisions, or with None the whole dataset."""
+class Partition(NamedTuple):
+    """A byte for each revision id from `first` on: the number of its slice, or 0 for none."""
+
+    first: int
+    codes: bytes
 
 
-def _source(target: Target, within: Within) -> tuple[str, tuple[object, ...]]:
-    if within is None:
-        return _CURRENT, target
-    listed = """FROM json_each(?) CROSS JOIN results ON revision_id = value
-                WHERE scorer_id = ? AND version_id = ? AND +is_current = 1"""
-    return listed, (json.dumps(within), *target[1:])
+@dataclass
+class Tally:
+    """Of results, or of grades. Only grades have `bands`, and `violations` of a safety rubric's metrics."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    bands: Counter[str] = field(default_factory=Counter)
+    violations: Counter[str] = field(default_factory=Counter)
+    sums: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def answered(self) -> int:
+        return self.counts.total() - self.counts["failed"]
+
+    @property
+    def mean(self) -> MeanRating:
+        def mean(total: str, count: str) -> float | None:
+            return self.sums[total] / self.sums[count] / _UNITS if self.sums[count] else None
+
+        return MeanRating(
+            mean("score_sum", "scored"), mean("confidence_sum", "with_confidence"), self.sums["scored"]
+        )
+
+
+def tallies(db: Connection, target: Target, partition: Partition | None = None) -> dict[int, Tally]:
+    """By the number of the slice. With no partition, the whole dataset is number 0."""
+    sums = ("scored", "score_sum", "with_confidence", "confidence_sum")
+    found = defaultdict[int, Tally](Tally)
+    for row in _groups(db, "result", _TARGET, target._asdict(), ["shown"], sums, partition):
+        _add(found, row, sums)
+    return found
+
+
+def grade_tallies(
+    db: Connection, dataset_id: int, scorer_id: int, rubric: str, partition: Partition | None = None
+) -> dict[int, Tally]:
+    condition = "dataset_id = :dataset_id AND scorer_id = :scorer_id AND rubric = :rubric"
+    chosen = {"dataset_id": dataset_id, "scorer_id": scorer_id, "rubric": rubric}
+    sums, found = ("scored", "score_sum"), defaultdict[int, Tally](Tally)
+    for row in _groups(db, "grade", condition, chosen, ["shown", "band", "metrics"], sums, partition):
+        tally = _add(found, row, sums)
+        tally.bands[row["band"]] += row["size"]
+        tally.violations.update(
+            {name: row["size"] for name, one in json.loads(row["metrics"]).items() if one}
+        )
+    return found
+
+
+def _groups(
+    db: Connection,
+    noun: str,
+    condition: str,
+    parameters: dict[str, object],
+    keys: Sequence[str],
+    sums: Sequence[str],
+    partition: Partition | None,
+) -> list[Row]:
+    """The whole dataset is read from the stored counts, and slices from the rows that those count."""
+    slice_, source = "x'00'", f"{noun}_counts WHERE size"
+    if partition:
+        slice_, source = _SLICE, f"counted_{noun}s WHERE is_current = 1"
+        parameters = parameters | partition._asdict()
+    summed = ", ".join(f"sum({one}) AS {one}" for one in ("size", *sums))
+    sql = f"""SELECT {slice_} AS slice, {", ".join(keys)}, {summed} FROM {source} AND {condition}
+              GROUP BY slice, {", ".join(keys)}"""
+    return db.execute(sql, parameters).fetchall()
+
+
+def _add(found: defaultdict[int, Tally], row: Row, sums: Sequence[str]) -> Tally:
+    tally = found[int.from_bytes(row["slice"])]
+    tally.counts[row["shown"]] += row["size"]
+    tally.sums.update({name: row[name] for name in sums})
+    return tally
 
 
 def has_results(db: Connection, dataset_id: int, scorer_id: int, version_id: int | None = None) -> bool:
-    sql = "SELECT 1 FROM results WHERE dataset_id = ? AND scorer_id = ? AND is_current = 1"
-    if version_id is None:
-        return bool(scalar(db, sql, (dataset_id, scorer_id)))
-    return bool(scalar(db, f"{sql} AND version_id = ?", (dataset_id, scorer_id, version_id)))
-
-
-def verdict_counts(db: Connection, target: Target, within: Within = None) -> Counter[str]:
-    source, parameters = _source(target, within)
-    sql = f"SELECT status, verdict, learned_verdict, count(*) {source} GROUP BY 1, 2, 3"
-    counts = Counter[str]()
-    for status, verdict, learned, count in db.execute(sql, parameters):
-        counts["failed" if status == "failed" else learned or verdict or "unknown"] += count
-    return counts
+    sql = """SELECT 1 FROM result_counts
+             WHERE dataset_id = ? AND scorer_id = ? AND version_id = coalesce(?, version_id) AND size"""
+    return bool(scalar(db, sql, (dataset_id, scorer_id, version_id)))
 
 
 def presence_histogram(db: Connection, target: Target) -> list[int]:
     """How many results fall in each equal step of the probability of present."""
-    step = f"min(CAST({_PRESENT} * {HISTOGRAM_BINS} AS INTEGER), {HISTOGRAM_BINS - 1})"
-    counts = dict(db.execute(f"SELECT {step}, count(*) {_CURRENT} GROUP BY 1", target).fetchall())
+    sql = f"SELECT step, sum(size) FROM result_counts WHERE {_TARGET} GROUP BY 1"
+    counts = dict(db.execute(sql, target._asdict()).fetchall())
     return [counts.get(index, 0) for index in range(HISTOGRAM_BINS)]
-
-
-def mean_rating(db: Connection, target: Target, within: Within = None) -> MeanRating:
-    source, parameters = _source(target, within)
-    sql = f"SELECT avg({_SCORE}), avg({_CONFIDENCE}), count(score) {source}"
-    return MeanRating(*db.execute(sql, parameters).fetchone())
 
 
 def ratings(db: Connection, target: Target, revision_id: int | None) -> dict[int, tuple[float, float | None]]:
     """Score and confidence by revision, for all that have a score or for one."""
-    sql = f"""SELECT revision_id, {_SCORE}, {_CONFIDENCE} {_CURRENT}
-              AND score NOT NULL AND revision_id = coalesce(?, revision_id)"""
-    return {row[0]: (row[1], row[2]) for row in db.execute(sql, (*target, revision_id))}
-
-
-def grade_counts(
-    db: Connection, dataset_id: int, scorer_id: int, rubric: str, within: Within = None
-) -> list[Row]:
-    """For each pass state and band: its `traces`, how many are `scored`, and their summed `score`."""
-    only = "" if within is None else "AND g.revision_id IN (SELECT value FROM json_each(?))"
-    return db.execute(
-        f"""SELECT g.passed, g.band, g.metrics, count(*) AS traces,
-               count(g.score) AS scored, sum(g.score) AS score
-           FROM grades g CROSS JOIN traces t ON t.revision_id = g.revision_id
-           WHERE t.dataset_id = ? AND g.scorer_id = ? AND g.rubric = ? {only} GROUP BY 1, 2, 3""",
-        (dataset_id, scorer_id, rubric, *([json.dumps(within)] if only else [])),
-    ).fetchall()
+    only = "" if revision_id is None else "AND revision_id = :revision_id"
+    sql = f"SELECT revision_id, {_SCORE}, {_CONFIDENCE} {_CURRENT} AND score NOT NULL {only}"
+    rows = db.execute(sql, target._asdict() | {"revision_id": revision_id})
+    return {row[0]: (row[1], row[2]) for row in rows}
 
 
 def presence_sides(db: Connection, target: Target, low: float, high: float) -> tuple[int, list[int], int]:
     """By chance of present: how many are under `low`, the revisions between, and how many reach `high`."""
-    sql = f"SELECT count(*) FILTER (WHERE {_PRESENT} < ?), count(*) FILTER (WHERE {_PRESENT} >= ?) {_CURRENT}"
-    under, over = db.execute(sql, (low, high, *target)).fetchone()
-    sql = f"SELECT revision_id {_CURRENT} AND {_PRESENT} >= ? AND {_PRESENT} < ?"
-    return under, [row[0] for row in db.execute(sql, (*target, low, high))], over
+    under, between, over = db.execute(
+        f"""SELECT count(*) FILTER (WHERE {_PRESENT} < :low),
+               json_group_array(revision_id) FILTER (WHERE {_PRESENT} >= :low AND {_PRESENT} < :high),
+               count(*) FILTER (WHERE {_PRESENT} >= :high) {_CURRENT}""",
+        target._asdict() | {"low": low, "high": high},
+    ).fetchone()
+    return under, json.loads(between), over
 
 
 def surest(db: Connection, target: Target, verdict: str, limit: int) -> list[int]:
     """The revisions with a verdict, those likeliest to be present first."""
-    sql = f"""SELECT revision_id {_CURRENT} AND coalesce(learned_verdict, verdict) = ?
-              ORDER BY {_PRESENT} DESC LIMIT ?"""
-    return [row[0] for row in db.execute(sql, (*target, verdict, limit))]
+    sql = f"""SELECT revision_id {_CURRENT} AND coalesce(learned_verdict, verdict) = :verdict
+              ORDER BY {_PRESENT} DESC LIMIT :limit"""
+    return [row[0] for row in db.execute(sql, target._asdict() | {"verdict": verdict, "limit": limit})]
 
 
 def effort(db: Connection, scorer_id: int) -> tuple[float, float] | None:
@@ -114,20 +161,29 @@ def effort(db: Connection, scorer_id: int) -> tuple[float, float] | None:
     return None if seconds is None else (seconds, cost)
 
 
-def sources(db: Connection, version_ids: Sequence[int], within: Sequence[int]) -> list[Row]:
-    """Each version and scorer that has answered some of these revisions, the latest to do so first."""
-    return db.execute(
-        """SELECT version_id, scorer_id, s.name, s.fingerprint, max(model) AS model
-           FROM json_each(?) CROSS JOIN results ON revision_id = value
-           JOIN scorer_versions s ON s.id = scorer_id
-           WHERE +version_id IN (SELECT value FROM json_each(?)) AND +is_current = 1 AND status = 'ok'
-           GROUP BY 1, 2 ORDER BY max(created_at) DESC""",
-        (json.dumps(within), json.dumps(version_ids)),
-    ).fetchall()
+def sources(
+    db: Connection, dataset_id: int, version_ids: Sequence[int], partition: Partition
+) -> dict[int, list[Row]]:
+    """By slice: each version and scorer that has answered some of it, the latest to do so first."""
+    rows = db.execute(
+        f"""WITH latest AS (
+               SELECT {_SLICE} AS slice, max(id) AS id FROM results
+               WHERE dataset_id = :dataset_id AND is_current = 1 AND status = 'ok'
+                   AND scorer_id IN (SELECT id FROM scorer_versions)
+                   AND version_id IN (SELECT value FROM json_each(:versions))
+               GROUP BY scorer_id, version_id, slice)
+           SELECT slice, version_id, scorer_id, s.name, model FROM latest CROSS JOIN results x USING (id)
+           JOIN scorer_versions s ON s.id = scorer_id ORDER BY created_at DESC""",
+        partition._asdict() | {"dataset_id": dataset_id, "versions": json.dumps(version_ids)},
+    )
+    found = defaultdict[int, list[Row]](list)
+    for row in rows:
+        found[int.from_bytes(row["slice"])].append(row)
+    return found
 
 
 def lowest_grades(db: Connection, dataset_id: int, scorer_id: int, rubric: str, limit: int) -> list[int]:
     """Revisions that do not pass, the lowest score first."""
-    sql = """SELECT g.revision_id FROM grades g CROSS JOIN traces t ON t.revision_id = g.revision_id
-             WHERE dataset_id = ? AND scorer_id = ? AND rubric = ? AND passed = 0 ORDER BY score LIMIT ?"""
+    sql = """SELECT revision_id FROM grades WHERE dataset_id = ? AND scorer_id = ? AND rubric = ?
+             AND is_current = 1 AND passed = 0 ORDER BY score, revision_id LIMIT ?"""
     return [row[0] for row in db.execute(sql, (dataset_id, scorer_id, rubric, limit))]

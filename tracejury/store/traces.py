@@ -53,7 +53,7 @@ def set_review_policy(db: Connection, dataset: Dataset) -> None:
 
 
 def count(db: Connection, dataset_id: int) -> int:
-    return int(scalar(db, "SELECT count(*) FROM traces WHERE dataset_id = ?", (dataset_id,)))
+    return int(scalar(db, "SELECT trace_count FROM datasets WHERE id = ?", (dataset_id,)) or 0)
 
 
 def known_hashes(db: Connection, dataset_id: int, names: Sequence[str]) -> dict[str, set[str]]:
@@ -120,7 +120,8 @@ def _supersede(db: Connection, dataset_id: int, name: str, revision_id: int) -> 
     sql = "SELECT id, revision_id FROM traces WHERE dataset_id = ? AND name = ?"
     trace_id, old = db.execute(sql, (dataset_id, name)).fetchone()
     db.execute("UPDATE traces SET revision_id = ? WHERE id = ?", (revision_id, trace_id))
-    db.execute("UPDATE results SET is_current = 0 WHERE revision_id = ?", (old,))
+    for table in ("results", "grades"):
+        db.execute(f"UPDATE {table} SET is_current = 0 WHERE revision_id = ?", (old,))
     db.execute(
         """UPDATE items SET state = 'superseded'
            WHERE revision_id = ? AND state NOT IN ('done', 'excluded') AND reason IS NOT ?""",

@@ -96,9 +96,11 @@ def selection(context: Context, chosen: Filter, closest: int = CLOSEST) -> Selec
     selected = Selection(
         dataset_id, scorer_id, chosen.search, *ids, chosen.rubric, chosen.show, chosen.scorer
     )
-    if chosen.show not in ("", "unscored"):  # Being listed under a verdict would give it away.
-        veil, key = blindness.veil(context, dataset_id), chosen.question or QuestionKey("", chosen.rubric)
-        selected = replace(selected, without=tuple(one for one in veil if veil.hides(one, key)))
+    # Being listed under a verdict would give it away.
+    if chosen.show not in ("", "unscored") and not context.user.is_admin:
+        asked = [current.question(chosen.question)] if chosen.question else current.dimensions(chosen.rubric)
+        meanings = tuple(saved.version.meaning_id for saved in asked)
+        selected = replace(selected, reviewer=context.user.name, veiled=meanings)
     if not (chosen.meaning.strip() or chosen.like):
         return selected
     ranked = similar.closest_first(context, chosen.dataset, meaning=chosen.meaning, like=chosen.like)

@@ -172,10 +172,13 @@ def _all_results(context: Context, dataset_id: int, history: bool, scorer: str |
     ]
     for row in results.export_rows(db, dataset_id, None if history else scorer_ids):
         if scorer in (None, row["scorer"]):
-            fields = dict(row) | QuestionKey(row["name"], row["rubric"]).columns()
-            fields["findings"] = " ".join(json.loads(row["findings"])) if row["findings"] != "[]" else None
-            fields["evidence"] = json.loads(row["evidence"]) if row["evidence"] != "[]" else None
-            yield fields | {"response": _as_sent(row["response"]) if history else None}
+            if row["findings"]:
+                row["findings"] = " ".join(json.loads(row["findings"]))
+            if row["evidence"]:
+                row["evidence"] = json.loads(row["evidence"])
+            if history:
+                row["response"] = _as_sent(row["response"])
+            yield row
 
     current = catalog.load(context)
     versions = {

@@ -7,6 +7,7 @@ from typing import IO, Any, NamedTuple
 from tracejury.assets import DATA_FOLDER
 from tracejury.domain.definitions import Behavior, Definition, Definitions, Ref, Rubric
 from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.hashing import content_hash
 from tracejury.formats.azure_rubrics import write_azure
 from tracejury.scorers import pin
 from tracejury.store import definitions, drafts, results, saves
@@ -15,6 +16,8 @@ from tracejury.workflows.context import Context
 from tracejury.workflows.definitions import renaming
 from tracejury.workflows.scoring import recording
 from tracejury.workflows.workbench import draft_labels
+
+_BUILT_INS = "rubrics.yaml"
 
 
 class Change(NamedTuple):
@@ -55,7 +58,7 @@ def as_yaml(chosen: Sequence[Definition]) -> str:
 
 @cache
 def built_ins() -> Definitions:
-    with (DATA_FOLDER / "rubrics.yaml").open("rb") as file:
+    with (DATA_FOLDER / _BUILT_INS).open("rb") as file:
         return read_definitions(file)
 
 
@@ -67,15 +70,19 @@ def starter_behaviors() -> tuple[Behavior, ...]:
 
 def install_built_ins(context: Context) -> None:
     """Those that nobody has edited follow the product. They mean the same, so labels carry over."""
-    db = context.database.connection
-    if not (saved := definitions.load(db, Rubric)):
-        _save(context, built_ins(), built_in=True)
-    for rubric in built_ins().rubrics:
-        if (old := saved.get(rubric.id)) and rubric.id in definitions.built_in_names(db):
-            parts = [one.edited(meaning_changed=False) for one in rubric.dimensions]
-            new = rubric.edited(dimensions=parts, archived=old.archived)
-            if new.model_dump() != old.model_dump():
-                _save(context, Definitions.of(new), built_in=True)
+    digest = content_hash((DATA_FOLDER / _BUILT_INS).read_text(encoding="utf-8"))
+    if definitions.installed_hash(context.database.connection, _BUILT_INS) == digest:
+        return
+    with context.database.write() as db:
+        if not (saved := definitions.load(db, Rubric)):
+            _save(context, built_ins(), built_in=True)
+        for rubric in built_ins().rubrics:
+            if (old := saved.get(rubric.id)) and rubric.id in definitions.built_in_names(db):
+                parts = [one.edited(meaning_changed=False) for one in rubric.dimensions]
+                new = rubric.edited(dimensions=parts, archived=old.archived)
+                if new.model_dump() != old.model_dump():
+                    _save(context, Definitions.of(new), built_in=True)
+        definitions.note_installed(db, _BUILT_INS, digest)
 
 
 def define(context: Context, written: Definitions) -> list[Change]:

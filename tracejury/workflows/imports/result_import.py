@@ -1,7 +1,6 @@
 """Brings in scores that were made elsewhere, as the results of a named scorer."""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime
 from functools import cache
 from itertools import islice
 from typing import cast
@@ -13,6 +12,7 @@ from tracejury.domain.results import Answer, Failure, Result
 from tracejury.formats.records import Record, Rejection, size_of
 from tracejury.formats.results import ResultRow, read_results
 from tracejury.store import definitions, results, revisions
+from tracejury.store.database import timestamp
 from tracejury.store.results import Pair
 from tracejury.workflows import catalog
 from tracejury.workflows.context import Context
@@ -95,7 +95,7 @@ class _Importer:
     ) -> list[tuple[int, str]]:
         """Returns the rows that contradict an answer already there."""
         context, profile, new, rejected = self._context, self._profile, {}, []
-        times: dict[Pair, datetime] = {}
+        times: dict[Pair, str] = {}
         with context.database.write() as db:
             if profile.name not in catalog.profiles(context):
                 defining.define(context, Definitions(scorers=(profile,)))
@@ -109,14 +109,13 @@ class _Importer:
                     self.summary.changes["added" if before is None else "revised"] += 1
                     new[pair], stored[pair] = result, result.value
                     if time := cast(Record, batch[position]).value.time:
-                        times[pair] = time
+                        times[pair] = timestamp(time)
                 elif _adds_nothing(before, result.value):
                     self.summary.changes["unchanged"] += 1
                 else:
                     why = f"“{profile.name}” has another answer here. Import new scores under a new name."
                     rejected.append((position, why))
-            recording.record(context, scorer_id, new)
-            results.set_times(db, scorer_id, times)
+            recording.record(context, scorer_id, new, times)
         return rejected
 
 

@@ -14,6 +14,7 @@ from tracejury.domain.questions import NOT_APPLICABLE
 from tracejury.domain.results import Rating
 from tracejury.store import audits, labels
 from tracejury.store.audits import Audit, Draw
+from tracejury.store.summaries import Partition
 from tracejury.workflows.catalog import SavedQuestion
 from tracejury.workflows.context import Context
 from tracejury.workflows.insights.topics import Topic
@@ -30,7 +31,7 @@ class Reading:
     """The last of `sizes` is the traces imported since the strata were frozen. It has no draws.
 
     `states` has a verdict, PENDING or UNRESOLVED by question meaning and revision. With `inside`, only
-    those revisions are described.
+    the slice that has those draws is described.
     """
 
     topic: Topic
@@ -132,18 +133,24 @@ def of(context: Context, topic: Topic) -> Reading | None:
         return read(context, topic, audit) if audit else None
 
 
-def slicer(context: Context, reading: Reading) -> Callable[[Sequence[int]], Reading]:
-    """Narrows a reading to some revisions. Within them, each stratum's draws are still a random sample."""
+def slicer(context: Context, reading: Reading, partition: Partition) -> Callable[[int], Reading]:
+    """Narrows a reading to a slice. Within it, each stratum's draws are still a random sample."""
     import numpy as np
 
     db, audit = context.database.connection, reading.audit
-    strata = [np.frombuffer(members, "<i8").tolist() for members in audits.members(db, audit.id)]
-    strata.append([one for _, one in audits.later_traces(db, audit.dataset_id, audit.last_trace_id)])
-    stratum_of = {revision_id: number for number, members in enumerate(strata) for revision_id in members}
+    codes = np.frombuffer(partition.codes + bytes(1), np.uint8)
 
-    def narrowed(revision_ids: Sequence[int]) -> Reading:
-        inside = [stratum_of[one] for one in revision_ids if one in stratum_of]
-        sizes = np.bincount(inside, minlength=len(strata)).tolist()
-        return replace(reading, sizes=sizes, inside=frozenset(revision_ids))
+    def slices_of(revision_ids: Sequence[int] | np.ndarray) -> np.ndarray:
+        """A revision that is newer than the partition is in none."""
+        return np.asarray(codes.take(np.asarray(revision_ids, dtype=int) - partition.first, mode="clip"))
+
+    later = [one for _, one in audits.later_traces(db, audit.dataset_id, audit.last_trace_id)]
+    strata = [slices_of(np.frombuffer(members, "<i8")) for members in audits.members(db, audit.id)]
+    sizes = np.array([np.bincount(one, minlength=256) for one in (*strata, slices_of(later))])
+    drawn = np.array([draw.revision_id for draw in reading.draws], dtype=int)
+
+    def narrowed(number: int) -> Reading:
+        inside = frozenset(drawn[slices_of(drawn) == number].tolist())
+        return replace(reading, sizes=sizes[:, number].tolist(), inside=inside)
 
     return narrowed

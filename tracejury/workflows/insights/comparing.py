@@ -57,8 +57,8 @@ def compare(
             if other.dataset:
                 elsewhere = target._replace(dataset_id=context.dataset(other.dataset).id)
                 compared[question.key.id] = (
-                    summaries.mean_rating(db, target),
-                    summaries.mean_rating(db, elsewhere),
+                    summaries.tallies(db, target)[0].mean,
+                    summaries.tallies(db, elsewhere)[0].mean,
                 )
                 continue
             ours = {} if only and veil.hides(only, question.key) else summaries.ratings(db, target, only)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from tracejury.domain.errors import TraceJuryError
@@ -140,25 +140,28 @@ def compare(
 
 def weekly(context: Context, topic: Topic, slices: slicing.Slices) -> list[Week]:
     """A week that the present definition and scorer have not scored shows the latest results that it has."""
-    slices = {start: members for start, members in slices.items() if start != slicing.NO_VALUE}
+    slices = slices.only(set(slices.named) - {slicing.NO_VALUE})
     histories = [catalog.history(context, saved.question.key) for saved in topic.questions]
     edited = {date.fromisoformat(version.created_at[:10]) for one in histories for version in one[1:]}
     edits = {slicing.start_of(day, "week").isoformat(): day for day in sorted(edited)}
     versions = {version.id: version for version in histories[0]}
+
+    @cache
+    def as_answered(scorer_id: int, version_id: int) -> dict[str, Rates]:
+        asked = [SavedQuestion(topic.questions[0].question, versions[version_id])]
+        earlier = replace(topic, scorer=topic.scorer._replace(id=scorer_id), questions=asked)
+        return rates.of_slices(context, earlier, slices)
+
     weeks, before = [], None
     with context.database.snapshot() as db:
+        by_slice = summaries.sources(db, topic.dataset.id, list(versions), slices.partition)
         for start, found in rates.of_slices(context, topic, slices).items():
-            sources = summaries.sources(db, list(versions), slices[start])
+            sources = by_slice[slices.named[start].number]
             own = topic.target(topic.questions[0])[1:]
             source = next((one for one in sources if (one["scorer_id"], one["version_id"]) == own), None)
             if sources and not (source or found.labels or topic.rubric):
                 source = sources[0]
-                earlier = replace(
-                    topic,
-                    scorer=topic.scorer._replace(id=source["scorer_id"]),
-                    questions=[SavedQuestion(topic.questions[0].question, versions[source["version_id"]])],
-                )
-                found = replace(rates.of_slices(context, earlier, {"": slices[start]})[""], reading=None)
+                found = replace(as_answered(source["scorer_id"], source["version_id"])[start], reading=None)
             changes = [f"The definition was edited on {edits[start]}."] if start in edits else []
             if source and before and source["version_id"] != before["version_id"]:
                 changes.append(f"Scored from here as: {versions[source['version_id']].wording.text}")

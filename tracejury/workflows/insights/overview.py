@@ -7,9 +7,9 @@ from tracejury.domain.definitions import Rubric
 from tracejury.domain.intervals import Figure
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import Question, QuestionKey
-from tracejury.store import audits, labels, results, summaries, traces
-from tracejury.store.database import Connection, Row
-from tracejury.store.summaries import MeanRating, Target
+from tracejury.store import audits, labels, summaries, traces
+from tracejury.store.database import Connection
+from tracejury.store.summaries import MeanRating, Tally, Target
 from tracejury.workflows import catalog
 from tracejury.workflows.context import Context
 from tracejury.workflows.insights import audit_reading, rates, topics
@@ -67,7 +67,7 @@ def summarise(context: Context, dataset: str, scorer: str = DEFAULT_SCORER) -> O
         }
         behaviors = []
         for question, version in current.select(current.behaviors, ()):
-            if counts := summaries.verdict_counts(db, targets[question.key]):
+            if counts := summaries.tallies(db, targets[question.key])[0].counts:
                 counts["unscored"] = total - counts.total()
                 histogram = summaries.presence_histogram(db, targets[question.key])
                 behaviors.append(
@@ -76,7 +76,7 @@ def summarise(context: Context, dataset: str, scorer: str = DEFAULT_SCORER) -> O
         rubrics = [
             _rubric_summary(db, rubric, grades, targets, total)
             for rubric in current.rubrics.values()
-            if (grades := summaries.grade_counts(db, dataset_id, scorer_id, rubric.id))
+            if (grades := summaries.grade_tallies(db, dataset_id, scorer_id, rubric.id)[0]).counts
         ]
     usual_behaviors, usual_rubrics = current.usual_choice()
     gaps = [one.counts["unscored"] + one.counts["failed"] for one in behaviors]
@@ -96,25 +96,16 @@ def _audited(context: Context, dataset: str, scorer: str) -> dict[str, Figure]:
 
 
 def _rubric_summary(
-    db: Connection, rubric: Rubric, grades: list[Row], targets: dict[QuestionKey, Target], total: int
+    db: Connection, rubric: Rubric, grades: Tally, targets: dict[QuestionKey, Target], total: int
 ) -> RubricSummary:
-    counts, bands, violations = Counter[str](), Counter[str](), Counter[str]()
-    for row in grades:
-        grade = results.grade_of(row)
-        counts[grade.verdict] += row["traces"]
-        bands[row["band"]] += row["traces"]
-        violations.update({name: row["traces"] for name, is_violated in grade.metrics.items() if is_violated})
-    counts["unscored"] = total - counts.total()
-    scored = sum(row["scored"] for row in grades)
-    own = {key.id: target for key, target in targets.items() if key.rubric == rubric.id}
-    verdicts = [summaries.verdict_counts(db, target) for target in own.values()]
+    own = {key.id: summaries.tallies(db, one)[0] for key, one in targets.items() if key.rubric == rubric.id}
     return RubricSummary(
         rubric,
-        counts,
-        bands,
-        violations,
-        mean_score=sum(row["score"] or 0 for row in grades) / scored if scored else None,
-        means={name: summaries.mean_rating(db, target) for name, target in own.items()},
-        failed=sum(one["failed"] for one in verdicts),
-        answered=min(one.total() - one["failed"] for one in verdicts),
+        grades.counts + Counter(unscored=total - grades.counts.total()),
+        grades.bands,
+        grades.violations,
+        mean_score=grades.mean.score,
+        means={name: one.mean for name, one in own.items()},
+        failed=sum(one.counts["failed"] for one in own.values()),
+        answered=min(one.answered for one in own.values()),
     )

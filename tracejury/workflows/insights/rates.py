@@ -9,11 +9,13 @@ from typing import Any
 from tracejury.domain.audits import PENDING, UNRESOLVED
 from tracejury.domain.intervals import Figure, Interval
 from tracejury.domain.questions import in_words
-from tracejury.store import audits, results, revisions, summaries, traces
-from tracejury.store.summaries import Within
+from tracejury.store import audits, summaries, traces
+from tracejury.store.database import Connection
+from tracejury.store.summaries import Partition, Tally
 from tracejury.workflows.context import Context
-from tracejury.workflows.insights import audit_reading
+from tracejury.workflows.insights import audit_reading, slicing
 from tracejury.workflows.insights.audit_reading import Finding, Reading, as_score
+from tracejury.workflows.insights.slicing import Slices
 from tracejury.workflows.insights.topics import Topic
 
 MARGIN = 0.03
@@ -180,18 +182,18 @@ def of(context: Context, topic: Topic) -> Rates:
     with context.database.snapshot() as db:
         reading = audit_reading.of(context, topic)
         revised = audits.count_revised(db, reading.audit) if reading else 0
-        return Rates(topic, *_unchecked(context, topic, None), reading, revised)
+        total = traces.count(db, topic.dataset.id)
+        return Rates(topic, total, *_unchecked(topic, total, *_tallies(db, topic, None)[0]), reading, revised)
 
 
-def of_slices(context: Context, topic: Topic, slices: Mapping[str, Sequence[int]]) -> dict[str, Rates]:
-    """Each slice is a list of revisions."""
-    with context.database.snapshot():
-        reading = audit_reading.of(context, topic)
-        narrowed = audit_reading.slicer(context, reading) if reading else lambda _: None
-        return {
-            name: Rates(topic, *_unchecked(context, topic, members), narrowed(members))
-            for name, members in slices.items()
-        }
+def of_slices(context: Context, topic: Topic, slices: Slices) -> dict[str, Rates]:
+    with context.database.snapshot() as db:
+        reading, tallies = audit_reading.of(context, topic), _tallies(db, topic, slices.partition)
+        narrowed = audit_reading.slicer(context, reading, slices.partition) if reading else lambda _: None
+    return {
+        name: Rates(topic, size, *_unchecked(topic, size, *tallies[number]), narrowed(number))
+        for name, (number, size) in slices.named.items()
+    }
 
 
 def headline(reading: Reading) -> Figure:
@@ -232,28 +234,29 @@ def audited(reading: Reading) -> Figures:
     return Figures(shares, decided, whole, dimensions)
 
 
-def _unchecked(context: Context, topic: Topic, within: Within) -> tuple[int, Counter[str], Figures]:
-    db = context.database.connection
-    total = traces.count(db, topic.dataset.id) if within is None else revisions.count_current(db, within)
-    verdicts = [summaries.verdict_counts(db, topic.target(saved), within) for saved in topic.questions]
-    if not topic.rubric:
-        counts = verdicts[0] + Counter(unscored=total - verdicts[0].total())
-        return total, counts, Figures(*_shares(topic, counts, counts["unscored"] + counts["failed"]))
-
-    grades = summaries.grade_counts(db, topic.dataset.id, topic.scorer.id, topic.rubric.id, within)
-    counts = Counter[str]()
-    for row in grades:
-        counts[results.grade_of(row).verdict] += row["traces"]
-    counts["unscored"] = total - counts.total()
-    scored = sum(row["scored"] for row in grades)
-    mean = sum(row["score"] or 0 for row in grades) / scored if scored else None
-    means = {
-        one.question.key.id: summaries.mean_rating(db, topic.target(one), within).score
-        for one in topic.questions
+def _tallies(db: Connection, topic: Topic, partition: Partition | None) -> dict[int, list[Tally]]:
+    """By slice: the topic's own tally, and then for a rubric each dimension's."""
+    found = [summaries.tallies(db, topic.target(saved), partition) for saved in topic.questions]
+    if topic.rubric:
+        found.insert(
+            0, summaries.grade_tallies(db, topic.dataset.id, topic.scorer.id, topic.ref.id, partition)
+        )
+    return {
+        number: [one[number] for one in found]
+        for number in range(slicing.MOST_SLICES + 1 if partition else 1)
     }
-    missing = total - min(one.total() - one["failed"] for one in verdicts)
-    dimensions = {name: Interval(score, *topic.scale) for name, score in means.items()}
-    return total, counts, Figures(*_shares(topic, counts, missing), Interval(mean, *topic.scale), dimensions)
+
+
+def _unchecked(topic: Topic, total: int, own: Tally, *dimensions: Tally) -> tuple[Counter[str], Figures]:
+    counts = own.counts + Counter(unscored=total - own.counts.total())
+    shares = _shares(topic, counts, total - min(one.answered for one in dimensions or [own]))
+    if not topic.rubric:
+        return counts, Figures(*shares)
+    means = {
+        saved.question.key.id: Interval(one.mean.score, *topic.scale)
+        for saved, one in zip(topic.questions, dimensions, strict=True)
+    }
+    return counts, Figures(*shares, Interval(own.mean.score, *topic.scale), means)
 
 
 def _shares(topic: Topic, counts: Counter[str], missing: int) -> tuple[dict[str, Interval], Interval]:

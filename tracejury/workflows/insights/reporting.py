@@ -66,7 +66,7 @@ def as_html(context: Context, found: list[Rates], *, examples: bool = True) -> s
 
     if not (found := [one for one in found if one.answered or one.labels]):
         raise TraceJuryError("There is nothing to report yet. Score the dataset, or import its results.")
-    dataset, weeks, sections = found[0].topic.dataset, {}, []
+    dataset, weeks, sections = found[0].topic.dataset, None, []
     with context.database.snapshot():
         with suppress(TraceJuryError):  # Dates that cannot be read cost only the weekly chart.
             weeks = slicing.by_date(context, dataset, slicing.date_field(context, dataset), "week")
@@ -76,7 +76,7 @@ def as_html(context: Context, found: list[Rates], *, examples: bool = True) -> s
                 Section(
                     one,
                     quality.assess(context, topic, topic.questions[0]) if not topic.rubric else None,
-                    differences.weekly(context, topic, weeks) if len(weeks) > 1 else [],
+                    differences.weekly(context, topic, weeks) if weeks and len(weeks.named) > 1 else [],
                     _examples(context, one) if examples else [],
                 )
             )

@@ -148,7 +148,7 @@ def measure(context: Context, named: NamedScorer, span: Span, questions: Sequenc
         trace_count, pairs = runs.count_pending(db, span)
         asked_count = trace_count if asked == span else runs.count_pending(db, asked)[0] if by_version else 0
         sizes, characters = [], 0
-        for pending in runs.pending(db, asked, min(asked_count, _MEASURED_TRACES)):
+        for pending in runs.examples(db, asked, min(asked_count, _MEASURED_TRACES)):
             request = request_for(context, pending, by_version)
             sizes.append(named.scorer.estimate(request))
             if (characters := characters + len(request.trace.messages_json)) > _MEASURED_CHARACTERS:

@@ -9,7 +9,7 @@ from tracejury.domain.grading import grade
 from tracejury.domain.queueing import doubt_after_learning
 from tracejury.domain.results import Answer, Result
 from tracejury.store import items, lessons, results
-from tracejury.store.database import Connection
+from tracejury.store.database import Connection, timestamp
 from tracejury.store.lessons import Pupil
 from tracejury.store.results import Pair
 from tracejury.workflows import catalog
@@ -20,13 +20,17 @@ if TYPE_CHECKING:
     from tracejury.stats.lessons import Lesson
 
 
-def record(context: Context, scorer_id: int, found: Mapping[Pair, Result]) -> None:
+def record(
+    context: Context, scorer_id: int, found: Mapping[Pair, Result], times: Mapping[Pair, str] = {}
+) -> None:
+    """`times` are for results that were made elsewhere, and earlier."""
     with context.database.write() as db:
-        current = catalog.load(context)
+        current, now = catalog.load(context), timestamp()
         added: dict[int, dict[int, Result]] = {}
         for pair, result in found.items():
             # The question may have been reworded while it was being scored.
-            if results.save(db, pair, scorer_id, result) and pair.version_id in current.by_version:
+            is_new = results.save(db, pair, scorer_id, result, times.get(pair, now))
+            if is_new and pair.version_id in current.by_version:
                 added.setdefault(pair.version_id, {})[pair.revision_id] = result
         to_grade: dict[str, set[tuple[int, int]]] = {}
         for version_id, new in added.items():
