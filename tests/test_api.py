@@ -218,12 +218,12 @@ def test_a_paid_watch_keeps_to_one_budget_across_its_runs(context, hosted):
     define(context, behaviors=[{"id": "b", "definition": "The assistant apologises."}])
     with pytest.raises(TraceJuryError, match="Give a budget"):
         watching.set_watch(context, "d", scorer="s")
-    watching.set_watch(context, "d", scorer="s", budget=2.5)
-    for number in range(5):
+    watching.set_watch(context, "d", scorer="s", budget=5.5)
+    for number in range(8):
         add(context, chat(f"t{number}", f"Hello {number}.", "Hi."))
         score_new(context)
     setting = watching.get(context, "d")
-    assert setting.spent == 3  # A call costs 1, which is known only once it is made.
+    assert setting.spent == 2  # A call costs 1, far over its estimate, and room is kept for four.
     assert "budget" in setting.message
 
 

@@ -278,3 +278,10 @@ def test_neither_telemetry_nor_torch_is_loaded():
     code = "import sys, tracejury.scorers.local.child\n"
     code += "print([m for m in sys.modules if 'telemetry' in m or m == 'torch'])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_run_keeps_a_share_while_urgent_callers_never_leave(scorer, monkeypatch):
+    monkeypatch.setattr("tracejury.scorers.local.process._PATIENCE_SECONDS", 0.05)
+    with scorer.process.precedence(urgent=True):
+        ((_, entailment),) = entail_texts(scorer, [("The parcel came on Monday.", "The parcel came.")])
+    assert entailment > 0.5

@@ -1,5 +1,6 @@
 """Money, keys and failures, which are the same for every service."""
 
+import json
 import subprocess
 import threading
 import time
@@ -65,6 +66,24 @@ def test_a_run_stops_at_its_budget_and_keeps_what_it_paid_for(context, hosted, s
 def test_a_budget_holds_when_calls_cost_more_than_estimated(context, services):
     services.intercept = lambda seen: (200, span01(seen.body) | {"usage": {"cost": 0.4}})
     assert run(context, budget=0.5).spent == pytest.approx(0.4)
+
+
+def test_a_budget_holds_when_text_turns_dense_with_calls_in_flight(context, hosted, services):
+    def priced(seen):
+        tokens = len(json.dumps(seen.body)) // (4 if len(services.seen) == 1 else 1)
+        return 200, span01(seen.body) | {"usage": {"input_tokens": tokens}}
+
+    hosted("span01", input_price=1000)
+    services.intercept, services.latency = priced, 0.05
+    assert 0.3 < run(context, budget=1.2).spent <= 1.2
+
+
+def test_a_call_that_lacks_its_key_is_not_recorded(context, hosted, cli):
+    hosted("chat", input_price=1)
+    refusal = cli(
+        "rubric", "draft", "--description", "A bot", "--writer", "s", status=2, env={"TEST_KEY": ""}
+    )
+    assert ("needs a key" in refusal["error"], workflows.spending(context, "s").calls) == (True, 0)
 
 
 def test_the_profiles_budget_covers_a_try(hosted, cli, services):

@@ -125,7 +125,7 @@ def test_nothing_is_made_up(api, through, services):
 
 
 def test_calls_share_one_budget(context, api, through, services, cli):
-    through("span01", budget=0.00005)  # Each call costs 0.00002, and is expected to cost less.
+    through("span01", budget=0.00013)  # Each call costs 0.00002, and room is kept for four.
     assert [api.post(SCORES, json=span(f"Try {n}.")).status_code for n in range(5)] == [200] * 3 + [402] * 2
     assert len(services.seen) == 3 and cli("scoring-api")["spent"] == {"s": pytest.approx(0.00006)}
     cli("scoring-api", "--renew-budget")

@@ -50,7 +50,7 @@ class Ledger(Protocol):
     def open(self, digest: str, pairs: Collection[str], estimate: float | None) -> int:
         """Record a call as sent, before it is, and return its id.
 
-        Raises ScorerUnavailableError if the call would go over the budget.
+        Raises ScorerUnavailableError if the call could go over the budget.
         """
 
     def close(

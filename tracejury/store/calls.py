@@ -67,15 +67,19 @@ def add(
 
 def close(db: Connection, call_id: int, state: str, status: int, response: str, cost: float | None) -> float:
     """Returns the call's cost. With none given, what was reserved stands."""
-    sql = "SELECT run_id, estimate, cost FROM calls WHERE id = ?"
-    run_id, estimate, reserved = db.execute(sql, (call_id,)).fetchone()
-    if cost and estimate:
-        db.execute("UPDATE runs SET markup = ? WHERE id = ?", (max(1, cost / estimate), run_id))
+    run_id, reserved = db.execute("SELECT run_id, cost FROM calls WHERE id = ?", (call_id,)).fetchone()
     cost = reserved if cost is None else cost
     sql = "UPDATE calls SET state = ?, status = ?, response = ?, cost = ? WHERE id = ?"
     db.execute(sql, (state, status, response, cost, call_id))
     db.execute("UPDATE runs SET spent = spent + ? WHERE id = ?", ((cost or 0) - (reserved or 0), run_id))
     return cost or 0
+
+
+def markup(db: Connection, scorer: str) -> float:
+    """The scorer's latest cost over its estimate, if that is above 1."""
+    sql = """SELECT cost / estimate FROM calls WHERE scorer = ? AND estimate > 0
+             AND state IN ('answered', 'unusable') ORDER BY id DESC LIMIT 1"""
+    return float(max(1, scalar(db, sql, (scorer,)) or 1))
 
 
 def spoil(db: Connection, call_id: int, failures: Mapping[str, str]) -> None:

@@ -229,14 +229,6 @@ def active(db: Connection) -> list[Run]:
     return [run for run in unfinished(db) if run.state == "active"]
 
 
-def finances(db: Connection, run_id: int) -> tuple[float | None, float, float]:
-    """Its budget, what it has spent, and by what factor costs are running over their estimates."""
-    budget, spent, markup = db.execute(
-        "SELECT budget, spent, markup FROM runs WHERE id = ?", (run_id,)
-    ).fetchone()
-    return budget, spent, markup
-
-
 def set_state(db: Connection, run_id: int, state: str, message: str = "") -> None:
     sql = "UPDATE runs SET state = ?, message = ? WHERE id = ? AND state NOT IN ('done', 'cancelled')"
     db.execute(sql, (state, message, run_id))

@@ -101,7 +101,7 @@ class Client:
 
     def get(self, path: str) -> Any:
         """For reads that are free, so need no ledger."""
-        outcome = self._exchange("GET", self._profile.url + path, None)
+        outcome = self._exchange("GET", self._profile.url + path, None, self.key)
         if isinstance(outcome, _Setback):
             raise ScorerUnavailableError(self._message(outcome))
         return parse_body(outcome[1])
@@ -143,9 +143,10 @@ class Client:
             return stored
         if ledger.is_in_doubt(digest):
             raise CallFailedError("in_doubt", failures.UNANSWERED)
+        key = self.key  # Before the call is recorded: without one, nothing is sent or charged.
         self._await_turn(errand)
         call_id = ledger.open(digest, pairs, estimate)
-        outcome = self._exchange("POST", url, content)
+        outcome = self._exchange("POST", url, content, key)
         if isinstance(outcome, _Setback):
             state, cost = ("in_doubt", None) if self._may_be_charged(outcome) else ("declined", 0)
             ledger.close(call_id, state, status=outcome.status, text=outcome.text, cost=cost)
@@ -169,8 +170,10 @@ class Client:
             errand.stopped.wait(wait)
         raise StoppedError
 
-    def _exchange(self, method: str, url: str, content: bytes | None) -> "tuple[int, str] | _Setback":
-        key, headers = self.key, {"Content-Type": "application/json", "User-Agent": USER_AGENT}
+    def _exchange(
+        self, method: str, url: str, content: bytes | None, key: str
+    ) -> "tuple[int, str] | _Setback":
+        headers = {"Content-Type": "application/json", "User-Agent": USER_AGENT}
         if key:
             headers["Authorization"] = f"Bearer {key}"
         deadline = time.monotonic() + self._profile.timeout

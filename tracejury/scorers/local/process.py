@@ -24,6 +24,8 @@ _IDLE = ScorerStatus("idle", "The model starts when it is first needed.")
 _LOADING = ScorerStatus("loading", "Loading the model")
 # About a second's work, which is how long an urgent caller waits for its turn.
 _BATCH_TOKENS_A_STREAM = 600
+# After this long a run gets one batch, so it keeps about a fifth of the model under steady urgent calls.
+_PATIENCE_SECONDS = 4
 _REMEMBERED_PASSES = 4096
 
 
@@ -126,7 +128,7 @@ class ModelProcess:
 
     @contextmanager
     def precedence(self, urgent: bool) -> Iterator[None]:
-        """While an urgent caller has it, no other kind gets a turn."""
+        """While an urgent caller has it, the other kind gets a turn only now and then."""
         with self._turns:
             self._urgent_callers += urgent
         try:
@@ -139,7 +141,8 @@ class ModelProcess:
     @contextmanager
     def _turn(self, urgent: bool) -> Iterator[None]:
         with self._turns:
-            self._turns.wait_for(lambda: not self._busy and (urgent or not self._urgent_callers))
+            self._turns.wait_for(lambda: urgent or not self._urgent_callers, _PATIENCE_SECONDS)
+            self._turns.wait_for(lambda: not self._busy)
             self._busy = True
         try:
             yield

@@ -2,9 +2,10 @@
 
 import threading
 import uuid
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain, count
+from typing import Any
 
 from tracejury.domain.errors import BudgetReachedError
 from tracejury.domain.questions import QuestionKey
@@ -18,7 +19,13 @@ from tracejury.workflows.context import Context
 
 PROCESS = uuid.uuid4().hex
 # SQLite makes writers poll for its lock. Queueing here first is quicker with many threads.
-_WRITING = threading.Lock()
+_WRITING = threading.Condition()
+_RENEW = "An admin can renew it in Settings, under Scoring APIs."
+_SCORE_AGAIN = "Score again with a new budget."
+# Estimates take a token for four bytes, and it can be as little as one. RAIL's prices are fixed.
+_MOST_OVER_ESTIMATE = {"USD": 4, "credits": 1}
+_IN_FLIGHT: dict[tuple[Hashable, int], float] = {}
+"""By budget and call, how much more than was reserved the call may turn out to cost."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,20 @@ class StoredLedger:
     def _guards(self) -> bool:
         return self.reuse and not self.named.profile.is_declared_free
 
+    @property
+    def _purse(self) -> Hashable:
+        """Equal for ledgers that spend one budget."""
+        return self.context.folder, self.run_id or (self.named.profile.name if self.pooled else id(self))
+
+    def _finances(self) -> tuple[float | None, float]:
+        """The budget, and what is spent or reserved of it."""
+        db, profile = self.context.database.connection, self.named.profile
+        if self.run_id:
+            run = runs.get(db, self.run_id)
+            return run.budget, run.spent
+        is_pooled = self.pooled and profile.budget is not None
+        return profile.budget, scoring_api.spent(db, profile.name) if is_pooled else self.spent
+
     def withheld(self, pairs: Collection[str]) -> Mapping[str, str | None]:
         return calls.withheld(self.context.database.connection, pairs, PROCESS) if self._guards else {}
 
@@ -57,41 +78,42 @@ class StoredLedger:
         return Reply(*found) if found else None
 
     def open(self, digest: str, pairs: Collection[str], estimate: float | None) -> int:
-        profile = self.named.profile
+        """Near the end of a budget it waits for the calls in flight, whose true costs may leave room."""
+        profile, unit = self.named.profile, self.named.scorer.unit
         if estimate != 0:
             self.context.user.require_admin("use a scorer that may charge")
-        with _WRITING, self.context.database.write() as db:
-            budget, spent, markup = (
-                runs.finances(db, self.run_id) if self.run_id else (profile.budget, self.spent, 1)
-            )
-            remedy = "Score again with a new budget."
-            if self.pooled and budget is not None:
-                spent = scoring_api.spent(db, profile.name)
-                remedy = "An admin can renew it in Settings, under Scoring APIs."
-            if self.pooled and budget is not None and estimate is None:
-                raise BudgetReachedError(f"To keep “{profile.name}” within its budget, set its input_price.")
-            reserved = None if estimate is None else estimate * markup
-            if budget is not None and spent + (reserved or 0) > budget + 1e-12:
-                amount = in_money(budget, self.named.scorer.unit)
-                raise BudgetReachedError(f"The budget of {amount} is reached. {remedy}")
-            call_id = calls.add(
-                db,
-                digest,
-                pairs,
-                estimate,
-                reserved,
-                scorer=profile.name,
-                run_id=self.run_id,
-                process=PROCESS,
-            )
+        with _WRITING:
+            while True:
+                with self.context.database.write() as db:
+                    budget, spent = self._finances()
+                    if self.pooled and budget is not None and estimate is None:
+                        raise BudgetReachedError(
+                            f"To keep “{profile.name}” within its budget, set its input_price."
+                        )
+                    reserved = estimate and estimate * (calls.markup(db, profile.name) if self.reuse else 1)
+                    worst = (reserved or 0) * _MOST_OVER_ESTIMATE[unit]
+                    risks = [risk for (purse, _), risk in _IN_FLIGHT.items() if purse == self._purse]
+                    if budget is None or spent + sum(risks) + worst <= budget + 1e-12:
+                        payer: dict[str, Any] = {"scorer": profile.name, "run_id": self.run_id}
+                        call_id = calls.add(db, digest, pairs, estimate, reserved, **payer, process=PROCESS)
+                        break
+                if not (risks and _WRITING.wait(profile.timeout)):
+                    raise BudgetReachedError(
+                        f"The budget of {in_money(budget, unit)} is reached: the next call could cost "
+                        f"{in_money(worst, unit)}. {_RENEW if self.pooled else _SCORE_AGAIN}"
+                    )
             self._costs[call_id] = reserved or 0
+            _IN_FLIGHT[self._purse, call_id] = worst - (reserved or 0)
         return call_id
 
     def close(
         self, call_id: int, state: str, *, status: int = 0, text: str = "", cost: float | None = 0
     ) -> None:
-        with _WRITING, self.context.database.write() as db:
-            self._costs[call_id] = calls.close(db, call_id, state, status, text, cost)
+        with _WRITING:
+            del _IN_FLIGHT[self._purse, call_id]
+            _WRITING.notify_all()
+            with self.context.database.write() as db:
+                self._costs[call_id] = calls.close(db, call_id, state, status, text, cost)
 
     def spoil(self, call_id: int, failures: Mapping[str, str]) -> None:
         with self.context.database.write() as db:
