@@ -217,8 +217,8 @@ def export_rows(
         (row["version_id"], row["scorer_id"]): QuestionKey(row["name"], row["rubric"]).columns()
         | {name: row[name] for name in ("version", "definition", "scorer", "fingerprint")}
         for row in db.execute(
-            """SELECT v.id AS version_id, s.id AS scorer_id, q.name, rubric, hash AS version, s.name AS scorer,
-                   fingerprint, json_extract(wording, '$.text') AS definition
+            """SELECT v.id AS version_id, s.id AS scorer_id, q.name, rubric, hash AS version,
+                   s.name AS scorer, fingerprint, json_extract(wording, '$.text') AS definition
                FROM question_versions v JOIN questions q ON q.id = question_id, scorer_versions s
                WHERE ?1 IS NULL OR q.version_id = v.id AND s.id IN (SELECT value FROM json_each(?1))""",
             (None if scorer_ids is None else json.dumps(scorer_ids),),
@@ -231,9 +231,9 @@ def export_rows(
     rows = db.cursor()
     rows.row_factory = None  # A Row finds a column by searching its names.
     rows.execute(
-        f"""SELECT version_id, scorer_id, x.revision_id, t.name AS trace_id, r.hash AS revision, model, status,
-                verdict, p_present, p_absent, p_not_observable, score, confidence, {", ".join(LEARNED_COLUMNS)},
-                failure AS error, x.created_at AS time, call_id AS call, {response} AS response,
+        f"""SELECT version_id, scorer_id, x.revision_id, t.name AS trace_id, r.hash AS revision, model,
+                status, verdict, p_present, p_absent, p_not_observable, score, confidence, failure AS error,
+                {", ".join(LEARNED_COLUMNS)}, x.created_at AS time, call_id AS call, {response} AS response,
                 nullif(findings, '[]') AS findings, nullif(evidence, '[]') AS evidence
             FROM traces t CROSS JOIN revisions r ON {revisions} CROSS JOIN results x ON x.revision_id = r.id
             LEFT JOIN result_details d ON d.result_id = x.id WHERE t.dataset_id = ? ORDER BY t.id, r.id""",

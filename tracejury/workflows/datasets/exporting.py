@@ -185,13 +185,13 @@ def _all_results(context: Context, dataset_id: int, history: bool, scorer: str |
         rubric: content_hash(*(saved.version.hash for saved in current.dimensions(rubric)))
         for rubric in current.rubrics
     }
-    for row in results.export_grades(db, dataset_id, scorer_ids):
-        grade = results.grade_of(row)
+    for graded in results.export_grades(db, dataset_id, scorer_ids):
+        grade = results.grade_of(graded)
         yield (
-            dict(row)
+            dict(graded)
             | vars(grade)
             | dict(grade.metrics)
-            | {"status": "ok", "verdict": grade.verdict, "version": versions[row["rubric"]]}
+            | {"status": "ok", "verdict": grade.verdict, "version": versions[graded["rubric"]]}
         )
 
 

@@ -81,7 +81,7 @@ def _shelf(*_: object) -> list[Slices]:
 def _kept(context: Context, dataset: Dataset, field: str, period: str) -> Slices:
     """Cutting reads every trace's metadata, so it is done again only when there is a new revision."""
     with context.database.snapshot() as db:
-        shelf = _shelf(context.folder, dataset.id, revisions.newest(db), field, period)
+        shelf = _shelf(context.database, dataset.id, revisions.newest(db), field, period)
         if not shelf:
             ids, are_current, values = _values(context, dataset, field)
             names, order = _periods(values, field, period) if period else _spellings(values)
