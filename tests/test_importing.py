@@ -3,12 +3,17 @@
 import gzip
 import io
 import json
+import tarfile
 import threading
 import zipfile
 
 import openpyxl
 import pandas as pd
 import pytest
+from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from tests.reading import only, read_file, told
 from tests.support import add, chat, fill_queue, jsonl, rows, source
@@ -28,6 +33,18 @@ def zipped(files):
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
+    return file.getvalue()
+
+
+def tarred(files):
+    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w") as archive:
+        for name, content in files.items():
+            entry = tarfile.TarInfo(name)
+            if isinstance(content, str):
+                entry.type, entry.linkname = tarfile.SYMTYPE, content
+            else:
+                entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content) if entry.isfile() else None)
     return file.getvalue()
 
 
@@ -53,6 +70,9 @@ def turn(name, time, *texts, session="s"):
         lambda data: zipped({"a/b.jsonl": data, "__MACOSX/._b.jsonl": b"\0", "README.md": "User: hi"}),
         lambda data: zipped({"conversations.json": data, "user.json": '{"prompt": "me", "reply": "x"}'}),
         lambda data: zipped({"inner.gz": gzip.compress(data)}),
+        lambda data: gzip.compress(
+            tarred({"./a/b.jsonl": data, "./._b.jsonl": b"\0", "c.jsonl": "a/b.jsonl"})
+        ),
         lambda data: b"```json\n" + data + b"```\n",
         lambda data: pd.DataFrame(RECORDS).to_parquet(),
     ],
@@ -68,6 +88,7 @@ def test_containers_are_told_by_their_content(pack):
         (lambda: zipped({"a.json": b" " * 3_000_000}), "times its size"),
         (lambda: gzip.compress(gzip.compress(gzip.compress(gzip.compress(b"{}")))), "packed more than"),
         (lambda: gzip.compress(jsonl(*RECORDS).encode())[:-12], "cannot be unpacked"),
+        (lambda: tarred({"a.json": b"{}" * 900})[:1000], "cannot be unpacked"),
         (lambda: zipped({"a.png": b"x"}), "holds no JSON"),
         (lambda: pd.DataFrame(RECORDS).to_parquet()[:-9], "damaged"),
         (lambda: b"\xd0\xcf\x11\xe0" + b"x" * 9, ".xlsx or CSV"),
@@ -78,6 +99,21 @@ def test_what_is_past_a_limit_or_damaged_is_refused(content, reason, monkeypatch
     traces, (rejection,) = read_file(content())
     assert not traces
     assert reason in rejection.reason
+
+
+def test_otlp_protobuf_is_read_alone_or_as_the_collector_writes_it():
+    provider, finished = TracerProvider(), InMemorySpanExporter()
+    provider.add_span_processor(SimpleSpanProcessor(finished))
+    for text in ("First?", "Second?"):
+        said = {"gen_ai.prompt.0.role": "user", "gen_ai.prompt.0.content": text}
+        provider.get_tracer("test").start_span("chat", attributes=said).end()
+    one, other = (encode_spans([span]).SerializeToString() for span in finished.get_finished_spans())
+    traces, rejections = whole = read_file(one + other)
+    assert ([trace.messages[0].text for trace in traces], rejections) == (["First?", "Second?"], [])
+    framed = b"".join(len(request).to_bytes(4) + request for request in (one, other))
+    assert read_file(framed) == whole
+    kept, (rejection,) = read_file(framed[:-5])
+    assert (kept, "cut short at request 2" in rejection.reason) == (traces[:1], True)
 
 
 def test_folders_and_frames_from_python(folder, tmp_path):

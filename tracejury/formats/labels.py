@@ -127,4 +127,4 @@ def outcome_of(cell: str, chosen: Mapping[str, str], *, is_behavior: bool) -> st
 
 
 def _is_packed(file: IO[bytes]) -> bool:
-    return archives.is_compressed(file) or (archives.is_zip(file) and not archives.Archive(file).is_workbook)
+    return archives.is_compressed(file) or archives.is_archive(file)

@@ -4,6 +4,8 @@ MAX_FILE_BYTES = 50 * 10**9
 MAX_DOCUMENT_BYTES = 500 * 10**6
 """For what cannot be streamed: a JSON document, an unpacked workbook, a Parquet row group."""
 
+MAX_PROTOBUF_BYTES = 64 * 10**6
+"""For one OTLP request, as over HTTP."""
 MAX_UNPACKED_BYTES = 20 * 10**9
 MAX_PACKING_RATIO, RATIO_COUNTS_FROM_BYTES = 500, 100 * 10**6
 MAX_ARCHIVE_ENTRIES = 200_000

@@ -8,7 +8,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from tracejury.domain.errors import TraceJuryError
 from tracejury.formats import envelopes
-from tracejury.formats.containers import archives, frames, json_records, tables
+from tracejury.formats.containers import archives, frames, json_records, protobuf, tables
 from tracejury.formats.containers.tables import Rows, Table
 from tracejury.formats.envelopes import chatgpt, inspect_ai, plain
 from tracejury.formats.layouts import NONE, Layout, resolve, signature
@@ -128,8 +128,8 @@ def open_file(name: str, file: IO[bytes], reading: Reading, depth: int = 0) -> I
         if archives.is_compressed(file):
             with archives.decompress(file) as unpacked:
                 yield from open_file(name, unpacked, reading, depth + 1)
-        elif archives.is_zip(file) and not (archive := archives.Archive(file)).is_workbook:
-            yield from _archive_parts(name, archive, reading, depth)
+        elif archives.is_archive(file):
+            yield from _archive_parts(name, archives.Archive(file), reading, depth)
         else:
             size = size_of(file) or 1
             for part in _parts(name, file, reading):
@@ -170,6 +170,9 @@ def _archive_parts(name: str, archive: archives.Archive, reading: Reading, depth
 
 
 def _parts(name: str, file: IO[bytes], reading: Reading) -> Iterator[Opened]:
+    if protobuf.is_otlp(file):
+        yield Part(name, "Protobuf", protobuf.read_otlp(file))
+        return
     head = ""
     if not tables.is_binary_table(file):
         if not (head := open_text(file, reading.encoding).read(65536)).strip():

@@ -1,15 +1,17 @@
-"""Unpacks gzip, Zstandard and zip files, within limits that a small file cannot talk its way past."""
+"""Unpacks gzip, Zstandard, zip and tar files, within limits that a small file cannot talk its way past."""
 
 import gzip
 import lzma
 import shutil
 import sys
+import tarfile
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from tracejury.domain.errors import TraceJuryError
 from tracejury.formats.limits import (
@@ -31,11 +33,11 @@ else:
 _GZIP, _ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 _DATA_ENDINGS = frozenset(
     {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".log", ".xlsx", ".xlsm", ".parquet"}
-    | {".gz", ".zst", ".zip", ".eval", ".traj"}
+    | {".gz", ".zst", ".zip", ".tar", ".tgz", ".eval", ".traj", ".pb", ".binpb"}
 )
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, zstd.ZstdError, lzma.LZMAError, EOFError, OSError),
-    *(RuntimeError, ValueError, OverflowError),
+    *(tarfile.TarError, RuntimeError, ValueError, OverflowError),
 )
 _IN_MEMORY_BYTES, _CHUNK_BYTES = 16 * 2**20, 2**20
 
@@ -46,6 +48,11 @@ def is_compressed(file: IO[bytes]) -> bool:
 
 def is_zip(file: IO[bytes]) -> bool:
     return starts_with(file, b"PK\x03\x04") or starts_with(file, b"PK\x05\x06")
+
+
+def is_tar(file: IO[bytes]) -> bool:
+    file.seek(257)
+    return file.read(8) in (b"ustar\x0000", b"ustar  \x00")  # POSIX's mark, and GNU's.
 
 
 def is_hidden(path: str) -> bool:
@@ -68,28 +75,47 @@ def decompress(file: IO[bytes]) -> IO[bytes]:
 
 
 class Archive:
-    """A zip file. Nothing in it is ever written under its own name."""
+    """A zip or tar file. Nothing in it is ever written under its own name, and links are left out."""
 
     def __init__(self, file: IO[bytes]) -> None:
+        self._open: Callable[[Any], Any]
         with _damage_refused():
-            self._zip = zipfile.ZipFile(file)
-        entries = self._zip.infolist()
-        if len(entries) > MAX_ARCHIVE_ENTRIES:
-            raise TraceJuryError(f"It holds over {MAX_ARCHIVE_ENTRIES:,} files. Split it.")
-        self.unpacked_bytes = sum(entry.file_size for entry in entries)
+            if is_zip(file):
+                zipped = zipfile.ZipFile(file)
+                self._open, listed = zipped.open, _within_limit(zipped.infolist())
+                files = [
+                    (one.filename, one, one.file_size) for one in listed if not one.filename.endswith("/")
+                ]
+            else:
+                tar = tarfile.TarFile(fileobj=file, errors="replace")
+                self._open, listed = tar.extractfile, _within_limit(tar)
+                files = [(one.name.removeprefix("./"), one, one.size) for one in listed if one.isfile()]
+        self.unpacked_bytes = sum(size for _, _, size in files)
         _check_size(self.unpacked_bytes, size_of(file))
-        self.names = sorted({entry.filename for entry in entries if not entry.filename.endswith("/")})
+        self._entries = {name: entry for name, entry, _ in files}
+        self.names = sorted(self._entries)
 
     @property
     def is_workbook(self) -> bool:
         return "[Content_Types].xml" in self.names
 
     def open(self, name: str) -> IO[bytes]:
-        """zipfile gives no more than the size that was declared, and so checked."""
+        """Neither library gives more than the size that was declared, and so checked."""
         copy = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
-        with _damage_refused(), self._zip.open(name) as stream:
+        with _damage_refused(), self._open(self._entries[name]) as stream:
             shutil.copyfileobj(stream, copy, _CHUNK_BYTES)
         return copy
+
+
+def is_archive(file: IO[bytes]) -> bool:
+    """An Excel workbook is a zip file too, but is read whole."""
+    return not Archive(file).is_workbook if is_zip(file) else is_tar(file)
+
+
+def _within_limit(entries: Iterable[Any]) -> list[Any]:
+    if len(listed := list(islice(entries, MAX_ARCHIVE_ENTRIES + 1))) > MAX_ARCHIVE_ENTRIES:
+        raise TraceJuryError(f"It holds over {MAX_ARCHIVE_ENTRIES:,} files. Split it.")
+    return listed
 
 
 @contextmanager
