@@ -172,17 +172,19 @@ def test_spans_are_joined_however_late_and_in_whatever_order(context, clock):
     assert "not readable, so far: 1" in receiving.problems(context)[0]
 
 
-def test_a_trace_whose_conversation_id_comes_late_is_not_left_twice(context, clock):
+@pytest.mark.parametrize(("late", "seconds", "traces"), [(1, 60, 1), (2, 60, 1), (2, 4000, 2)])
+def test_a_trace_whose_conversation_id_comes_late_joins_it_or_at_least_counts_once(
+    context, clock, late, seconds, traces
+):
     context, thread = replace(context, clock=clock), {"gen_ai.conversation.id": "c1"}
-    for request in (
-        otlp(1, 1, 0, model_call("First?", "One.", **thread)),
-        otlp(2, 2, 5, model_call("Second?", "Two."), parent=1),
-        otlp(2, 1, 4, thread),
-    ):
-        receiving.receive(context, receiving.Body(json.dumps(request).encode(), "traces", False), "d")
-        clock.now += 60
-        receiving.join_due(context)
-    assert sum(str(trace["messages"]).count("Second?") for trace in rows(context, "traces")) == 1
+    for turn in (1, 2, 3):
+        said = model_call(f"Question {turn}?", "Answer.", **({} if turn == late else thread))
+        for request in (otlp(turn, 2, 10 * turn + 1, said, parent=1), otlp(turn, 1, 10 * turn, thread)):
+            receiving.receive(context, receiving.Body(json.dumps(request).encode(), "traces", False), "d")
+            clock.now += seconds
+            receiving.join_due(context)
+    found = [trace["messages"] for trace in rows(context, "traces")]
+    assert (len(found), [str(found).count(f"Question {turn}?") for turn in (1, 2, 3)]) == (traces, [1, 1, 1])
 
 
 def test_a_full_backlog_of_spans_is_refused(context, monkeypatch):

@@ -32,6 +32,7 @@ class Batch(NamedTuple):
     trace_id: str
     service: str
     has_root: bool
+    items: list[dict[str, Any]]
     request: dict[str, Any]
 
 
@@ -54,7 +55,7 @@ def batches(body: Body) -> Iterator[Batch]:
                 raise TraceJuryError("A span has no trace id. Give each span one.")
         for trace_id, own in by_trace.items():
             has_root = body.signal == "traces" and any("parentSpanId" not in span for span in own)
-            yield Batch(trace_id, service, has_root, {resources: [resource | {scopes: [{items: own}]}]})
+            yield Batch(trace_id, service, has_root, own, {resources: [resource | {scopes: [{items: own}]}]})
 
 
 def _decoded(body: Body) -> dict[str, Any]:

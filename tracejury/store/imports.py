@@ -41,6 +41,13 @@ def is_joined(db: Connection, dataset_id: int, name: str) -> bool:
     return bool(scalar(db, sql, (dataset_id, name)))
 
 
+def has_conversations(db: Connection, dataset: str) -> bool:
+    """Whether any of its latest traces came with a conversation id."""
+    sql = """SELECT 1 FROM (SELECT id FROM traces WHERE dataset_id = (SELECT id FROM datasets WHERE name = ?)
+                            ORDER BY id DESC LIMIT 100) t CROSS JOIN turns ON trace_id = t.id LIMIT 1"""
+    return bool(scalar(db, sql, (dataset,)))
+
+
 def add_turns(db: Connection, dataset_id: int, thread: str, joined: Trace, new: Iterable[Turn]) -> None:
     for key, trace, time, position in new:
         body = (

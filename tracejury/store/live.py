@@ -27,8 +27,13 @@ def add_batches(db: Connection, rows: Iterable[tuple[str, str, str, float, bytes
 
 
 def postpone(db: Connection, traces: Iterable[tuple[str, str]], later_than: float, until: float) -> None:
-    sql = "UPDATE span_batches SET due_at = ? WHERE dataset = ? AND trace = ? AND due_at > ?"
+    sql = "UPDATE span_batches SET due_at = max(due_at, ?) WHERE dataset = ? AND trace = ? AND due_at > ?"
     db.executemany(sql, [(until, *trace, later_than) for trace in traces])
+
+
+def was_built(db: Connection, dataset: str, trace: str) -> bool:
+    sql = "SELECT 1 FROM span_batches WHERE dataset = ? AND trace = ? AND due_at IS NULL"
+    return bool(scalar(db, sql, (dataset, trace)))
 
 
 def count_new(db: Connection) -> int:

@@ -111,12 +111,7 @@ def read_span(fields: Fields, resource: dict[str, Any] | None = None) -> Span:
     start = nanoseconds(fields.get("start_time_unix_nano", "start_time", "start_timestamp", "timestamp"))
     duration = fields.get("duration")  # Jaeger's and Zipkin's, in microseconds.
     asked, answered = (_content(attributes, fields, side) for side in ("input", "output"))
-    own = as_dict(attributes.get(*_OWN_METADATA)) | {
-        name[len(prefix) + 1 :]: value
-        for prefix in _OWN_METADATA
-        for name, value in attributes.flat.items()
-        if name.startswith(f"{prefix}.")
-    }
+    own = _applications_metadata(attributes)
     span = Span(
         _hex(fields.text("trace_id", "context_trace_id") or context.text("trace_id")),
         _hex(fields.text("span_id", "context_span_id") or context.text("span_id") or fields.text("id")),
@@ -137,7 +132,7 @@ def read_span(fields: Fields, resource: dict[str, Any] | None = None) -> Span:
         call_id=attributes.text(*_CALL_ID),
         error=_error(fields, attributes),
         model=attributes.text(*_MODEL),
-        thread=read_thread(decoded(attributes.get(*_THREAD))) or thread_in(own),
+        thread=_thread(attributes, own),
         metadata=own_metadata(own)
         | filled(
             service=setting.text("service.name", "attributes.service.name"),
@@ -151,6 +146,25 @@ def read_span(fields: Fields, resource: dict[str, Any] | None = None) -> Span:
     for found in map(Attributes, objects(attributes.get("events"))):  # Older Pydantic AI.
         span = otel_genai.with_event(span, found.text("event.name"), found)
     return span
+
+
+def names_a_conversation(span: dict[str, Any]) -> bool:
+    """For a span in OTLP/JSON, without reading the rest of it."""
+    attributes = Attributes(span.get("attributes"))
+    return bool(_thread(attributes, _applications_metadata(attributes)))
+
+
+def _thread(attributes: Attributes, own: dict[str, Any]) -> str:
+    return read_thread(decoded(attributes.get(*_THREAD))) or thread_in(own)
+
+
+def _applications_metadata(attributes: Attributes) -> dict[str, Any]:
+    return as_dict(attributes.get(*_OWN_METADATA)) | {
+        name[len(prefix) + 1 :]: value
+        for prefix in _OWN_METADATA
+        for name, value in attributes.flat.items()
+        if name.startswith(f"{prefix}.")
+    }
 
 
 def _read_log_record(fields: Fields) -> Span:

@@ -50,9 +50,13 @@ def join(
 ) -> list[tuple[Thread, Trace]]:
     """Place the conversations that these turns make. `counts_from_one` is about the import's ids."""
     shelf.look_up([key, *(one.name for one in found)])
-    found = [one for one in found if not _stands_alone(shelf, one)]
     stored = imports.turns(shelf.db, shelf.dataset_id, key)
     threads = [Thread(key, name, turns) for name, turns in stored.items()] or _came_whole(shelf, key)
+    if same_id == "revise" and not threads:
+        # A turn that was stored before its conversation id came becomes the conversation's trace.
+        threads = [Thread(key, one.name) for one in found if _lacked_its_thread(shelf, one)][:1]
+    own_names = {thread.name for thread in threads if same_id == "revise"}
+    found = [one for one in found if one.name in own_names or not _stands_alone(shelf, one, same_id)]
     for _, group in groupby(found, lambda one: one.part):
         of_file = list(group)
         turns, first = _turns(of_file), of_file[0].conversation
@@ -72,24 +76,34 @@ def join(
     return [(thread, trace) for thread in threads if thread.found and (trace := _put(shelf, thread, same_id))]
 
 
-def _stands_alone(shelf: Shelf, found: Found) -> bool:
-    """A turn that was imported without joining stays so, with its results and labels."""
-    trace = found.trace
-    is_there = trace.revision in shelf.hashes(trace.id) and not imports.is_joined(
-        shelf.db, shelf.dataset_id, trace.id
+def _stands_alone(shelf: Shelf, found: Found, same_id: SameId) -> bool:
+    """A turn that was stored apart stays so, with its results and labels. Joining would count it twice."""
+    known = shelf.hashes(found.name)
+    is_revision = same_id == "revise" and bool(known) and not found.conversation.has_local_id
+    is_there = is_revision or found.trace.revision in known
+    if is_apart := is_there and not imports.is_joined(shelf.db, shelf.dataset_id, found.name):
+        shelf.put(found.trace, found.source)
+    return is_apart
+
+
+def _lacked_its_thread(shelf: Shelf, found: Found) -> bool:
+    known = shelf.hashes(found.name)
+    old = shelf.current(found.name) if known and found.trace.revision not in known else None
+    return bool(
+        old
+        and not found.conversation.has_local_id
+        and not _names_thread(old, found.conversation.thread)
+        and not imports.is_joined(shelf.db, shelf.dataset_id, found.name)
     )
-    if is_there:
-        shelf.put(trace, found.source)
-    return is_there
+
+
+def _names_thread(trace: Trace, key: str) -> bool:
+    return key in map(str, trace.metadata.values())
 
 
 def _came_whole(shelf: Shelf, key: str) -> list[Thread]:
     trace = shelf.current(key) if shelf.hashes(key) else None
-    if (
-        not trace
-        or key not in map(str, trace.metadata.values())
-        or imports.is_joined(shelf.db, shelf.dataset_id, key)
-    ):
+    if not trace or not _names_thread(trace, key) or imports.is_joined(shelf.db, shelf.dataset_id, key):
         return []
     return [Thread(key, key, new=[Turn(_EARLIER, trace, trace.messages[0].time, None)])]
 

@@ -4,12 +4,14 @@ import io
 import logging
 import zlib
 from collections import defaultdict
+from functools import cache, partial
 
 from tracejury.domain.errors import BusyError
 from tracejury.domain.hashing import canonical_json, content_hash
 from tracejury.domain.users import MAX_NAME_LENGTH, clean_name
+from tracejury.formats.envelopes.opentelemetry import names_a_conversation
 from tracejury.formats.otlp import Body, Signal, batches
-from tracejury.store import imports, live, traces
+from tracejury.store import imports, live
 from tracejury.workflows.context import Context, StorageError
 from tracejury.workflows.imports import importing
 
@@ -19,24 +21,36 @@ DEFAULT_DATASET = "Live"
 MAX_WAITING_BATCHES = 50_000
 # A trace's root span ends last. Without it, more is likely to come, and each rebuilding is a revision.
 _WAIT_SECONDS = {True: 1, False: 30}
+# Often only the root names the conversation, and a trace that is built without that cannot be merged later.
+_WAIT_FOR_CONVERSATION_SECONDS = 3600
 _TRACES_A_ROUND = 500
 
 
 def receive(context: Context, body: Body, dataset: str = "") -> None:
     """With no dataset named, each service's spans go to a dataset of its name."""
     context.user.require_admin("import traces")
-    if live.count_new(context.database.connection) >= MAX_WAITING_BATCHES:
+    db = context.database.connection
+    if (waiting := live.count_new(db)) >= MAX_WAITING_BATCHES:
         raise BusyError("Spans are coming faster than they can be joined. Send them again shortly.")
-    rows, now = [], context.clock()
+    rows, now, has_conversations = [], context.clock(), cache(partial(imports.has_conversations, db))
     for batch in batches(body):
         service = "" if batch.service.startswith("unknown_service") else batch.service[:MAX_NAME_LENGTH]
         name, text = (
             clean_name(dataset or service.strip() or DEFAULT_DATASET, "dataset"),
             canonical_json(batch.request),
         )
-        due_at = now + _WAIT_SECONDS[batch.has_root]
+        may_learn_conversation = (
+            not batch.has_root
+            and waiting < MAX_WAITING_BATCHES // 2
+            and has_conversations(name)
+            and not live.was_built(db, name, batch.trace_id)
+            and not any(map(names_a_conversation, batch.items))
+        )
+        due_at = now + (
+            _WAIT_FOR_CONVERSATION_SECONDS if may_learn_conversation else _WAIT_SECONDS[batch.has_root]
+        )
         rows.append((name, batch.trace_id, content_hash(text), due_at, zlib.compress(text.encode(), 1)))
-    with context.database.write() as db:
+    with context.database.write():
         live.add_batches(db, rows)
         # A trace whose spans keep coming waits on. One that has its root does not.
         live.postpone(db, {row[:2] for row in rows}, now + _WAIT_SECONDS[True], now + _WAIT_SECONDS[False])
@@ -47,9 +61,9 @@ def join_due(context: Context) -> bool:
     due = live.due_traces(context.database.connection, context.clock(), _TRACES_A_ROUND)
     groups = defaultdict(list)
     for dataset, trace in due:
-        groups[dataset, not _stands_alone(context, dataset, trace)].append(trace)
-    for (dataset, may_join), names in groups.items():
-        _rebuild(context, dataset, names, importing.Options(join=may_join))
+        groups[dataset].append(trace)
+    for dataset, names in groups.items():
+        _rebuild(context, dataset, names)
     return bool(due)
 
 
@@ -61,17 +75,10 @@ def problems(context: Context) -> list[str]:
     ]
 
 
-def _stands_alone(context: Context, dataset: str, trace: str) -> bool:
-    """Stored before any span named its conversation. Joining it now would count its turns twice."""
-    db = context.database.connection
-    if not (found := traces.find_dataset(db, dataset)):
-        return False
-    return bool(traces.revisions(db, found.id, trace)) and not imports.is_joined(db, found.id, trace)
-
-
-def _rebuild(context: Context, dataset: str, names: list[str], options: importing.Options) -> None:
+def _rebuild(context: Context, dataset: str, names: list[str]) -> None:
     stored = live.batches(context.database.connection, dataset, names)
     lines = io.BytesIO(b"\n".join(zlib.decompress(body) for _, body in stored))
+    options = importing.Options(same_id="revise")
     try:
         reasons = [
             one.reason
@@ -82,7 +89,7 @@ def _rebuild(context: Context, dataset: str, names: list[str], options: importin
     except Exception as error:  # One trace that breaks the reader must not hold up those behind it.
         if len(names) > 1:
             for trace in names:
-                _rebuild(context, dataset, [trace], options)
+                _rebuild(context, dataset, [trace])
             return
         logging.getLogger(__name__).exception("Received spans could not be read")
         reasons = [f"Reading it failed unexpectedly ({type(error).__name__})."]
