@@ -113,3 +113,13 @@ def test_new_weights_regrade_without_rescoring(context):
     assert grade_with(tone, facts | {"weight": 3}) == [(2, False)]
     assert grade_with(tone) == [(5, True)]
     assert grade_with(tone, facts | {"description": "Correct."}) == [(None, None)]
+
+
+def test_aliases_cannot_blow_a_small_file_up():
+    lines = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, 12)]
+    rubric = (
+        "rubrics:\n- id: r\n  dimensions: [{id: a, description: Good}]\n  parameters:\n    a0: &a0 x\n    "
+    )
+    assert defining.read_definitions(source(rubric + lines[0])[1]).rubrics[0].parameters["a1"] == ["x"] * 9
+    with pytest.raises(TraceJuryError, match="aliases"):
+        defining.read_definitions(source(rubric + "\n    ".join(lines))[1])

@@ -3,6 +3,8 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import chain
 from typing import IO, Any
 
 import yaml
@@ -25,6 +27,20 @@ class _TextLoader(yaml.SafeLoader):
         first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        """A few lines of aliases, each repeating the one before, can stand for gigabytes."""
+
+        @cache
+        def size(node: yaml.Node) -> int:
+            if isinstance(node, yaml.ScalarNode):
+                return 1 + len(node.value)
+            is_mapping = isinstance(node, yaml.MappingNode)
+            return 1 + sum(map(size, chain.from_iterable(node.value) if is_mapping else node.value))
+
+        if size(node) > 2 * MAX_BYTES:
+            raise ValueError(f"Its aliases make it over {2 * MAX_BYTES // 10**6} MB. Use fewer, or split it.")
+        return super().construct_document(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         _unique([(str(key.value), None) for key, _ in node.value])
