@@ -1,6 +1,8 @@
 """The audit in the queue, and nine ways to get a wrong rate."""
 
 import sqlite3
+from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,9 +13,11 @@ from tests.support import add, chat, define, jsonl, plant, rows, source
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Failure, Rating
+from tracejury.domain.users import User
 from tracejury.store import audits
 from tracejury.workflows.imports.label_import import import_labels
 from tracejury.workflows.insights import gates, rates, reporting, topics
+from tracejury.workflows.opening import open_workspace
 from tracejury.workflows.review import auditing, evidence, labeling, queue, team
 from tracejury.workflows.review.subjects import Subject
 
@@ -288,3 +292,29 @@ def test_a_rubric_is_audited_by_its_own_pass_rule(context):
         ("tone", 4),
         ("facts", 5),
     ]
+
+
+def test_an_exported_audit_has_the_weights_of_its_rate(context, pool):
+    topic, _, truth = pool
+    work(context, truth, 50)
+    claim(context, 3)
+    counted = [row for row in rows(context, "audits") if row["weight"]]
+    rate = np.average(
+        [row["label"] == "present" for row in counted], weights=[row["weight"] for row in counted]
+    )
+    assert (len(counted), len(rows(context, "audits"))) == (50, 53)
+    assert rate == pytest.approx(present(context, topic).estimate)
+    with pytest.raises(TraceJuryError, match="Only an admin"):
+        rows(replace(context, user=User("kim", "reviewer")), "audits")
+
+
+def test_an_audits_labels_give_no_rate_elsewhere_until_they_are_drawn_again(context, pool, tmp_path):
+    _, chances, truth = pool
+    work(context, truth, 60)
+    with closing(open_workspace(tmp_path / "other")) as other:
+        topic = make_pool(other, chances)
+        assert import_labels(other, "d", source(jsonl(*rows(context, "labels")))).accepted == 60
+        assert rates.of(other, topic).is_unchecked
+        auditing.start(other, topic, 100, seed=2)
+        assert len(work(other, truth, 100)) < rates.of(other, topic).labels
+        assert holds(present(other, topic), 0.15)

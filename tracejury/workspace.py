@@ -175,6 +175,9 @@ class Workspace:
     def labels(self, dataset: str, *, history: bool = False) -> "pd.DataFrame":
         return self._frame("labels", dataset, history)
 
+    def audits(self, dataset: str) -> "pd.DataFrame":
+        return self._frame("audits", dataset, False)
+
     def review(self, dataset: str, *, scorer: str | None = None, **narrowing: str) -> "pd.DataFrame":
         """Text, results and labels in one table, narrowed by `search`, `behavior`, `rubric` or `show`."""
         only = exporting.narrowed(dataset, scorer, **narrowing)

@@ -212,7 +212,7 @@ def import_labels(context: Context, file: IO[bytes], dataset: str, **given: Any)
 
 
 @click.command()
-@click.argument("what", type=click.Choice(["traces", "results", "labels", "review"]))
+@click.argument("what", type=click.Choice(["traces", "results", "labels", "review", "audits"]))
 @dataset_option
 @click.option(
     "--format",
@@ -241,7 +241,7 @@ def export(
     history: bool,
     **narrowing: str,
 ) -> None:
-    """Write a dataset's traces, results or labels; or, as review, all three in one table."""
+    """Write a dataset's traces, results or labels; as review, all three in one table; or audits' draws."""
     from tracejury.workflows.datasets import exporting
 
     only = exporting.narrowed(dataset, scorer, **narrowing)

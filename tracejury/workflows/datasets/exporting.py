@@ -22,6 +22,7 @@ from tracejury.workflows import catalog
 from tracejury.workflows.context import Context, unknown
 from tracejury.workflows.datasets import browsing
 from tracejury.workflows.datasets.browsing import Filter
+from tracejury.workflows.insights import audit_export
 from tracejury.workflows.review import blindness
 
 Rows = Iterator[dict[str, Any]]
@@ -123,6 +124,10 @@ def table(
         "results": ((*_RESULT_COLUMNS, *["response"] * history), _results),
         "labels": (_LABEL_COLUMNS, _labels),
         "review": (_REVIEW_COLUMNS, _review),
+        "audits": (
+            (*_SUBJECT, *audit_export.COLUMNS),
+            lambda asked: asked.narrow(audit_export.rows(context, dataset)),
+        ),
     }
     if what not in tables:
         raise unknown("table", what, tables, "")
