@@ -48,17 +48,15 @@ class Submission(NamedTuple):
 
 
 def scope_field(saved: Fields, key: str) -> Fields:
-    options = [None, *SCOPE_NAMES]
+    names: dict[Any, str] = {"": "as the wording says, or else the whole conversation", **SCOPE_NAMES}
     scope = st.selectbox(
         "Which messages are judged",
-        options,
-        options.index(saved.get("scope")),
-        lambda one: (
-            SCOPE_NAMES[one].capitalize() if one else "As the wording says, or else the whole conversation"
-        ),
+        list(names),
+        list(names).index(saved.get("scope") or ""),
+        lambda one: names[one].capitalize(),
         key=f"{key}scope",
     )
-    return {"scope": scope}
+    return {"scope": scope or None}
 
 
 def reviewer_fields(saved: Fields, key: str, *, is_dimension: bool) -> Fields:
@@ -82,8 +80,8 @@ def reviewer_fields(saved: Fields, key: str, *, is_dimension: bool) -> Fields:
             "certainty": "Queue when no outcome reaches",
         }
     )
-    for column, (name, label) in zip(st.columns(2), wording.items(), strict=False):
-        limits[name] = column.slider(label, 0.0, 1.0, limits[name], key=f"{key}{name}")
+    for name, label in wording.items():
+        limits[name] = st.slider(label, 0.0, 1.0, limits[name], key=f"{key}{name}")
     with st.container(horizontal=True):
         extras = {
             name: st.checkbox(label, saved.get(name, False), key=f"{key}{name}")

@@ -1,5 +1,6 @@
 """Labeling away from the desk: on a trace's page, in one's history, and to settle a dispute."""
 
+import textwrap
 from collections.abc import Sequence
 
 import streamlit as st
@@ -45,7 +46,8 @@ def label_form(
             numbers,
             index=mine.marked_message if mine else None,
             format_func=lambda index: (
-                f"#{index + 1} {trace.messages[index].role}: {trace.messages[index].text[:60]}"
+                f"#{index + 1} {trace.messages[index].role}: "
+                + textwrap.shorten(trace.messages[index].text[:200], 60, placeholder="…")
             ),
             placeholder="Optional",
             key=f"{key}marked",

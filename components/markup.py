@@ -3,19 +3,32 @@
 Streamlit's Markdown would format it, and fetch the images that it names.
 """
 
+from functools import cache
 from typing import Literal
 
 import streamlit as st
 
 from tracejury.assets import COMPONENTS_FOLDER as FOLDER
+from tracejury.domain.questions import in_words
 from tracejury.templating import minute, percent, render, url
 
-__all__ = ["FOLDER", "go_to", "minute", "notice", "percent", "render", "show", "url"]
+__all__ = ["FOLDER", "go_to", "id_as_label", "minute", "notice", "percent", "render", "show", "style", "url"]
 
 
 def show(macro: str, *arguments: object, **options: object) -> None:
     if html := render(macro, *arguments, **options):
         st.html(html)
+
+
+@cache
+def style() -> str:
+    sheets = ((FOLDER / name).read_text(encoding="utf-8") for name in ("style.css", "streamlit.css"))
+    return f"<style>{''.join(sheets)}</style>"
+
+
+def id_as_label(identifier: str) -> str:
+    """A widget's label is Markdown, so it is made from an id and never a name. A dot could make a link."""
+    return in_words(identifier.replace(".", " "))
 
 
 def go_to(page: str, **parameters: str) -> None:

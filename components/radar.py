@@ -1,6 +1,7 @@
 """A rubric's dimensions as a radar chart, or as bars if there are too few. No score, no point."""
 
 import html
+import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ Figure = dict[str, Any]
 FEWEST_AXES = 3
 _SERIES_COLOURS = ("123, 111, 214", "14, 159, 160")
 _THRESHOLD, _GUIDE = "#D1495B", "rgba(138, 148, 163, {})"
+
+_TURNS = re.compile("[\u202a-\u202e\u2066-\u2069]")  # They would turn round the score after a name.
 
 
 @dataclass(frozen=True)
@@ -174,8 +177,8 @@ def _bars(rubric: Rubric, series: Sequence[Series]) -> Figure:
 
 
 def _as_text(text: str) -> str:
-    """Plotly reads tags in labels, and decodes only a few entities."""
-    return html.escape(text, quote=False)
+    """Plotly reads tags in labels, and decodes only a few entities. Streamlit replaces colour codes."""
+    return html.escape(_TURNS.sub("", text), quote=False).replace("#", "&#35;")
 
 
 def _axis_label(one: Point) -> str:

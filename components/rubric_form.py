@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from components import editing, session
+from components import editing, markup, session
 from components.editing import Editor, Fields, Submission
 from tracejury.domain.definitions import CATCH_ALLS, TOP_LEVEL
 from tracejury.domain.errors import TraceJuryError
@@ -34,9 +34,11 @@ def rubric_form(editor: Editor) -> Submission | None:
         fields = _own_fields(editor, style)
         existing = list(saved.get("dimensions", ()))
         slots = existing + [{}] * st.session_state.get(f"{key}added", 0 if existing else 1)
-        # Tab names are Markdown, so they are made from ids, which hold nothing that it could fetch.
-        names = [in_words(one["id"]) if one else f"New {number}" for number, one in enumerate(slots, start=1)]
-        tried = in_words(editor.dimension) if any(one["id"] == editor.dimension for one in existing) else None
+        names = [
+            markup.id_as_label(one["id"]) if one else f"New {number}"
+            for number, one in enumerate(slots, start=1)
+        ]
+        tried = next((names[n] for n, one in enumerate(existing) if one["id"] == editor.dimension), None)
         shown = st.session_state.setdefault(
             f"{key}tab{len(slots)}", names[-1] if len(slots) > len(existing) else tried
         )

@@ -67,7 +67,7 @@ def run() -> None:
         position="hidden",
     )
     st.set_page_config(f"{page.title} · TraceJury", str(logo), "wide", initial_sidebar_state=230)
-    st.html(markup.FOLDER / "style.css")
+    st.html(markup.style())
     with st.sidebar:
         _sidebar(shows_trace=page.title == _TRACE_PAGE.title)
         _script((markup.FOLDER / "links.js").read_text(encoding="utf-8"))

@@ -19,7 +19,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 for column, (what, description) in zip(st.columns(4, border=True), downloads.TABLES.items(), strict=True):
     with column, st.container(height="stretch", vertical_alignment="distribute"):
         with st.container():
-            st.subheader(what.capitalize(), anchor=False)
+            markup.show("heading", what.capitalize())
             st.write(description)
         downloads.download(what, file_format, history=history)
 session.link(
@@ -28,7 +28,7 @@ session.link(
 
 if not context.user.is_admin:
     st.stop()
-st.subheader("Merge labels", anchor=False)
+markup.show("heading", "Merge labels")
 if file := st.file_uploader("A colleague's export, a spreadsheet with labels, or a Label Studio export"):
     with session.refusals_shown():
         source, columns = (file.name, file), None
@@ -40,5 +40,5 @@ if file := st.file_uploader("A colleague's export, a spreadsheet with labels, or
             markup.notice(f"Labels: {summary.in_words()}.", "warning" if summary.rejected else "success")
             import_forms.show_details(summary, "labels")
 
-st.subheader("Import results", anchor=False)
+markup.show("heading", "Import results")
 result_upload(view.name)

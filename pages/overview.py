@@ -26,17 +26,17 @@ def welcome() -> None:
     )
     first, second, third = st.columns(3, border=True)
     with first:
-        st.subheader("See it work", anchor=False)
+        markup.show("heading", "See it work")
         st.write("Score 60 model-written support and agent traces. The model, 870 MB, downloads once.")
         if st.button("Load and score the sample", type="primary"):
             load_sample()
     with second:
-        st.subheader("Bring your traces", anchor=False)
+        markup.show("heading", "Bring your traces")
         st.write("OpenAI chat as JSON or JSON Lines, or a spreadsheet with prompt and reply columns.")
         if st.button("Import traces"):
             markup.go_to("import_traces")
     with third:
-        st.subheader("Paste one", anchor=False)
+        markup.show("heading", "Paste one")
         st.write("Try a behavior or a rubric on a single reply or conversation. Nothing is stored.")
         if st.button("Try it on some text"):
             markup.go_to("try_it")

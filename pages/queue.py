@@ -40,10 +40,10 @@ def show_progress() -> None:
         )
     for question, ending, kept, size in status.unknown_groups:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.text(
+            markup.show(
+                "line",
                 f"{question.name}: {size:,} {'kept as unknown' if kept else 'open'} "
                 f"where the trace {ENDINGS[ending]}",
-                width="stretch",
             )
             if is_admin and st.button(
                 "Reopen" if kept else "Keep these as unknown", key=f"keep{question.key}{ending}{kept}"

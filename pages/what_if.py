@@ -1,6 +1,9 @@
 """Move a rubric's weights and thresholds, and see which stored traces a policy would block."""
 
+from collections.abc import Sequence
+
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from components import editing, markup, session
 from tracejury.domain.grading import Grade
@@ -9,6 +12,11 @@ from tracejury.workflows import catalog
 from tracejury.workflows.scoring import policies
 
 MOST_SHOWN = 100
+
+
+def three_columns(rows: DeltaGenerator) -> Sequence[DeltaGenerator]:
+    return rows.columns([1.2, 1, 1], vertical_alignment="center", wrap=False)
+
 
 st.title("What if")
 view, context = session.require_dataset(), session.context()
@@ -29,12 +37,17 @@ with controls:
         mark = st.slider("Pass mark", float(low), float(high), float(rubric.pass_mark), 0.05, "%g", key=key)
         pass_threshold = rubric.pass_threshold if mark == rubric.pass_mark else (mark - low) / (high - low)
         heaviest = max(10.0, *(one.weight * 2 * (rubric.style == "weighted") for one in rubric.dimensions))
+        sliders = st.container(gap="xsmall")
+        for column, title in zip(three_columns(sliders), ("Dimension", "Weight", "Minimum"), strict=True):
+            with column:
+                markup.show("muted", title)
         for one in rubric.dimensions:
-            name, first, second = st.columns([1.3, 1, 1], vertical_alignment="center")
-            name.text(one.title)
+            (name, first, second), about = three_columns(sliders), markup.id_as_label(one.id)
+            with name:
+                markup.show("line", one.title)
             lightest, is_locked = float(rubric.style == "azure"), one is rubric.catch_all
             weights[one.id] = first.slider(
-                "Weight",
+                f"Weight of {about}",
                 lightest,
                 heaviest,
                 float(one.weight),
@@ -42,15 +55,17 @@ with controls:
                 "%g",
                 key=f"{key}w{one.id}",
                 disabled=is_locked,
+                label_visibility="collapsed",
             )
             minimum = second.slider(
-                "Minimum",
+                f"Minimum for {about}",
                 float(low),
                 float(high),
                 float(one.threshold or low),
                 0.5,
                 "%g",
                 key=f"{key}t{one.id}",
+                label_visibility="collapsed",
             )
             thresholds[one.id] = minimum if minimum > low else None
     else:
@@ -100,6 +115,8 @@ with outcome, session.refusals_shown():
     ]
     if rows:
         markup.show("table", ["Blocked or changed", "As saved", "With these settings"], rows)
+    else:
+        st.info("These settings block no trace and change no verdict. Try a higher pass mark or minimum.")
     if len(found.traces) > MOST_SHOWN:
         st.caption(
             f"The first {MOST_SHOWN} of {len(found.traces):,}. `tracejury rubric what-if` lists them all."

@@ -1,6 +1,7 @@
 """Renders the macros in components/templates, which escape users' text, for pages and reports."""
 
 import operator
+import re
 from functools import cache
 from typing import Any
 from urllib.parse import urlencode
@@ -18,6 +19,12 @@ from tracejury.domain.results import Failure, Probabilities
 from tracejury.domain.scopes import SCOPE_NAMES
 from tracejury.domain.traces import pair_tool_results
 
+# Text between two tags. A longer stretch is a message, which has a block to itself.
+_SHORT_TEXT = re.compile(r"(?<=>)[^<]{1,4000}(?=<)")
+_UNCLOSED_TURN = re.compile(
+    "[\u202a\u202b\u202d\u202e](?![^\u202a-\u202e]*\u202c)|[\u2066-\u2068](?![^\u2066-\u2069]*\u2069)"
+)
+
 
 def url(page: str, **parameters: object) -> str:
     return f"/{page}?{urlencode({name: value for name, value in parameters.items() if value})}"
@@ -30,10 +37,23 @@ def percent(share: float) -> str:
 
 
 def _exactly(value: Any) -> Any:
-    """st.html dedents its input and browsers fold carriage returns, so line ends go as references."""
+    """st.html dedents its input and browsers fold carriage returns, so line ends go as references.
+
+    HTML has no way to hold a NUL, and would drop it unseen.
+    """
     if isinstance(value, Markup) or not isinstance(value, str):
         return value
-    return Markup(str(escape(value)).replace("\n", "&#10;").replace("\r", "&#13;"))
+    return Markup(str(escape(value)).replace("\n", "&#10;").replace("\r", "&#13;").replace("\0", "␀"))
+
+
+def _contain_turns(html: str) -> str:
+    """A change of direction that users' text leaves open would turn round our words after it too."""
+
+    def contain(text: re.Match[str]) -> str:
+        return _UNCLOSED_TURN.sub(r'<span class="tj-turn" title="Changes direction">\g<0></span>', text[0])
+
+    has_turns = any(turn in html for turn in "\u202a\u202b\u202d\u202e\u2066\u2067\u2068")
+    return _SHORT_TEXT.sub(contain, html) if has_turns else html
 
 
 @cache
@@ -71,4 +91,4 @@ def minute(timestamp: str) -> str:
 
 
 def render(macro: str, *arguments: object, **options: object) -> str:
-    return str(_macros()[macro](*arguments, **options)).strip()
+    return _contain_turns(str(_macros()[macro](*arguments, **options)).strip())

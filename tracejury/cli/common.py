@@ -22,7 +22,7 @@ PARTLY_DONE, REFUSED = 1, 2
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _REJECTIONS_SHOWN = 20
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 dataset_option = click.option("--dataset", required=True, metavar="NAME", help="The dataset's name.")
 scorer_option = click.option(
@@ -103,7 +103,7 @@ def refuse(message: str) -> NoReturn:
 
 
 def say(message: str, *, to_stdout: bool = False) -> None:
-    """Control characters in users' text must not reach the terminal."""
+    """Escapes and changes of direction in users' text must not reach the terminal."""
     click.echo(_CONTROL.sub("\ufffd", message), err=not to_stdout)
 
 
