@@ -1,9 +1,7 @@
 """Times importing and exporting, beside Label Studio, and measures the memory that a large file takes."""
 
 import json
-import os
 import secrets
-import subprocess
 import tempfile
 import time
 from collections import defaultdict
@@ -16,10 +14,10 @@ from statistics import median
 import click
 import pandas as pd
 
-from benchmarks import label_studio
+from benchmarks import label_studio, timing
 from benchmarks.conversations import conversations
 from benchmarks.timing import seconds
-from tests.support import TRACEJURY, fill_queue
+from tests.support import fill_queue
 from tracejury import Workspace
 from tracejury.workflows.opening import open_workspace
 from tracejury.workflows.review import labeling
@@ -77,19 +75,8 @@ def write(
     return file
 
 
-def start(workspace: Path, *arguments: object) -> subprocess.Popen:
-    """With Python's bytecode cached, as it is after a program's first start."""
-    cached = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(workspace.parent / "bytecode")}
-    line = [*TRACEJURY, "--workspace", workspace, *arguments]
-    return subprocess.Popen(
-        line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | cached
-    )
-
-
 def command(workspace: Path, *arguments: object) -> float:
-    began = time.perf_counter()
-    assert start(workspace, *arguments).wait() == 0
-    return time.perf_counter() - began
+    return seconds(lambda: timing.command(workspace, *arguments))
 
 
 def beside_label_studio(folder: Path, program: str) -> None:
@@ -154,7 +141,7 @@ def large_file(shape: str, size: float) -> None:
         )
         fill_queue(context, 50)
         began, waits, peak = time.perf_counter(), [], 0
-        process = start(context.folder, "import", file, "--dataset", "large")
+        process = timing.start(context.folder, "import", file, "--dataset", "large")
         while process.poll() is None:
             subject = Subject("d", f"t{len(waits) % 50}", "fix")
             waits.append(seconds(partial(labeling.label, context, subject, "absent", note=str(len(waits)))))

@@ -1,8 +1,10 @@
 """Stopwatches, the same for us and for the peer."""
 
+import os
 import subprocess
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -10,6 +12,9 @@ from playwright.sync_api import Page
 
 from benchmarks.conversations import MARKER
 from tests.support import TRACEJURY
+
+VIEWPORT = {"width": 1400, "height": 900}
+CACHED = {"PYTHONDONTWRITEBYTECODE": ""}
 
 # From the key's own timestamp to the first frame after another conversation is in the document.
 _WATCH = """([selector, marker, key]) => {
@@ -38,11 +43,30 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def command_seconds(workspace: Path, *arguments: object) -> float:
-    line = [*TRACEJURY, "--workspace", workspace, *arguments]
-    return seconds(
-        lambda: subprocess.run(line, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    )
+def start(workspace: Path, *arguments: object) -> subprocess.Popen:
+    """With Python's bytecode cached, as it is after a program's first start."""
+    line = [*TRACEJURY, "--workspace", workspace, *map(str, arguments)]
+    return subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=os.environ | CACHED)
+
+
+def command(workspace: Path, *arguments: object, dataset: str = "") -> bytes:
+    process = start(workspace, *arguments, *["--dataset", dataset] * bool(dataset))
+    printed, complaint = process.communicate()
+    assert process.returncode == 0, complaint
+    return printed
+
+
+def settled(
+    page: Page, action: Callable[[int], object], prepare: Callable[[int], object] = lambda attempt: None
+) -> float:
+    """The median of seven attempts. What comes before each is not timed, and has time to finish."""
+    times = []
+    for attempt in range(7):
+        page.wait_for_timeout(500)
+        prepare(attempt)
+        page.wait_for_timeout(500)
+        times.append(seconds(partial(action, attempt)))
+    return median(times)
 
 
 def typical(action: Callable[[int], object], times: int = 5) -> float:
