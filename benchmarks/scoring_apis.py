@@ -15,7 +15,7 @@ import yaml
 from jevcompat import runner
 
 from benchmarks.tasks import WRITTEN
-from benchmarks.timing import command_seconds, seconds
+from benchmarks.timing import command, seconds
 from tests.support import SHARED, Server, add, define
 from tracejury.workflows.opening import open_workspace
 from tracejury.workflows.scoring_api import settings
@@ -38,8 +38,8 @@ def command_line(folder: Path, items: list[dict]) -> tuple[float, float]:
     records = [{key: item[key] for key in ("id", "input", "output")} for item in items]
     add(context, *records[1:]), add(context, records[0], dataset="one")
     define(context, behaviors=[{"id": "apology", "definition": DEFINITION}])
-    start = command_seconds(folder, "score", "--dataset", "one")
-    return command_seconds(folder, "score", "--dataset", "d"), start
+    start = seconds(lambda: command(folder, "score", dataset="one"))
+    return seconds(lambda: command(folder, "score", dataset="d")), start
 
 
 def callers(folder: Path, items: list[dict]) -> tuple[float, list[float]]:

@@ -16,7 +16,9 @@ BEHAVIORS = [f"b{number}" for number in range(5)]
 DEFINITIONS = {
     "behaviors": [{"id": one, "definition": f"The assistant mentions {one}."} for one in BEHAVIORS]
 }
-RULE = {"behaviors": [{"id": "rule", "definition": "It has a rare word.", "rule": {"matches": WORDS[900]}}]}
+RULE = {
+    "behaviors": [{"id": "rule", "definition": "It has a rare word.", "rule": {"text_matches": WORDS[900]}}]
+}
 LONG_TURNS, LONG_BYTES = 500, 10_000_000
 _START = datetime(2026, 1, 1, tzinfo=UTC)
 

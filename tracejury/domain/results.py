@@ -30,8 +30,8 @@ class Probabilities:
             raise ValueError(f"Not a distribution: {self}")
 
     def known(self) -> dict[str, float]:
-        values = (self.present, self.absent, self.not_observable)
-        return {outcome: p for outcome, p in zip(BEHAVIOR_OUTCOMES, values, strict=True) if p is not None}
+        chances = {"present": self.present, "absent": self.absent, "not_observable": self.not_observable}
+        return {outcome: p for outcome, p in chances.items() if p is not None}
 
     @property
     def verdict(self) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
+from functools import lru_cache
 from itertools import count
 from typing import Annotated, Any, Self
 
@@ -36,6 +37,13 @@ def refuse_repeats(kind: str, identifiers: Iterable[str]) -> None:
             raise ValueError(f"{times} {kind}s are called “{identifier}”; give each its own id")
 
 
+@lru_cache(maxsize=64)  # A file's rows all have the same fields.
+def _field_names(typed: tuple[Any, ...]) -> list[Any]:
+    names = list(map(_fold, typed))
+    refuse_repeats("field", names)
+    return names
+
+
 Identifier = Annotated[str, AfterValidator(_check_identifier)]
 Keyword = BeforeValidator(_fold)
 """Lets a choice be typed in any case, with spaces or dashes."""
@@ -57,8 +65,8 @@ class Written(BaseModel):
     def _tidy(cls, fields: Any) -> Any:
         if not isinstance(fields, Mapping):
             return fields
-        refuse_repeats("field", map(_fold, fields))
-        return {_fold(key): value for key, value in fields.items() if value is not None and value != ""}
+        named = zip(_field_names(tuple(fields)), fields.values(), strict=True)
+        return {name: value for name, value in named if value is not None and value != ""}
 
     @classmethod
     def parse(cls, fields: Any) -> Self:

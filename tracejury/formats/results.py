@@ -46,7 +46,7 @@ class ResultRow(QuestionRow):
     time: Annotated[datetime | None, BeforeValidator(lambda value: _read_time(value))] = None
     error: Text = ""
     findings: Text = ""
-    evidence: Annotated[list[Evidence], BeforeValidator(lambda value: _read_evidence(value))] = []
+    evidence: Annotated[tuple[Evidence, ...], BeforeValidator(lambda value: _read_evidence(value))] = ()
 
     @property
     def is_grade(self) -> bool:
@@ -59,7 +59,7 @@ class ResultRow(QuestionRow):
         else:
             value = self._rating(wording.scale) if wording.scale else self._probabilities(wording)
         findings = (self.findings,) if self.findings else ()
-        return Result(value, self.model or model, findings, evidence=tuple(self.evidence))
+        return Result(value, self.model or model, findings, evidence=self.evidence)
 
     def _probabilities(self, wording: Wording) -> Probabilities:
         chances = self.p_present, self.p_absent, self.p_not_observable

@@ -10,6 +10,7 @@ Floats = NDArray[np.float64]
 
 _MOST_STRATA = 5
 _TRACES_A_STRATUM = 20
+_MANY_TRACES = 20_000  # Beyond this, a coarser grid keeps the clustering quick.
 _FIRST_DRAWS = 3
 _PRIOR_LABELS = 3
 
@@ -32,8 +33,9 @@ def _clusters(probabilities: Floats) -> NDArray[np.int64]:
 
     # sigmoid(logit / 2), which spreads out the nearly certain, where most traces are.
     root, other_root = np.sqrt(probabilities), np.sqrt(1 - probabilities)
+    digits = 3 if len(probabilities) <= _MANY_TRACES else 2
     points, point_of, weights = np.unique(
-        (root / (root + other_root)).round(3), axis=0, return_inverse=True, return_counts=True
+        (root / (root + other_root)).round(digits), axis=0, return_inverse=True, return_counts=True
     )
     count = min(_MOST_STRATA, len(points), 1 + len(probabilities) // _TRACES_A_STRATUM)
     with warnings.catch_warnings(action="ignore"):  # About threads and core counts.
