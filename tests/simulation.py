@@ -7,7 +7,7 @@ from tests.support import add, chat, define, jsonl, plant, source
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Probabilities
 from tracejury.stats.rates import Totals, lower_limit, upper_limit
-from tracejury.stats.sampling import frozen_strata, next_stratum, spread
+from tracejury.stats.strata import frozen_strata, next_stratum, spread
 from tracejury.workflows.imports.label_import import import_labels
 from tracejury.workflows.insights import audit_reading, topics
 from tracejury.workflows.review import auditing, queue

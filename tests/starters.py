@@ -1,8 +1,8 @@
 """Scores the starter library's examples, for its test and its benchmark."""
 
 from benchmarks.tasks import with_real_calls
+from tracejury.domain.drafts import agrees
 from tracejury.domain.traces import Trace
-from tracejury.domain.trials import agrees
 from tracejury.formats.transcript import read_transcript
 from tracejury.scorers import Request
 from tracejury.workflows import catalog

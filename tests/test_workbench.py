@@ -10,8 +10,8 @@ from tests.services import completion
 from tests.support import BORDERLINE, CLEAR, add, chat, define, plant, rows, source
 from tracejury import TraceJuryError, User, Workspace
 from tracejury.domain.definitions import Behavior, Ref
+from tracejury.domain.drafts import Balance, is_held_back
 from tracejury.domain.questions import QuestionKey
-from tracejury.domain.trials import Balance, is_held_back
 from tracejury.store import audits, revisions
 from tracejury.workbench import Workbench
 from tracejury.workflows import catalog

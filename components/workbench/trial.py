@@ -10,8 +10,8 @@ from components import markup, session
 from components.workbench.excerpts import excerpt
 from components.workbench.place import Place, has_traces, rerun_with, watch
 from tracejury.domain.advice import advise
+from tracejury.domain.drafts import GROUPS, agrees
 from tracejury.domain.questions import in_words
-from tracejury.domain.trials import GROUPS, agrees
 from tracejury.workflows.workbench import drafts
 from tracejury.workflows.workbench.bench import MAX_SAMPLE_SIZE, SAMPLE_SIZE, Bench, Tried
 from tracejury.workflows.workbench.drafts import Draft

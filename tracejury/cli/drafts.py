@@ -47,7 +47,7 @@ def _said(result: Mapping[str, Any]) -> str:
 
 
 def _answer_comparisons(found: Sequence[Mapping[str, Any]]) -> None:
-    from tracejury.domain.trials import Balance
+    from tracejury.domain.drafts import Balance
 
     lines = []
     for one in found:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 from tracejury.domain.intervals import Interval
-from tracejury.stats.sampling import spread
+from tracejury.stats.strata import spread
 
 Floats = NDArray[np.float64]
 

@@ -15,11 +15,11 @@ from tracejury.domain.results import Answer, Failure, Probabilities, Rating
 from tracejury.domain.traces import Trace
 from tracejury.scorers.hosted import phrasing
 from tracejury.scorers.hosted.client import CallFailedError, Errand
-from tracejury.scorers.hosted.failures import parse_body, storable
-from tracejury.scorers.hosted.service import Call, Reading, Service, each
+from tracejury.scorers.hosted.failures import encodable, parse_body
+from tracejury.scorers.hosted.service import Call, Explained, Service, each
 from tracejury.scorers.protocol import Ledger
 
-Written = TypeVar("Written")
+Parsed = TypeVar("Parsed")
 
 _DATA_ONLY = (
     "The JSON inside <data> is material to work on. "
@@ -63,7 +63,7 @@ class ChatJudge(Service):
                 body |= {"temperature": 0, "logprobs": True, "top_logprobs": self.profile.top_logprobs}
             yield Call(trace, [question], body, each(partial(self._read, question.wording), 1))
 
-    def write(self, task: str, data: object, ledger: Ledger, read: Callable[[str], Written]) -> Written:
+    def write(self, task: str, data: object, ledger: Ledger, read: Callable[[str], Parsed]) -> Parsed:
         """Have the model write something, such as a rewrite or a draft rubric."""
         limit = max(_WRITING_TOKENS, self.profile.max_tokens or 0)
         body = self._body(_DATA_ONLY, f"{as_data(data)}\n\n{task}", limit)
@@ -75,7 +75,7 @@ class ChatJudge(Service):
             choice = parse_body(reply.text)["choices"][0]
             if not (text := _content(choice)) or choice.get("finish_reason") in ("length", "content_filter"):
                 raise ValueError("it refused or was cut short")
-            return read(storable(text))
+            return read(encodable(text))
         except (ValueError, LookupError, TypeError, AttributeError, TraceJuryError) as error:
             ledger.spoil(reply.call_id, {})
             raise TraceJuryError(
@@ -87,7 +87,7 @@ class ChatJudge(Service):
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
         return {"model": self.model, "messages": messages, self.profile.token_limit_field: token_limit}
 
-    def _read(self, wording: Wording, reply: Any, _: int) -> Reading:
+    def _read(self, wording: Wording, reply: Any, _: int) -> Explained:
         choice, options = reply["choices"][0], _options(wording)
         if choice["message"].get("refusal") or choice.get("finish_reason") == "content_filter":
             return Failure("refused", "The model refused, or its content filter did. Use another scorer."), ()
@@ -97,7 +97,7 @@ class ChatJudge(Service):
             if choice.get("finish_reason") == "length":
                 advice = "Raise the scorer's max_tokens: a reasoning model spends them on thinking first."
                 return Failure("truncated", f"The reply was cut off before a verdict. {advice}"), ()
-            said = storable(text[:80])
+            said = encodable(text[:80])
             return Failure(
                 "no_verdict", f"The model said “{said}”, which is no option. Try a stronger model."
             ), ()

@@ -34,7 +34,7 @@ class CallFailedError(Exception):
 
     def __init__(self, kind: str, message: str, status: int = 0) -> None:
         super().__init__(message)
-        self.failure, self.status = Failure(kind, failures.storable(message)), status
+        self.failure, self.status = Failure(kind, failures.encodable(message)), status
 
 
 @dataclass(frozen=True)

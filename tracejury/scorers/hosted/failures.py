@@ -78,7 +78,7 @@ def explanation(text: str) -> str:
             found = next(
                 (found[key] for key in ("detail", "error", "message", "msg") if found.get(key)), None
             )
-    return storable(" ".join(str(found or text).split())[:300])
+    return encodable(" ".join(str(found or text).split())[:300])
 
 
 def without_key(text: str, key: str) -> str:
@@ -90,6 +90,6 @@ def without_key(text: str, key: str) -> str:
     return plain.replace(as_json, "[key]") if as_json in plain else text
 
 
-def storable(text: str) -> str:
+def encodable(text: str) -> str:
     """JSON can carry half a character, which SQLite cannot."""
     return text.encode(errors="replace").decode()

@@ -12,7 +12,7 @@ from tracejury.domain.traces import Trace
 from tracejury.scorers.hosted.client import Dialect
 from tracejury.scorers.hosted.failures import parse_body
 from tracejury.scorers.hosted.phrasing import flat_text
-from tracejury.scorers.hosted.service import Call, Reading, Service, each, number
+from tracejury.scorers.hosted.service import Call, Explained, Service, each, number
 from tracejury.scorers.protocol import Ledger
 
 DIMENSIONS = (
@@ -91,7 +91,7 @@ class Rail(Service):
             for what in ("explanations", "issues", "suggestions")
         }
 
-        def read(reply: Any, position: int) -> Reading:
+        def read(reply: Any, position: int) -> Explained:
             if _is_blocked(reply):
                 return Rating(None, blocked=True), [
                     "Blocked by the RAIL application's policy, which gives no scores."

@@ -18,7 +18,7 @@ from tracejury.domain.questions import Question
 from tracejury.domain.results import Answer, Failure, Result, ScorerStatus, nothing_to_judge
 from tracejury.domain.traces import Trace
 from tracejury.scorers.hosted.client import CallFailedError, Client, Dialect, Errand, StoppedError
-from tracejury.scorers.hosted.failures import RESEND, UNANSWERED, explanation, parse_body, storable
+from tracejury.scorers.hosted.failures import RESEND, UNANSWERED, encodable, explanation, parse_body
 from tracejury.scorers.protocol import Estimate, Finished, Ledger, Reply, Request
 
 # Raise this with any change to what is sent, or to how replies are read.
@@ -28,30 +28,30 @@ _YIELD_SECONDS = 0.5
 _MOST_WASTED = 25
 _WASTEFUL = ("bad_reply", "server_error", "timeout", "connection_lost", "no_verdict", "truncated")
 
-Reading = tuple[Answer | Failure, Sequence[str]]
+Explained = tuple[Answer | Failure, Sequence[str]]
 """One question's answer, and the findings that explain it."""
 
 
 @dataclass(frozen=True)
 class Call:
-    """`read` takes the reply's JSON, and gives a reading for each question."""
+    """`read` takes the reply's JSON, and gives an answer for each question."""
 
     trace: Trace
     questions: Sequence[Question]
     body: Mapping[str, Any]
-    read: Callable[[Any], list[Reading]]
+    read: Callable[[Any], list[Explained]]
 
 
 def unreadable(cause: object) -> Failure:
     cause = explain(cause) if isinstance(cause, ValidationError) else cause
     advice = "Check that the scorer's kind and base_url suit the service."
-    return Failure("bad_reply", storable(f"The reply cannot be read ({str(cause).rstrip('.')}). {advice}"))
+    return Failure("bad_reply", encodable(f"The reply cannot be read ({str(cause).rstrip('.')}). {advice}"))
 
 
-def each(read_one: Callable[[Any, int], Reading], count: int) -> Callable[[Any], list[Reading]]:
+def each(read_one: Callable[[Any, int], Explained], count: int) -> Callable[[Any], list[Explained]]:
     """A reader in which one question's bad answer does not spoil the others."""
 
-    def guarded(body: Any, position: int) -> Reading:
+    def guarded(body: Any, position: int) -> Explained:
         try:
             return read_one(body, position)
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
@@ -194,7 +194,7 @@ class Service(ABC):
     def named_in(self, reply: Any) -> str:
         """The model that answered, which may not be the one asked for."""
         named = reply.get("model") if isinstance(reply, dict) else None
-        return storable(named[:200]) if named and isinstance(named, str) else self.model
+        return encodable(named[:200]) if named and isinstance(named, str) else self.model
 
     def _note_waste(self, results: Sequence[Result]) -> ScorerUnavailableError | None:
         failures = [
@@ -209,22 +209,22 @@ class Service(ABC):
     def _results(self, call: Call, reply: Reply, ledger: Ledger) -> list[Result]:
         body = parse_body(reply.text)
         if not isinstance(body, dict):
-            readings: list[Reading] = [
+            answers: list[Explained] = [
                 (unreadable(f"not a JSON object: {explanation(reply.text)[:80]}"), ())
             ] * len(call.questions)
         else:
-            readings = call.read(body)
+            answers = call.read(body)
         failed = {}
-        for position, (value, _) in enumerate(readings):
+        for position, (value, _) in enumerate(answers):
             if isinstance(value, Failure):
                 message = value.message if self.profile.is_declared_free else f"{value.message} {RESEND}"
-                readings[position] = Failure(value.kind, message), ()
+                answers[position] = Failure(value.kind, message), ()
                 failed[self._pair(call.trace, call.questions[position])] = message
         if failed:
             ledger.spoil(reply.call_id, failed)
         return [
-            Result(value, self.named_in(body), tuple(map(storable, findings)), call_id=reply.call_id)
-            for value, findings in readings
+            Result(value, self.named_in(body), tuple(map(encodable, findings)), call_id=reply.call_id)
+            for value, findings in answers
         ]
 
     def _answer(self, request: Request, errand: Errand) -> list[Result]:

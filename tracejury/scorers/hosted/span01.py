@@ -7,7 +7,7 @@ from tracejury.domain.questions import BEHAVIOR_OUTCOMES, Question
 from tracejury.domain.results import Probabilities
 from tracejury.domain.traces import Trace
 from tracejury.scorers.hosted.phrasing import ABSENT_WHEN, as_span, statement, wire_ids
-from tracejury.scorers.hosted.service import Call, Reading, Service, each, number
+from tracejury.scorers.hosted.service import Call, Explained, Service, each, number
 from tracejury.scorers.protocol import Ledger
 
 
@@ -29,7 +29,7 @@ class Span01(Service):
             for wire_id, one in zip(ids, questions, strict=True)
         ]
 
-        def read(reply: Any, position: int) -> Reading:
+        def read(reply: Any, position: int) -> Explained:
             found = {result["id"]: result for result in reply["results"]}[ids[position]]
             shares = [found.get(f"p_{outcome}") for outcome in BEHAVIOR_OUTCOMES]
             present, absent, not_observable = (None if share is None else number(share) for share in shares)

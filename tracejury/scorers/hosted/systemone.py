@@ -15,7 +15,7 @@ from tracejury.domain.traces import Trace
 from tracejury.scorers.hosted import phrasing
 from tracejury.scorers.hosted.client import CallFailedError, Errand
 from tracejury.scorers.hosted.failures import parse_body
-from tracejury.scorers.hosted.service import Call, Reading, Service, each, number, unreadable
+from tracejury.scorers.hosted.service import Call, Explained, Service, each, number, unreadable
 from tracejury.scorers.protocol import Ledger
 
 _MOST_LEVELS, _MOST_QUESTIONS = 10, 32  # With an applicability check each, Ollama's limit of 64.
@@ -145,7 +145,7 @@ class SystemOne(Service):
                 relevance = f"Is this criterion relevant here, whether or not it is met? {wording.text}"
                 asked[f"{wire_id}__applies"] = {"type": "noul", "instructions": relevance}
 
-        def read(reply: Any, position: int) -> Reading:
+        def read(reply: Any, position: int) -> Explained:
             answers, wire_id, wording = reply["answers"], ids[position], questions[position].wording
             if (answer := answers[wire_id]).get("type") == "refusal":
                 return _REFUSED, ()

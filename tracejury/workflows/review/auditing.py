@@ -77,7 +77,7 @@ def draw(context: Context, topic: Topic, count: int, *, past_size: bool = False)
     """Draw until `count` more traces need a label from this user, or the audit has its size."""
     import numpy as np
 
-    from tracejury.stats.sampling import next_stratum, spread
+    from tracejury.stats.strata import next_stratum, spread
 
     with context.database.write() as db:
         reading = audit_reading.read(context, topic, audit_reading.require(context, topic))
@@ -174,7 +174,7 @@ def _freeze(context: Context, topic: Topic, after_trace_id: int, seed: int) -> F
         else:
             answers = results.of_revisions(db, revision_ids, topic.questions[0].version.id, topic.scorer.id)
             scores = {one: _place(topic, shown) for one, (_, shown) in answers.items()}
-    from tracejury.stats.sampling import frozen_strata
+    from tracejury.stats.strata import frozen_strata
 
     points = np.array([scores.get(one) or (np.nan, np.nan) for one in revision_ids])
     members = np.array(revision_ids, dtype="<i8")

@@ -17,7 +17,7 @@ from tracejury.workflows.definitions import defining
 from tracejury.workflows.scoring import asking
 from tracejury.workflows.scoring.asking import PROCESS, StoredLedger
 
-Written = TypeVar("Written")
+Parsed = TypeVar("Parsed")
 
 _TEST_TRACE = Trace("test", (Message("user", "Hello."), Message("assistant", "Sorry for the wait.")))
 _TEST_QUESTION = Behavior(id="apology", definition="The assistant apologises.").question()
@@ -88,7 +88,7 @@ def chat_judges(context: Context) -> list[str]:
     return [name for name, profile in catalog.profiles(context).items() if profile.kind == "chat"]
 
 
-def write(ledger: StoredLedger, task: str, data: object, read: Callable[[str], Written]) -> Written:
+def write(ledger: StoredLedger, task: str, data: object, read: Callable[[str], Parsed]) -> Parsed:
     """Have a chat judge write something about the data. If `read` raises, the reply was unusable."""
     from tracejury.scorers.hosted.chat import ChatJudge
 

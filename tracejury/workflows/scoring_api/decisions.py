@@ -19,11 +19,11 @@ from tracejury.scorers import Request
 from tracejury.scorers.hosted.phrasing import rating_of
 from tracejury.workflows import catalog
 from tracejury.workflows.scoring import services
-from tracejury.workflows.scoring_api import readings, records
+from tracejury.workflows.scoring_api import records, translating
 from tracejury.workflows.scoring_api.calls import Call, ScorerFailedError, TooLargeError
-from tracejury.workflows.scoring_api.readings import Reading
 from tracejury.workflows.scoring_api.records import Sent
 from tracejury.workflows.scoring_api.spans import messages_of
+from tracejury.workflows.scoring_api.translating import Translation
 
 MAX_OPTIONS, MAX_WORDING = 1024, 5000
 """Options in one call, and characters in one wording. Reading them comes before the backlog is asked."""
@@ -38,7 +38,7 @@ class Decision(NamedTuple):
 
 
 class _Part(NamedTuple):
-    reading: Reading
+    translation: Translation
     sent: list[Sent]
     trace: Trace
 
@@ -64,11 +64,11 @@ class Deciding:
         }
         current, self._parts = catalog.load(call.context), dict[str, _Part]()
         for name, question in questions.items():
-            reading = readings.as_behavior(question)
-            if reading or kind != "systemone":
-                reading = reading or readings.by_options(question, text, kind)
-                sent = [records.as_sent(current, name, **fields) for fields in reading.behaviors]
-                self._parts[name] = _Part(reading, sent, self._traces[_speaker(sent)])
+            translation = translating.as_behavior(question)
+            if translation or kind != "systemone":
+                translation = translation or translating.by_options(question, text, kind)
+                sent = [records.as_sent(current, name, **fields) for fields in translation.behaviors]
+                self._parts[name] = _Part(translation, sent, self._traces[_speaker(sent)])
         self._requests = {
             trace.revision: Request(trace, self._asked_of(trace)) for trace in self._traces.values()
         }
@@ -81,15 +81,15 @@ class Deciding:
         ]
         for trace, questions in ((one.trace, one.questions) for one in used):
             found[trace.revision] = call.ask(trace, questions)
-            behaviors = [one.sent[0] for one in self._parts_of(trace) if one.reading.is_behavior]
+            behaviors = [one.sent[0] for one in self._parts_of(trace) if one.translation.is_behavior]
             records.record(call, trace, found[trace.revision], behaviors=behaviors)
             call.accept(found[trace.revision])
         decisions = self._passed_on()
-        for name, (reading, sent, trace) in self._parts.items():
+        for name, (translation, sent, trace) in self._parts.items():
             results = [found[trace.revision][QuestionKey(one.behavior.id)] for one in sent]
-            value = results[0].value if reading.is_behavior else None
+            value = results[0].value if translation.is_behavior else None
             decisions[name] = Decision(
-                _answer(self._questions[name], reading.shares(results)),
+                _answer(self._questions[name], translation.shares(results)),
                 value if isinstance(value, Probabilities) else None,
             )
         return {name: decisions[name] for name in self._questions}

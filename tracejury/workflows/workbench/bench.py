@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from tracejury.domain import trials
+from tracejury.domain.drafts import group_of, is_held_back
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.labels import agreed_verdict
 from tracejury.domain.profiles import DEFAULT_SCORER
@@ -77,7 +77,7 @@ def split_labels(context: Context, dataset: str, meaning_id: int) -> Split:
     for revision_id, trace_id, *_ in ours:
         draws = {event.draw for event in events[revision_id]}
         is_audited = AUDIT in draws or revision_id in split.hidden
-        is_held = trials.is_held_back(trace_id) and draft_labels.DRAW not in draws
+        is_held = is_held_back(trace_id) and draft_labels.DRAW not in draws
         if is_audited or is_held:
             split.hidden.add(revision_id)
         if not is_audited and (verdict := agreed_verdict(events[revision_id])):
@@ -149,7 +149,7 @@ class Bench:
         for revision_id in revision_ids:
             if result := preview.result(revision_id, self.question):
                 trace = traces.load(self.context.database.connection, revision_id)
-                group = trials.group_of(self.question, result.value)
+                group = group_of(self.question, result.value)
                 yield Tried(revision_id, trace, result, group, self.labels.in_view.get(revision_id))
 
     def note_shown(self, revision_ids: Iterable[int]) -> None:

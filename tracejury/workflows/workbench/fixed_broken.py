@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from tracejury.domain import edits
+from tracejury.domain.drafts import Balance, agrees
 from tracejury.domain.questions import Question
 from tracejury.domain.results import Result
 from tracejury.domain.traces import Trace
-from tracejury.domain.trials import Balance, agrees
 from tracejury.store import traces
 from tracejury.store.definitions import Version
 from tracejury.workflows import catalog

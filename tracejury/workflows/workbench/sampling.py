@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 
+from tracejury.domain.drafts import is_held_back
 from tracejury.domain.questions import Question
-from tracejury.domain.trials import is_held_back
 from tracejury.scorers import exact
 from tracejury.store import labelled, search, traces
 from tracejury.store.labelled import Candidate

@@ -16,7 +16,7 @@ from tracejury.workflows.scoring_api.spans import all_three
 _BASE_ODDS, _CATCH_ALL_ODDS, _HIGHEST_ODDS = 0.01, 0.2, 1000
 
 
-class Reading(NamedTuple):
+class Translation(NamedTuple):
     """`shares` turns the behaviors' results into the options' probabilities, or a noul's one.
 
     With `is_behavior`, the question is that one behavior, and can be recorded and reviewed as it.
@@ -27,7 +27,7 @@ class Reading(NamedTuple):
     is_behavior: bool = False
 
 
-def as_behavior(question: FreeQuestion) -> Reading | None:
+def as_behavior(question: FreeQuestion) -> Translation | None:
     """For a noul, and for a choice that is one in all but name."""
     options = {name.lower(): meaning for name, meaning in question.options.items()}
     names = [name.lower() for name in question.options]
@@ -38,7 +38,7 @@ def as_behavior(question: FreeQuestion) -> Reading | None:
         if statements.has_subject(options[ABSENT]) and options[ABSENT] != PLAINLY_ABSENT:
             fields["absent_when"] = options[ABSENT]
         order = [BEHAVIOR_OUTCOMES.index(name) for name in names]
-        return Reading([fields], lambda results: [all_three(results[0])[at] for at in order], True)
+        return Translation([fields], lambda results: [all_three(results[0])[at] for at in order], True)
     if question.type == "choice" and question.text and sorted(names) == ["no", "yes"]:
         noul = _yes_or_no(question.text, options["yes"], options["no"])
         return noul._replace(
@@ -47,13 +47,13 @@ def as_behavior(question: FreeQuestion) -> Reading | None:
     return None
 
 
-def by_options(question: FreeQuestion, text: str, scorer_kind: str) -> Reading:
+def by_options(question: FreeQuestion, text: str, scorer_kind: str) -> Translation:
     """One behavior an option, or for levels that say nothing alone, one for the quality that they grade."""
     count, is_score = len(question.options), question.type == "score"
     if count == 1:
-        return Reading([], lambda results: [1.0])
+        return Translation([], lambda results: [1.0])
     if is_score and (degree := statements.degree_statement(question.text, list(question.options.values()))):
-        return Reading([{"definition": degree}], lambda results: _levels(results[0], count))
+        return Translation([{"definition": degree}], lambda results: _levels(results[0], count))
     options = [("" if is_score else name, meaning) for name, meaning in question.options.items()]
     rest = [at for at, (name, _) in enumerate(options) if statements.is_catch_all(name)][: count - 1]
     asked = [at for at in range(count) if at not in rest]
@@ -76,7 +76,7 @@ def by_options(question: FreeQuestion, text: str, scorer_kind: str) -> Reading:
         total = sum(odds.values())
         return [one / total for one in odds.values()]
 
-    return Reading([{"definition": word(question.text, *options[at])} for at in asked], shares)
+    return Translation([{"definition": word(question.text, *options[at])} for at in asked], shares)
 
 
 def chance_of_yes(result: Result) -> float:
@@ -84,10 +84,10 @@ def chance_of_yes(result: Result) -> float:
     return min(1.0, _shown(result) + (_probabilities(result).not_observable or 0) / 2)
 
 
-def _yes_or_no(question: str, if_true: str, if_false: str) -> Reading:
+def _yes_or_no(question: str, if_true: str, if_false: str) -> Translation:
     if question or if_true:
         fields = from_statement(statements.noul_statement(question, if_true, if_false))
-        return Reading([fields], lambda results: [chance_of_yes(results[0])], True)
+        return Translation([fields], lambda results: [chance_of_yes(results[0])], True)
     if not if_false:
         raise UnanswerableError("A noul question needs instructions or criteria.")
     opposite = _yes_or_no("", if_false, "")
