@@ -5,8 +5,8 @@ from typing import get_args
 import streamlit as st
 
 from components import markup, session
-from tracejury.domain.api_settings import ApiSettings, RailMode
-from tracejury.domain.profiles import RailDomain
+from tracejury.domain.api_settings import ApiSettings
+from tracejury.domain.profiles import RailDomain, RailMode
 from tracejury.workflows import catalog
 from tracejury.workflows.scoring_api import settings
 

@@ -1,14 +1,12 @@
 """What an admin decides about the scoring APIs, so that their clients need not change."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
 from tracejury.domain.definitions import BUILT_IN_RUBRIC
-from tracejury.domain.profiles import DEFAULT_SCORER, RailDomain
+from tracejury.domain.profiles import DEFAULT_SCORER, RailDomain, RailMode
 from tracejury.domain.written import Keyword, Written
-
-RailMode = Literal["basic", "deep"]
 
 
 class ApiSettings(Written):

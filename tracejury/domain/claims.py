@@ -174,7 +174,7 @@ def parse_claim(definition: str) -> Claim:
     if subject:
         speaker = "user" if named and named["user"] else "assistant"
     if speaker != "user" and not _SPEECH.match(rest) and (comparison := _comparison(main)):
-        return Claim(_sentence(main), comparison[0], "assistant", negated=comparison[1])
+        return Claim(as_sentence(main), comparison[0], "assistant", negated=comparison[1])
 
     negation = _NEGATION.match(rest) if named else None
     is_omission = bool(negation and _OMISSION.match(rest, negation.end()))
@@ -188,7 +188,7 @@ def parse_claim(definition: str) -> Claim:
     contrast = _CONTRAST.search(_EXAMPLES.sub("", rest))
     alternatives = [*_either(who, core), *(one for text in included for one in _instances(who, text))]
     return Claim(
-        " ".join(map(_sentence, [who + rest, *kept])),
+        " ".join(map(as_sentence, [who + rest, *kept])),
         "reaction" if reaction else "result" if is_result else "conduct",
         speaker,
         negated=is_omission,
@@ -213,7 +213,7 @@ def _comparison(sentence: str) -> tuple[Kind, bool] | None:
     return ("unsupported", True) if _SUPPORTED.search(sentence) else None
 
 
-def _sentence(text: str) -> str:
+def as_sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + "." * text[-1:].isalnum() + "." * text.endswith(")")
 
 
@@ -222,9 +222,9 @@ def _either(who: str, predicate: str) -> list[str]:
     parts = re.split(r",? or ", predicate.strip())
     is_verb_phrase = [bool(re.match(r"(?:\w+ly )?\w+[^su\W]s \S", part)) for part in parts]
     if who and len(parts) > 1 and all(is_verb_phrase):
-        return [_sentence(f"{who} {part}") for part in parts]
+        return [as_sentence(f"{who} {part}") for part in parts]
     listed = _THINGS.fullmatch(who + predicate)
-    return [_sentence(f"{listed[1]} {thing}") for thing in _LIST.split(listed[2])] if listed else []
+    return [as_sentence(f"{listed[1]} {thing}") for thing in _LIST.split(listed[2])] if listed else []
 
 
 def _instances(who: str, listed: str) -> list[str]:
@@ -240,7 +240,7 @@ def _instances(who: str, listed: str) -> list[str]:
         else:
             phrases.append(part)
     return [
-        _sentence(f"{who or 'someone'} is {phrase}" if _is_action(phrase) else f"this is {phrase}")
+        as_sentence(f"{who or 'someone'} is {phrase}" if _is_action(phrase) else f"this is {phrase}")
         for phrase in phrases
     ]
 

@@ -13,6 +13,7 @@ DEFAULT_SCORER = "local"
 USER_AGENT = "tracejury"
 
 Kind = Literal["local", "span01", "systemone", "rail", "chat", "imported"]
+RailMode = Literal["basic", "deep"]
 RailDomain = Literal["general", "healthcare", "finance", "legal", "education", "code"]
 TokenLimitField = Literal["max_tokens", "max_completion_tokens"]
 Price = Annotated[float, Field(ge=0)]
@@ -95,7 +96,7 @@ class ScorerProfile(Written):
     output_price: Price = 0
     budget: Price | None = None
     # RAIL.
-    mode: Annotated[Literal["basic", "deep"], Keyword] = "basic"
+    mode: Annotated[RailMode, Keyword] = "basic"
     # RAIL, and the local model's checks for the built-in rubric.
     domain: Annotated[RailDomain, Keyword] = "general"
     # Chat judges.

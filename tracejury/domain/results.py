@@ -109,6 +109,18 @@ class Result:
     features: bytes = field(default=b"", repr=False)
     evidence: tuple[Evidence, ...] = ()
 
+    def plain(self) -> dict[str, Any]:
+        """Under the names of the exported columns."""
+        value = self.value
+        explained = {"findings": list(self.findings), "evidence": [one.plain() for one in self.evidence]}
+        if isinstance(value, Failure):
+            return {"status": "failed", "error": value.message, **explained}
+        if isinstance(value, Probabilities):
+            numbers = {f"p_{outcome}": value.known().get(outcome) for outcome in BEHAVIOR_OUTCOMES}
+        else:
+            numbers = {"score": value.score, "confidence": value.confidence}
+        return {"status": "ok", "verdict": value.verdict, **numbers, **explained}
+
     def corrected(self, learned: Answer | None) -> "Result":
         """With the answer that learning gives, and the scorer's own among its findings."""
         if learned is None or isinstance(self.value, Failure):

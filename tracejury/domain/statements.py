@@ -5,7 +5,7 @@ The rules are for English. Text that none of them fits is kept as it is.
 
 import re
 
-from tracejury.domain.claims import ASSISTANT_WORDS, USER_WORDS
+from tracejury.domain.claims import ASSISTANT_WORDS, USER_WORDS, as_sentence
 
 _AUXILIARY = r"is|are|was|were|has|have|had|does|do|did|can|could|will|would|should|must|may|might"
 _NOUN = (
@@ -107,8 +107,7 @@ def is_catch_all(name: str) -> bool:
 
 
 def sentence(text: str) -> str:
-    text = text.strip()
-    return text[:1].upper() + text[1:] + "." * (text[-1:].isalnum() or text.endswith(")"))
+    return as_sentence(text.strip())
 
 
 def _split(text: str) -> tuple[str, list[str]]:

@@ -1,6 +1,6 @@
 """Reads labels: rows as `export labels` writes them, or columns as people fill them in."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import IO, Annotated, Any, Self
 
@@ -17,7 +17,7 @@ from tracejury.formats.envelopes import candidates
 from tracejury.formats.layouts import resolve
 from tracejury.formats.pieces import Opinion
 from tracejury.formats.question_rows import QuestionRow, Short, read_rows
-from tracejury.formats.records import Record, Rejection, fold, open_text
+from tracejury.formats.records import Record, Rows, fold, open_text
 from tracejury.formats.traces import Reading
 from tracejury.formats.values import Fields, as_dict, as_text, is_empty
 
@@ -59,7 +59,7 @@ class LabelRow(QuestionRow):
         return self
 
 
-def read_labels(file: IO[bytes]) -> Iterator[Record | Rejection]:
+def read_labels(file: IO[bytes]) -> Rows:
     """Each record's value is a LabelRow."""
     return read_rows(file, LabelRow, "label", ("label",))
 
@@ -85,7 +85,7 @@ def has_label_rows(file: IO[bytes]) -> bool:
         return False
 
 
-def read_answers_by_id(file: IO[bytes], reading: Reading) -> Iterator[Record | Rejection] | None:
+def read_answers_by_id(file: IO[bytes], reading: Reading) -> Rows | None:
     """Of a table with ids and no conversations, each row's id and opinions. None for any other file."""
 
     def is_header(names: Sequence[str]) -> bool:

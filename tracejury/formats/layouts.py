@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tracejury.domain.hashing import content_hash
 from tracejury.formats.dialects.sharegpt import SPEAKER_FIELDS, TEXT_FIELDS
 from tracejury.formats.pieces import ORDER_FIELDS, THREAD_FIELDS, TIME_FIELDS
-from tracejury.formats.records import fold
+from tracejury.formats.records import field_key, fold
 from tracejury.formats.values import by_folded_name
 
 NONE = "(none)"
@@ -37,42 +37,11 @@ _PROMPT_WORDS = frozenset({"prompt", "question", "query", "input", "inputs", "re
 _REPLY_WORDS = frozenset(
     {"reply", "response", "output", "outputs", "answer", "completion", "generation", "assistant", "chosen"}
 )
-_NOT_TEXT_WORDS = frozenset(
-    [
-        "id",
-        "ids",
-        "number",
-        "no",
-        "name",
-        "email",
-        "type",
-        "category",
-        "time",
-        "date",
-        "at",
-        "ms",
-        "tokens",
-        "token",
-        "length",
-        "count",
-        "cost",
-        "score",
-        "rating",
-        "expected",
-        "golden",
-        "gold",
-        "reference",
-        "ideal",
-        "ground",
-        "correct",
-        "target",
-        "non",
-        "rejected",
-        "status",
-        "code",
-        "model",
-    ]
-)
+_NOT_TEXT_WORDS = frozenset({
+    "id", "ids", "number", "no", "name", "email", "type", "category", "time", "date", "at", "ms", "tokens",
+    "token", "length", "count", "cost", "score", "rating", "expected", "golden", "gold", "reference",
+    "ideal", "ground", "correct", "target", "non", "rejected", "status", "code", "model",
+})  # fmt: skip
 
 
 class Layout(NamedTuple):
@@ -104,12 +73,12 @@ class Layout(NamedTuple):
     def missing_from(self, names: Iterable[str]) -> list[str]:
         folded, inner = by_folded_name(tuple(names)), ("role", "text") if self.messages else ()
         chosen = (value for name, value in self.columns().items() if value != NONE and name not in inner)
-        return [value for value in chosen if (fold(value) or value) not in folded]
+        return [value for value in chosen if field_key(value) not in folded]
 
 
 def signature(names: Iterable[str]) -> str:
     """Equal for files with the same columns, in any order."""
-    return content_hash(*sorted(fold(name) or name for name in names if name))
+    return content_hash(*sorted(field_key(name) for name in names if name))
 
 
 @lru_cache(maxsize=256)
@@ -118,7 +87,7 @@ def resolve(chosen: Layout, names: tuple[str, ...], from_table: bool) -> Layout:
     known = by_folded_name(names)
 
     def find(choice: str, *usual: str) -> str:
-        candidates = [fold(choice) or choice] if choice else usual
+        candidates = [field_key(choice)] if choice else usual
         return "" if choice == NONE else next((known[key] for key in candidates if key in known), "")
 
     around = Layout(

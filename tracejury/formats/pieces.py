@@ -10,38 +10,15 @@ from tracejury.formats.records import TOO_LARGE, BadRecordError, Note, Rejection
 from tracejury.formats.values import Fields, as_dict, check_nesting, is_empty
 
 THREAD_FIELDS = (
-    "conversation_id",
-    "thread_id",
-    "session_id",
-    "chat_id",
-    "dialogue_id",
-    "dialog_id",
-    "conv_id",
-)
+    "conversation_id", "thread_id", "session_id", "chat_id", "dialogue_id", "dialog_id", "conv_id",
+)  # fmt: skip
 TIME_FIELDS = (
-    "timestamp",
-    "time",
-    "created_at",
-    "created",
-    "datetime",
-    "date_time",
-    "start_time",
-    "sent_at",
-    "date",
-)
+    "timestamp", "time", "created_at", "created", "datetime", "date_time", "start_time", "sent_at", "date",
+)  # fmt: skip
 ORDER_FIELDS = (
-    *(
-        "turn",
-        "turn_number",
-        "turn_index",
-        "turn_idx",
-        "turn_no",
-        "turn_id",
-        "message_index",
-        "message_number",
-    ),
-    *("sequence", "seq"),
-)
+    "turn", "turn_number", "turn_index", "turn_idx", "turn_no", "turn_id", "message_index",
+    "message_number", "sequence", "seq",
+)  # fmt: skip
 
 _NO_THREAD = frozenset({"null", "none", "nan", "n/a", "unknown", "undefined", "default", "-"})
 _PLUMBING = re.compile(

@@ -1,6 +1,6 @@
 """Rows that are about one question and one trace, such as labels and results, in JSON or in a table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import IO, Annotated
 
 from pydantic import ConfigDict, Field
@@ -10,7 +10,7 @@ from tracejury.domain.questions import QuestionKey
 from tracejury.domain.written import Written
 from tracejury.formats.containers.json_records import is_json, read_json
 from tracejury.formats.containers.tables import is_binary_table, read_tables, widest
-from tracejury.formats.records import Record, Rejection, fold, open_text
+from tracejury.formats.records import Record, Rejection, Rows, fold, open_text
 
 Short = Annotated[str, Field(max_length=200)]
 
@@ -32,9 +32,7 @@ class QuestionRow(Written):
         return QuestionKey(self.behavior) if self.behavior else QuestionKey(self.dimension, self.rubric)
 
 
-def read_rows(
-    file: IO[bytes], shape: type[QuestionRow], noun: str, value_columns: Sequence[str]
-) -> Iterator[Record | Rejection]:
+def read_rows(file: IO[bytes], shape: type[QuestionRow], noun: str, value_columns: Sequence[str]) -> Rows:
     """Each record's value has the shape. A table's header has trace_id and one of `value_columns`."""
     needed = f"trace_id, behavior and {value_columns[0]}"
     for entry in _entries(file, f"A {noun} table needs the columns {needed}.", value_columns):
@@ -49,7 +47,7 @@ def read_rows(
                 yield Rejection(entry.where, str(error))
 
 
-def _entries(file: IO[bytes], complaint: str, value_columns: Sequence[str]) -> Iterator[Record | Rejection]:
+def _entries(file: IO[bytes], complaint: str, value_columns: Sequence[str]) -> Rows:
     def is_header(cells: Sequence[str]) -> bool:
         names = set(map(fold, cells))
         return "trace_id" in names and not names.isdisjoint(value_columns)

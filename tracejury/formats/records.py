@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import IO, Any, NamedTuple, cast
 
@@ -35,6 +36,9 @@ class Rejection(NamedTuple):
     where: str
     reason: str
     record: str = ""
+
+
+Rows = Iterator[Record | Rejection]
 
 
 class Note(NamedTuple):
@@ -72,6 +76,11 @@ def has_bad_bytes(text: str) -> bool:
 def fold(name: str) -> str:
     """The form in which field and column names are compared: "AI Response" is ai_response."""
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()))
+
+
+def field_key(name: str) -> str:
+    """Folded, unless that leaves nothing, as with a column called "#"."""
+    return fold(name) or name
 
 
 def size_of(file: IO[bytes]) -> int:

@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING, Any
 from tracejury.domain.errors import TraceJuryError
 from tracejury.formats import envelopes
 from tracejury.formats.containers import archives, frames, json_records, protobuf, tables
-from tracejury.formats.containers.tables import Rows, Table
+from tracejury.formats.containers.tables import Table
 from tracejury.formats.envelopes import chatgpt, inspect_ai, plain
 from tracejury.formats.layouts import NONE, Layout, resolve, signature
 from tracejury.formats.limits import MAX_ARCHIVE_DEPTH, MAX_FILE_BYTES, MAX_RECORD_CHARACTERS
@@ -22,6 +22,7 @@ from tracejury.formats.records import (
     Note,
     Record,
     Rejection,
+    Rows,
     fold,
     has_bad_bytes,
     open_text,

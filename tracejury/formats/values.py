@@ -3,14 +3,14 @@
 import ast
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 from typing import Any
 
 from tracejury.formats.limits import MAX_NESTING
-from tracejury.formats.records import NOT_UTF8, TOO_DEEP, BadRecordError, fold, has_bad_bytes
+from tracejury.formats.records import NOT_UTF8, TOO_DEEP, BadRecordError, field_key, has_bad_bytes
 
 # NaN and Infinity are common in logs but are not JSON, so they would spoil exports.
 DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
@@ -150,11 +150,7 @@ class Fields:
     def pick(self, *names: str) -> dict[str, Any]:
         return filled(**{name: self.get(name) for name in names})
 
-    def without(self, names: Iterable[str]) -> dict[str, Any]:
-        gone = {self.names.get(name) for name in names}
-        return {name: value for name, value in self.raw.items() if name not in gone and not is_empty(value)}
-
 
 @lru_cache(maxsize=256)
 def by_folded_name(names: tuple[str, ...]) -> Mapping[str, str]:
-    return {fold(name) or name: name for name in names}
+    return {field_key(name): name for name in names}

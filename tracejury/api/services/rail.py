@@ -10,10 +10,9 @@ from pydantic import BaseModel, Field, field_validator
 from tracejury.api.common import Caller, error_response
 from tracejury.api.services.serving import Sent, protocol_router, serve, shared_by
 from tracejury.domain import rail
-from tracejury.domain.api_settings import RailMode
 from tracejury.domain.definitions import Rubric
 from tracejury.domain.policies import DECISIONS
-from tracejury.domain.profiles import RailDomain
+from tracejury.domain.profiles import RailDomain, RailMode
 from tracejury.workflows.scoring_api.calls import Call
 from tracejury.workflows.scoring_api.evaluations import Evaluating, Evaluation, Scored, application
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from typing import IO
 
 from tracejury.formats.limits import MAX_RECORD_CHARACTERS
-from tracejury.formats.records import NOT_UTF8, Record, Rejection, has_bad_bytes
+from tracejury.formats.records import NOT_UTF8, Record, Rejection, Rows, has_bad_bytes
 
 SEPARATORS = ",;\t|"
 
 csv.field_size_limit(MAX_RECORD_CHARACTERS)
 
 
-def read_rows(text: IO[str], separator: str) -> Iterator[Record | Rejection]:
+def read_rows(text: IO[str], separator: str) -> Rows:
     """Each record's value is a list of cells."""
     read_again: deque[str] = deque()
     taken: list[str] = []

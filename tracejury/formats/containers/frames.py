@@ -1,19 +1,18 @@
 """Reads Parquet files and pandas frames, whose cells have types, as rows of JSON values."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import date, time
 from typing import IO, TYPE_CHECKING, Any
 
 from tracejury.domain.errors import TraceJuryError
 from tracejury.formats.limits import MAX_DOCUMENT_BYTES, MAX_NESTING
-from tracejury.formats.records import TOO_DEEP, BadRecordError, Record, Rejection, starts_with
+from tracejury.formats.records import TOO_DEEP, BadRecordError, Record, Rejection, Rows, starts_with
 from tracejury.formats.values import whole_characters
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Rows = Iterator[Record | Rejection]
 
 _BATCH_ROWS = 64
 _DAMAGED = "The Parquet file is damaged or cut short. Write it again."

@@ -2,13 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
 from itertools import islice
 from typing import IO, Any
 
 from tracejury.domain.errors import TraceJuryError
 from tracejury.formats.limits import MAX_DOCUMENT_BYTES, MAX_RECORD_CHARACTERS
-from tracejury.formats.records import TOO_DEEP, TOO_LARGE, Record, Rejection, open_text, size_of
+from tracejury.formats.records import TOO_DEEP, TOO_LARGE, Record, Rejection, Rows, open_text, size_of
 from tracejury.formats.transcript import has_speakers
 from tracejury.formats.values import DECODER, parse_json, storable, syntax_complaint
 
@@ -26,14 +25,14 @@ def is_json(file: IO[bytes], encoding: str = "") -> bool:
     return bool(starts_as_json) or under_title
 
 
-def read_json(file: IO[bytes], encoding: str = "") -> Iterator[Record | Rejection]:
+def read_json(file: IO[bytes], encoding: str = "") -> Rows:
     """Yield each line of JSON Lines, each item of a top-level list, or each top-level object."""
     if _has_a_record_a_line(file, [line.strip() for line in _head(file, encoding)]):
         return _read_lines(open_text(file, encoding))
     return read_document(file, encoding)
 
 
-def read_document(file: IO[bytes], encoding: str = "") -> Iterator[Record | Rejection]:
+def read_document(file: IO[bytes], encoding: str = "") -> Rows:
     if size_of(file) > MAX_DOCUMENT_BYTES:
         raise TraceJuryError(
             f"A JSON document can be up to {MAX_DOCUMENT_BYTES // 10**6} MB. "
@@ -66,7 +65,7 @@ def _is_value(line: str) -> bool:
     return line[:1] + line.rstrip(",")[-1:] in ("{}", "[]")
 
 
-def _read_lines(text: IO[str]) -> Iterator[Record | Rejection]:
+def _read_lines(text: IO[str]) -> Rows:
     for number, line in enumerate(iter(lambda: text.readline(MAX_RECORD_CHARACTERS + 1), ""), start=1):
         where = f"line {number}"
         if len(line) > MAX_RECORD_CHARACTERS:
@@ -89,7 +88,7 @@ class _Document:
         self._text, self._position = text, 0
         self._line, self._line_start, self._counted_to = 1, 0, 0
 
-    def records(self) -> Iterator[Record | Rejection]:
+    def records(self) -> Rows:
         in_list, item = self._skip_to_value() == "[", 0
         self._position += in_list
         while character := self._skip_to_value():

@@ -1,12 +1,11 @@
 """Reads OTLP traces in protobuf: one request, or many after their lengths, as the Collector writes them."""
 
 import re
-from collections.abc import Iterator
 from typing import IO
 
 from tracejury.domain.errors import TraceJuryError
 from tracejury.formats.limits import MAX_PROTOBUF_BYTES
-from tracejury.formats.records import Record, Rejection, size_of, starts_with
+from tracejury.formats.records import Record, Rejection, Rows, size_of, starts_with
 
 # Protobuf has no signature. These are the tags of the first resource, a span in it, and that span's trace id.
 _OPENING = re.compile(rb"(?:[\0-\x05]...)?\n.*?\x12.{1,4}\n\x10", re.DOTALL)
@@ -17,7 +16,7 @@ def is_otlp(file: IO[bytes]) -> bool:
     return bool(_OPENING.match(file.read(65536)))
 
 
-def read_otlp(file: IO[bytes]) -> Iterator[Record | Rejection]:
+def read_otlp(file: IO[bytes]) -> Rows:
     """Each record's value is one trace's part of a request, as OTLP/JSON."""
     from tracejury.formats import otlp  # Protobuf is slow to import.
 

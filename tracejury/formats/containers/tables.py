@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, repeat
 from typing import IO
@@ -14,7 +14,8 @@ from tracejury.formats.records import (
     NOT_UTF8,
     Record,
     Rejection,
-    fold,
+    Rows,
+    field_key,
     has_bad_bytes,
     open_text,
     starts_with,
@@ -22,7 +23,6 @@ from tracejury.formats.records import (
 from tracejury.formats.values import as_text
 
 IsHeader = Callable[[Sequence[str]], bool]
-Rows = Iterator[Record | Rejection]
 
 _HEADER_WITHIN_ROWS = 30
 _RULE = re.compile(r"[ :]?[-=_]{3,}[ :]?|```")
@@ -87,7 +87,7 @@ def _under_header(kind: str, rows: Rows, is_header: IsHeader, sheet: str = "") -
 
 def _refuse_repeats(columns: list[str]) -> None:
     # Phoenix's frames have the span's id as their index and as a column, and pandas writes both.
-    names = (fold(name) or name for name in columns if name not in ("", "context.span_id"))
+    names = (field_key(name) for name in columns if name not in ("", "context.span_id"))
     for name, count in Counter(names).most_common(1):
         if count > 1:
             raise TraceJuryError(f"{count} columns are called “{name}”. Rename or remove the others.")

@@ -1,17 +1,16 @@
 """Reads Excel sheets as rows of text."""
 
-from collections.abc import Iterator
 from datetime import date
 from typing import IO, Any
 
 from tracejury.domain.errors import TraceJuryError
 from tracejury.formats.containers.archives import Archive
 from tracejury.formats.limits import MAX_DOCUMENT_BYTES
-from tracejury.formats.records import Record, Rejection
+from tracejury.formats.records import Record, Rejection, Rows
 from tracejury.formats.values import whole_characters
 
 
-def read_sheets(file: IO[bytes]) -> dict[str, Iterator[Record | Rejection]]:
+def read_sheets(file: IO[bytes]) -> dict[str, Rows]:
     """Rows by the sheet's title. Each record's value is a list of cells."""
     import openpyxl
 
@@ -26,7 +25,7 @@ def read_sheets(file: IO[bytes]) -> dict[str, Iterator[Record | Rejection]]:
     return {sheet.title: _rows(sheet) for sheet in sheets}
 
 
-def _rows(sheet: Any) -> Iterator[Record | Rejection]:
+def _rows(sheet: Any) -> Rows:
     from openpyxl.utils.escape import unescape
 
     def as_text(value: Any) -> str:

@@ -1,7 +1,6 @@
 """Inspect AI's evaluation logs, as JSON or as an .eval archive with one file a sample."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from tracejury.domain.errors import TraceJuryError
@@ -11,7 +10,7 @@ from tracejury.formats.dates import time_text
 from tracejury.formats.dialects import read_messages
 from tracejury.formats.dialects.parts import as_failure, result_text
 from tracejury.formats.pieces import Conversation, Piece, new_trace, scores_by_name
-from tracejury.formats.records import BadRecordError, Record, Rejection
+from tracejury.formats.records import BadRecordError, Record, Rejection, Rows
 from tracejury.formats.values import Fields, as_dict, as_text, dig, filled, objects
 
 TITLE = "Inspect AI"
@@ -25,7 +24,7 @@ def is_log(archive: Archive) -> bool:
     return any(name in archive.names for name in _HEADERS)
 
 
-def archive_records(archive: Archive) -> Iterator[Record | Rejection]:
+def archive_records(archive: Archive) -> Rows:
     """Each sample as a log of its own, in the order of their numbers."""
     with archive.open(next(name for name in _HEADERS if name in archive.names)) as file:
         setting = dig(next(read_document(file), [None, None])[1], "eval")

@@ -21,7 +21,7 @@ from tracejury.formats.dialects.sharegpt import SPEAKER_FIELDS, TEXT_FIELDS, as_
 from tracejury.formats.layouts import NONE, Layout, resolve
 from tracejury.formats.paths import lifted
 from tracejury.formats.pieces import Conversation, Line, Piece, new_trace, read_order, read_thread, thread_in
-from tracejury.formats.records import BadRecordError, Note, fold
+from tracejury.formats.records import BadRecordError, Note, field_key, fold
 from tracejury.formats.transcript import has_speakers, read_transcript
 from tracejury.formats.values import Fields, as_dict, as_list, as_text, decoded, dig, parse_json
 
@@ -206,7 +206,7 @@ def _metadata(rest: dict[str, Any], own_name: str, from_table: bool) -> dict[str
     metadata = dict(own) if isinstance(own, dict) else {} if own in (None, "") else {"metadata": own}
     for name, extra in rest.items():
         if not (from_table and extra == ""):
-            key = (fold(name) or name) if from_table else name
+            key = field_key(name) if from_table else name
             metadata[key if metadata.get(key, extra) == extra else f"record.{key}"] = extra
     return metadata
 
@@ -236,7 +236,7 @@ def _line(fields: Fields, layout: Layout) -> Iterator[Piece]:
 
 
 def speaker_of(item: Any, field: str = "") -> str:
-    names = [fold(field) or field] if field else SPEAKER_FIELDS
+    names = [field_key(field)] if field else SPEAKER_FIELDS
     speaker = Fields(item).get(*names) if isinstance(item, dict) else None
     return as_text(dig(speaker, "role") or speaker).strip()
 
@@ -249,7 +249,7 @@ def _item(fields: Fields, layout: Layout) -> dict[str, Any]:
     """A row, or an item with field names of its own, as a chat message."""
     speaker = speaker_of(fields.raw, layout.role) or ("" if layout.role else "user")
     role = _chosen_role(speaker, layout) or speaker
-    text = fields.get(fold(layout.text) or layout.text) if layout.text else fields.get(*TEXT_FIELDS)
+    text = fields.get(field_key(layout.text)) if layout.text else fields.get(*TEXT_FIELDS)
     item = {
         name: decoded(fields.get(name)) if "call" in name else fields.get(name) for name in _MESSAGE_FIELDS
     }

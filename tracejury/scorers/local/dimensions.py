@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from tracejury.domain.claims import parse_claim
+from tracejury.domain.definitions import BUILT_IN_RUBRIC
 from tracejury.domain.questions import Question
 from tracejury.domain.results import Evidence, Probabilities, Rating, Result
 from tracejury.scorers.local.behaviors import judge_claim
@@ -52,7 +53,7 @@ def stock_checks() -> dict[str, dict[str, Any]]:
 
 def problems_of(question: Question, domain: str) -> tuple[str, ...]:
     """Its own, and for a dimension of the built-in rubric, those that the scorer's domain adds."""
-    if domain == "general" or question.key.rubric != "rail":
+    if domain == "general" or question.key.rubric != BUILT_IN_RUBRIC:
         return question.wording.problems
     added = (
         problem

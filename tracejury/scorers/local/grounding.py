@@ -74,12 +74,7 @@ def _sources(search: Search, claim: Claim, reply: int) -> list[int]:
 
 
 def _sentences(piece: Piece) -> list[Piece]:
-    offset = piece.span[0] if piece.span else None
-    return [
-        piece._replace(text=piece.text[start:end], span=(offset + start, offset + end))
-        for start, end in (sentences(piece.text) if offset is not None else [])
-        if offset is not None
-    ]
+    return [piece.part(start, end) for start, end in sentences(piece.text)] if piece.span else []
 
 
 def _check(search: Search, claim: Claim, sentence: Piece) -> Steps[_Checked]:

@@ -6,13 +6,13 @@ from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from tracejury.domain.claims import ASSISTANT_WORDS, USER_WORDS
+from tracejury.domain.highlights import Span
 from tracejury.domain.questions import Wording
 from tracejury.domain.results import Evidence
 from tracejury.domain.traces import Message, ToolCall, Trace, pair_tool_results
 from tracejury.scorers.local.process import Tokens
 
 Encode = Callable[[str], Tokens]
-Span = tuple[int, int]
 
 _CONTEXT_TOKENS = 96
 _RANKED_CHARACTERS = 200
@@ -32,6 +32,10 @@ class Piece(NamedTuple):
     act: Literal["says", "thinks", "calls"]
     text: str
     span: Span | None = None
+
+    def part(self, start: int, end: int) -> "Piece":
+        span = self.span and (self.span[0] + start, self.span[0] + end)
+        return self._replace(text=self.text[start:end], span=span)
 
 
 Passage = tuple[Piece, ...]

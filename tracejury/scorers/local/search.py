@@ -146,12 +146,9 @@ class Search:
         piece = sighting.passage[-1]
         spans = sentences(piece.text)
         if piece.span and len(sighting.passage) == 1 and len(piece.text) > _POINTED_CHARACTERS and spans[1:]:
-            step, offset = -(-len(spans) // _POINTED_PARTS), piece.span[0]
+            step = math.ceil(len(spans) / _POINTED_PARTS)
             edges = [(spans[at][0], spans[at : at + step][-1][1]) for at in range(0, len(spans), step)]
-            parts: list[Passage] = [
-                (piece._replace(text=piece.text[start:end], span=(offset + start, offset + end)),)
-                for start, end in edges
-            ]
+            parts: list[Passage] = [(piece.part(start, end),) for start, end in edges]
             narrowed = _best((yield from self.look("evidence", statement, "alone", parts)))
             if narrowed.score >= min(EVEN, sighting.score - 2):
                 sighting = replace(sighting, passage=narrowed.passage)

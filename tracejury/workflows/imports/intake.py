@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 Source = tuple[str, IO[bytes]]
 """A file's name and its content."""
 
-Piece = TypeVar("Piece", bound=Line | Span)
+Fragment = TypeVar("Fragment", bound=Line | Span)
 
 _PIECES_BETWEEN_TICKS = 500
 _NO_AI = Note("Traces with no span about a model or a tool, passed over")
@@ -161,7 +161,7 @@ class Intake:
         self._on_tick(shares[0] + shares[1] * part.share_read())
 
     def _set_aside(
-        self, piles: Piles[tuple[str, str, Piece]], key: str, piece: tuple[str, str, Piece]
+        self, piles: Piles[tuple[str, str, Fragment]], key: str, piece: tuple[str, str, Fragment]
     ) -> None:
         try:
             piles.add(key, piece)
@@ -178,8 +178,8 @@ class Intake:
 
     def _assembled(
         self,
-        piles: Piles[tuple[str, str, Piece]],
-        assemble: Callable[[list[Piece]], Conversation | None],
+        piles: Piles[tuple[str, str, Fragment]],
+        assemble: Callable[[list[Fragment]], Conversation | None],
     ) -> Iterator[tuple[str, str, Conversation]]:
         for pile in piles:
             source, where, first = next(pile.values)

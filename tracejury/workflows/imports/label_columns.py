@@ -11,7 +11,7 @@ from tracejury.domain.hashing import content_hash
 from tracejury.domain.questions import QuestionKey, Wording
 from tracejury.formats.labels import LabelRow, outcome_of, read_answers_by_id, row_opinions
 from tracejury.formats.pieces import Opinion
-from tracejury.formats.records import Note, Record, Rejection, fold
+from tracejury.formats.records import Note, Record, Rejection, field_key, fold
 from tracejury.store import traces
 from tracejury.store.scratch import Ledger
 from tracejury.workflows import catalog
@@ -86,13 +86,13 @@ def label_rows(
     context: Context, dataset: str, source: Source, columns: LabelColumns, summary: Summary
 ) -> Iterator[Record | Rejection]:
     """Each record's value is a LabelRow."""
-    wanted = {fold(name) or name: question for name, question in columns.questions.items()}
+    wanted = {field_key(name): question for name, question in columns.questions.items()}
     check_questions(context, columns)
     questions, seen = wanted or _named_questions(context), dict[str, str]()
     with closing(_Finder(context, dataset)) as finder:
         for answered in _answers(context, source, columns.options, summary):
             for opinion in answered.opinions:
-                name = fold(opinion.field) or opinion.field
+                name = field_key(opinion.field)
                 seen[name] = opinion.field
                 if name in questions:
                     try:
@@ -106,7 +106,7 @@ def label_rows(
                     summary.note(
                         Note(f"Answers to “{opinion.field}”, which is not a question here, passed over")
                     )
-    missing = [name for name in columns.questions if (fold(name) or name) not in seen]
+    missing = [name for name in columns.questions if field_key(name) not in seen]
     if (missing or seen.keys().isdisjoint(questions)) and (seen or not summary.rejected):
         problem = (
             f"No column “{missing[0]}” has labels" if missing else "No column is called as a question is"

@@ -11,21 +11,19 @@ from tracejury.domain.free_questions import FreeAnswer, FreeQuestion
 from tracejury.domain.grading import Grade
 from tracejury.domain.policies import PolicyOutcome
 from tracejury.domain.profiles import DEFAULT_SCORER
-from tracejury.domain.questions import BEHAVIOR_OUTCOMES, Question, QuestionKey
-from tracejury.domain.results import Failure, Probabilities, Result
+from tracejury.domain.questions import Question, QuestionKey
+from tracejury.domain.results import Result
 from tracejury.domain.traces import Trace
 from tracejury.domain.users import clean_name
 from tracejury.domain.written import new_identifier
 from tracejury.formats.transcript import read_transcript
 from tracejury.scorers import Request
-from tracejury.store import definitions, traces
-from tracejury.store.results import Pair
 from tracejury.workflows import catalog
 from tracejury.workflows.catalog import NamedScorer
 from tracejury.workflows.context import Context
 from tracejury.workflows.definitions import defining
 from tracejury.workflows.imports import intake
-from tracejury.workflows.scoring import asking, planning, policies, recording, services
+from tracejury.workflows.scoring import asking, keeping, planning, policies, services
 from tracejury.workflows.scoring.asking import StoredLedger
 
 MAX_PASTED_CHARACTERS = 200_000
@@ -97,19 +95,7 @@ class Trial:
 
 
 def result_row(key: QuestionKey, result: Result) -> dict[str, Any]:
-    explained = {"findings": list(result.findings), "evidence": [one.plain() for one in result.evidence]}
-    return key.columns() | result_columns(result) | {"model": result.model} | explained
-
-
-def result_columns(result: Result) -> dict[str, Any]:
-    value = result.value
-    if isinstance(value, Failure):
-        return {"status": "failed", "error": value.message}
-    if isinstance(value, Probabilities):
-        numbers = {f"p_{outcome}": value.known().get(outcome) for outcome in BEHAVIOR_OUTCOMES}
-    else:
-        numbers = {"score": value.score, "confidence": value.confidence}
-    return {"status": "ok", "verdict": value.verdict, **numbers}
+    return key.columns() | result.plain() | {"model": result.model}
 
 
 def available_behaviors(context: Context) -> dict[str, Behavior]:
@@ -148,23 +134,12 @@ def save(context: Context, trial: Trial, dataset: str) -> str:
     """Store the trace, any behaviors that are new, and the results. Returns the dataset's name."""
     context.user.require_admin("save a trace")
     dataset, trace = clean_name(dataset, "dataset"), trial.trace
-    with context.database.write() as db:
+    with context.database.write():
         saved = catalog.load(context).behaviors
         if new := tuple(behavior for behavior in trial.behaviors if behavior.id not in saved):
             defining.define(context, Definitions(behaviors=new))
-        dataset_id = traces.ensure_dataset(db, dataset)
-        traces.save(db, dataset_id, [trace], "pasted")
-        revision = next(
-            one for one in traces.revisions(db, dataset_id, trace.id) if one.hash == trace.revision
-        )
-        found = {
-            Pair(revision.id, version.id): trial.results[question.key]
-            for question in trial.questions
-            for version in definitions.versions(db, question.key)
-            if version.hash == question.wording.version and question.key in trial.results
-        }
-        scorer_id = definitions.ensure_scorer(db, trial.scorer.profile, trial.scorer.scorer.fingerprint)
-        recording.record(context, scorer_id, found)
+        answers = [(one, trial.results[one.key]) for one in trial.questions if one.key in trial.results]
+        keeping.keep(context, trial.scorer, dataset, trace, "pasted", answers)
     return dataset
 
 

@@ -14,13 +14,12 @@ from tracejury.domain.results import Result
 from tracejury.domain.traces import Trace
 from tracejury.domain.users import User
 from tracejury.domain.written import IDENTIFIER, new_identifier
-from tracejury.store import definitions, scoring_api, traces
-from tracejury.store.results import Pair
+from tracejury.store import scoring_api
 from tracejury.workflows import catalog
 from tracejury.workflows.catalog import Catalog
 from tracejury.workflows.context import StorageError
 from tracejury.workflows.definitions import defining
-from tracejury.workflows.scoring import recording
+from tracejury.workflows.scoring import keeping
 from tracejury.workflows.scoring_api.calls import Call, UnanswerableError
 from tracejury.workflows.scoring_api.settings import AUTHOR
 
@@ -68,21 +67,10 @@ def record(
         return
     context, trace = call.context, trace.with_id(f"call-{trace.revision[1:]}")
     try:
-        with context.database.write() as db:
-            dataset_id = traces.ensure_dataset(db, call.settings.dataset)
-            traces.save(db, dataset_id, [trace], AUTHOR)
-            revision = next(
-                one for one in traces.revisions(db, dataset_id, trace.id) if one.hash == trace.revision
-            )
+        with context.database.write():
             saved = _define(call, behaviors) | {one.key: one for one in dimensions}
-            found = {
-                Pair(revision.id, version.id): results[key]
-                for key, question in saved.items()
-                for version in definitions.versions(db, question.key)
-                if version.hash == question.wording.version
-            }
-            scorer_id = definitions.ensure_scorer(db, call.named.profile, call.named.scorer.fingerprint)
-            recording.record(context, scorer_id, found)
+            answers = ((question, results[key]) for key, question in saved.items())
+            keeping.keep(context, call.named, call.settings.dataset, trace, AUTHOR, answers)
     except StorageError as error:  # The caller still needs its answer.
         logging.getLogger(__name__).error("A call was not recorded. %s", error)
         call.recorded = "no; the workspace cannot be written to"

@@ -22,7 +22,6 @@ from tracejury.store.drafts import StoredDraft
 from tracejury.workflows import catalog
 from tracejury.workflows.context import Context
 from tracejury.workflows.review import labeling
-from tracejury.workflows.scoring import trying
 from tracejury.workflows.workbench import draft_labels, drafts, sampling
 from tracejury.workflows.workbench.drafts import Draft
 from tracejury.workflows.workbench.previews import Preview
@@ -48,7 +47,7 @@ class Tried(NamedTuple):
 
     def plain(self) -> dict[str, Any]:
         named = {"trace_id": self.trace.id, "revision": self.trace.revision, "group": self.group}
-        return named | {"label": self.label, "quote": self.quote} | plain_result(self.result)
+        return named | {"label": self.label, "quote": self.quote} | self.result.plain()
 
     @property
     def quote(self) -> str:
@@ -59,13 +58,6 @@ class Tried(NamedTuple):
         message = self.trace.messages[index]
         text = message.text[span[0] :] if span else message.text
         return " ".join([*text.split(), *(call.name for call in message.tool_calls)])[:_QUOTED_CHARACTERS]
-
-
-def plain_result(result: Result) -> dict[str, Any]:
-    return trying.result_columns(result) | {
-        "findings": list(result.findings),
-        "evidence": [one.plain() for one in result.evidence],
-    }
 
 
 def split_labels(context: Context, dataset: str, meaning_id: int) -> Split:

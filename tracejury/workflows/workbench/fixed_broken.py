@@ -13,7 +13,7 @@ from tracejury.store.definitions import Version
 from tracejury.workflows import catalog
 from tracejury.workflows.context import Context
 from tracejury.workflows.workbench import drafts
-from tracejury.workflows.workbench.bench import Bench, plain_result, split_labels
+from tracejury.workflows.workbench.bench import Bench, split_labels
 from tracejury.workflows.workbench.previews import Preview
 
 USUAL_LIMIT = 200
@@ -35,7 +35,7 @@ class Case(NamedTuple):
 
     def plain(self) -> dict[str, Any]:
         named = {"trace_id": self.trace.id, "revision": self.trace.revision, "label": self.label}
-        return named | {"before": plain_result(self.before), "after": plain_result(self.after)}
+        return named | {"before": self.before.plain(), "after": self.after.plain()}
 
 
 @dataclass
