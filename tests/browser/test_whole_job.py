@@ -18,6 +18,7 @@ from tests.browser.actions import (
     write_behavior,
 )
 from tests.support import FIXTURES, SHARED, Server, needs_shared, rows, wait_for
+from tests.watching import watched_server
 from tracejury.workflows import catalog
 from tracejury.workflows.scoring import runs
 
@@ -75,8 +76,17 @@ def do_the_whole_job(page, server, file, count):
     return {row["trace_id"]: row["verdict"] for row in results if row["behavior"]}
 
 
-def test_the_whole_job(visit, server):
-    verdicts = do_the_whole_job(visit(server.url), server, FIXTURES / "support.jsonl", 4)
+def test_the_whole_job_is_done_with_no_outside_connection(visit, folder):
+    """`visit` watches the browser's requests."""
+    with watched_server(folder) as (server, seen):
+        page = visit(server.url)
+        verdicts = do_the_whole_job(page, server, FIXTURES / "support.jsonl", 4)
+        page.goto("/traces?by=meaning&search=a+fault")
+        expect(page.get_by_text("closest trace")).to_be_visible()
+        page.goto("/insights?tab=Share")
+        with page.expect_download():
+            press(page, "Download the report")
+    assert seen == {"runs tracejury", "runs tracejury.scorers.local.child", "reaches 127.0.0.1"}
     assert verdicts == {
         "unanswered": "not_observable",
         "accepted": "present",

@@ -129,7 +129,13 @@ def download(
     source: Source, on_download: Callable[[int, int], None] = lambda done, total: None, remedy: str = ""
 ) -> Path:
     """The folder in Hugging Face's cache that has the files, which are fetched only if missing."""
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+    from huggingface_hub import (
+        constants,
+        get_hf_file_metadata,
+        hf_hub_download,
+        hf_hub_url,
+        try_to_load_from_cache,
+    )
     from huggingface_hub.utils.tqdm import tqdm
 
     class Progress(tqdm):
@@ -140,6 +146,8 @@ def download(
             self.n += n or 0
             on_download(int(self.n), int(self.total or 0))
 
+    # Otherwise it reports on each transfer, and on the tools that it finds on this machine.
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     model, revision, files = source
     try:
         if not all(try_to_load_from_cache(model, name, revision=revision) for name in files):
