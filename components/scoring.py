@@ -1,5 +1,6 @@
 """Starting a run, and watching it."""
 
+import math
 from collections.abc import Callable
 
 import streamlit as st
@@ -115,5 +116,7 @@ def _terms(planned: planning.Plan) -> float | None:
         markup.notice(planned.caveat, "warning")
     if not planned.cost:
         return None
-    suggested = max(0.01, round(2 * planned.cost, 2)) if profile.budget is None else profile.budget
+    # The last call too needs room for four times its estimate.
+    roomy = planned.cost * (2 + 4 / planned.calls)
+    suggested = max(0.01, math.ceil(100 * roomy) / 100) if profile.budget is None else profile.budget
     return st.number_input(f"Stop at this cost, in {unit}", 0.0, value=float(suggested), width=240)

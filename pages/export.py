@@ -6,6 +6,7 @@ from components import downloads, import_forms, markup, session
 from components.result_upload import result_upload
 from tracejury.workflows.imports import label_import
 from tracejury.workflows.imports.importing import Options
+from tracejury.workflows.review import auditing
 
 st.title("Export")
 view, context = session.require_dataset(), session.context()
@@ -28,6 +29,11 @@ session.link(
 
 if not context.user.is_admin:
     st.stop()
+if auditing.any_open(context, view.name):
+    markup.show(
+        "heading", "Audits", "Each drawn trace with its label and weight, to work the rates out elsewhere."
+    )
+    downloads.download("audits", file_format)
 markup.show("heading", "Merge labels")
 if file := st.file_uploader("A colleague's export, a spreadsheet with labels, or a Label Studio export"):
     with session.refusals_shown():

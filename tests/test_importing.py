@@ -116,6 +116,15 @@ def test_otlp_protobuf_is_read_alone_or_as_the_collector_writes_it():
     assert (kept, "cut short at request 2" in rejection.reason) == (traces[:1], True)
 
 
+def test_a_conversation_stops_growing_at_the_limit_across_imports(context, monkeypatch):
+    monkeypatch.setattr("tracejury.workflows.imports.joining.MAX_JOINED_TURNS", 2)
+    turns = [turn(f"t{n}", n, f"Question {n}", "Answer") for n in range(4)]
+    for one in turns:
+        add(context, one)
+    assert {name: len(texts) for name, texts in said(context).items()} == {"t0": 4, "t2": 2, "t3": 2}
+    assert add(context, *turns).changes == {"unchanged": 3}
+
+
 def test_folders_and_frames_from_python(folder, tmp_path):
     (tmp_path / "logs" / "deep").mkdir(parents=True)
     (tmp_path / "logs" / "deep" / "a.jsonl").write_text(jsonl(*RECORDS))

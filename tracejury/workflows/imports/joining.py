@@ -9,12 +9,15 @@ from tracejury.domain.hashing import content_hash
 from tracejury.domain.traces import Trace
 from tracejury.formats.assembly.threads import from_turns
 from tracejury.formats.dates import time_text
+from tracejury.formats.limits import MAX_JOINED_TURNS
 from tracejury.formats.pieces import Conversation
+from tracejury.formats.records import Note
 from tracejury.store import imports
 from tracejury.store.imports import Turn
 from tracejury.workflows.imports.intake import Found
-from tracejury.workflows.imports.placing import SameId, Shelf, has_same_start
+from tracejury.workflows.imports.placing import SameId, Shelf, has_same_start, place
 
+_OVERFLOW = Note(f"Traces kept apart, because their conversation has {MAX_JOINED_TURNS:,} turns already")
 _EARLIER = ""
 """The key of a turn that stands for a conversation that came whole, as from another workspace."""
 
@@ -57,6 +60,7 @@ def join(
         threads = [Thread(key, one.name) for one in found if _lacked_its_thread(shelf, one)][:1]
     own_names = {thread.name for thread in threads if same_id == "revise"}
     found = [one for one in found if one.name in own_names or not _stands_alone(shelf, one, same_id)]
+    found = _without_overflow(shelf, threads, found, same_id)
     for _, group in groupby(found, lambda one: one.part):
         of_file = list(group)
         turns, first = _turns(of_file), of_file[0].conversation
@@ -84,6 +88,24 @@ def _stands_alone(shelf: Shelf, found: Found, same_id: SameId) -> bool:
     if is_apart := is_there and not imports.is_joined(shelf.db, shelf.dataset_id, found.name):
         shelf.put(found.trace, found.source)
     return is_apart
+
+
+def _without_overflow(
+    shelf: Shelf, threads: Sequence[Thread], found: Sequence[Found], same_id: SameId
+) -> Sequence[Found]:
+    """Each new turn stores its whole conversation again, so one must not be let grow for ever."""
+    if all(len(thread.standing()) < MAX_JOINED_TURNS for thread in threads):
+        return found
+    stored = [turn.trace for thread in threads for turn in thread.stored]
+    known = {trace.revision for trace in stored} | {trace.id for trace in stored}
+    kept = []
+    for one in found:
+        if one.trace.revision in known or one.name in known:
+            kept.append(one)
+        else:
+            shelf.summary.note(_OVERFLOW)
+            place(shelf, [one], same_id, Counter())
+    return kept
 
 
 def _lacked_its_thread(shelf: Shelf, found: Found) -> bool:

@@ -71,9 +71,8 @@ class _Importer:
                 rejected.append((position, str(error)))
         if read:
             rejected += self._store(read, batch)
-        self.summary.rejected += [
-            Rejection(f"{self._file_name}, {batch[at].where}", why) for at, why in sorted(rejected)
-        ]
+        for at, why in sorted(rejected):
+            self.summary.reject(f"{self._file_name}, {batch[at].where}", why)
 
     def _read(self, row: ResultRow, known: Sequence[revisions.Brief]) -> tuple[Pair, Result]:
         revision = subjects.choose_revision(self._dataset.name, row.trace_id, row.revision, known)
