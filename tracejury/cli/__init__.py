@@ -17,6 +17,7 @@ from tracejury.cli import (
     users,
 )
 from tracejury.cli.common import shared_options
+from tracejury.terminal import make_logs_harmless
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -29,6 +30,7 @@ def main(click_context: click.Context, /, **serve_options: object) -> None:
 
     Exit status: 0 done, 1 done in part or a check failed, 2 refused.
     """
+    make_logs_harmless()
     if click_context.invoked_subcommand is None:
         click_context.invoke(serve.serve, **serve_options)
 

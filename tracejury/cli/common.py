@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +12,8 @@ from typing import IO, TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 
+from tracejury.terminal import harmless
+
 if TYPE_CHECKING:
     from tracejury.workflows.context import Context
     from tracejury.workflows.imports.importing import Source, Summary
@@ -22,7 +23,6 @@ PARTLY_DONE, REFUSED = 1, 2
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _REJECTIONS_SHOWN = 20
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 dataset_option = click.option("--dataset", required=True, metavar="NAME", help="The dataset's name.")
 scorer_option = click.option(
@@ -103,8 +103,7 @@ def refuse(message: str) -> NoReturn:
 
 
 def say(message: str, *, to_stdout: bool = False) -> None:
-    """Escapes and changes of direction in users' text must not reach the terminal."""
-    click.echo(_CONTROL.sub("\ufffd", message), err=not to_stdout)
+    click.echo(harmless(message), err=not to_stdout)
 
 
 def answer(value: object, words: str) -> None:

@@ -25,6 +25,7 @@ from tracejury.cli.common import (
     shared,
     source,
 )
+from tracejury.terminal import standard_output
 
 if TYPE_CHECKING:
     from tracejury.workflows.context import Context
@@ -256,7 +257,8 @@ def export(
     elif file_format == "xlsx" and sys.stdout.isatty():
         refuse("An Excel workbook needs a file. Add --output FILE.")
     else:
-        exporting.write(context, table, sys.stdout.buffer, file_format)
+        with standard_output() as file:
+            exporting.write(context, table, file, file_format)
 
 
 COMMANDS = (import_traces, import_labels, export)

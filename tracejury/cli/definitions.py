@@ -24,6 +24,7 @@ from tracejury.cli.common import (
     shared_options,
     source,
 )
+from tracejury.terminal import standard_output
 
 if TYPE_CHECKING:
     from tracejury.domain.definitions import Definitions
@@ -115,7 +116,8 @@ def export(context: Context, ids: tuple[str, ...], output: Path | None, drafted:
     elif shared("json"):
         answer({"yaml": text}, "")
     else:
-        click.echo(text.encode(), nl=False)  # YAML has escaped any control characters.
+        with standard_output() as file:
+            file.write(text.encode())
 
 
 @definitions.command()

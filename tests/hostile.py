@@ -1,0 +1,169 @@
+"""A workspace in which every field that a user or a service can fill holds hostile text."""
+
+import json
+from dataclasses import replace
+
+from tests.services import ROUTES
+from tests.support import BORDERLINE, CLEAR, UNOBSERVED, chat, define, jsonl, plant, source
+from tests.test_api import model_call, otlp
+from tracejury.domain.definitions import Ref
+from tracejury.domain.questions import QuestionKey
+from tracejury.domain.results import Evidence, Failure, Probabilities, Rating, Result
+from tracejury.workflows.imports import importing, receiving
+from tracejury.workflows.insights import topics
+from tracejury.workflows.review import auditing, labeling, queue, team
+from tracejury.workflows.review.subjects import Subject
+from tracejury.workflows.scoring import executor, planning, runs
+from tracejury.workflows.workbench import drafts
+
+# Stands just before the markup, so that a test can find each place where that is shown.
+FLAG = "§"
+# NUL, a terminal's colour, title, link and screen wipe, and right-to-left text that is never closed.
+CONTROLS = "\0\x1b[31m\x1b]0;t\x07\x1b]8;;file:\x1b\\\x9b2J\b\r\u2067\u202e"
+# Ids allow little, but Markdown would still make italics of one, and a link of the other.
+BEHAVIOR, RUBRIC, SCORER, DIMENSIONS = "_b_", "_r_", "_s_", ("www.a.invalid", "__b__", "c")
+TRACES = 8
+_FORMATTING = '<B>_a_ **b** $m$ :red[r] :material/home: :x: %{x} &lt; "OR*'
+
+
+class Hostile:
+    """Its images and links point at `port` on loopback, where the test listens."""
+
+    def __init__(self, port):
+        here = f"//127.0.0.1:{port}"
+        self.markup = f"{FLAG}![]({here}) <img src={here}> {_FORMATTING}"
+
+    def name(self, tag):
+        """Short and printable, as names of datasets and people must be. It starts as a formula does."""
+        return f"={tag}{self.markup}"
+
+    def title(self, tag):
+        return f"@{tag}{self.markup}\x1b[31m\u202e"
+
+    def prose(self, tag):
+        return f"={tag}{self.markup}\n\n    [link](/leak) {{{{7*7}}}} </script>{'W' * 150}\n# {CONTROLS}."
+
+    def trace_id(self, number):
+        return f"+{number}{self.markup}"
+
+    @property
+    def dataset(self):
+        return self.name("d")
+
+
+def fill(context, services, text):
+    """Traces, definitions, results, labels, a dispute, an audit, a draft, live spans and two services."""
+    _define(context, services, text)
+    _import(context, text)
+    _score(context, services, text)
+    _label(context, text)
+    saved = drafts.get(context, Ref("rubric", RUBRIC)).definition
+    reworded = saved.with_part(DIMENSIONS[0], description=text.prose("reworded"))
+    drafts.keep(context.acting_as(text.name("B")), reworded)
+
+
+def _define(context, services, text):
+    asked = {"guidance": text.prose("guidance")}
+    behavior = {
+        "id": BEHAVIOR,
+        "name": text.title("b"),
+        "definition": text.prose("definition"),
+        "absent_when": text.prose("absent"),
+        "examples": [{"label": "present", "text": text.prose("example")}],
+    }
+    rule = {"id": "rule", "name": text.title("e"), "definition": text.prose("rule")}
+    dimension = {
+        "description": text.prose("description"),
+        "levels": {1: text.prose("level")},
+        "problems": [text.title("problem")],
+        "threshold": 2,
+    }
+    rubric = {
+        "id": RUBRIC,
+        "name": text.title("r"),
+        "description": text.prose("purpose"),
+        "bands": [{"name": text.title("n"), "min": 1}],
+        "policy": {"fallback": text.title("fallback")},
+        "dimensions": [
+            {"id": one, "name": text.title(n)} | dimension | asked for n, one in enumerate(DIMENSIONS)
+        ],
+    }
+    service = {"base_url": services.url, "model": text.title("m"), "input_price": 0}
+    define(
+        context,
+        behaviors=[behavior | asked, rule | {"rule": {"tool_called": text.name("t")}}],
+        rubrics=[rubric],
+        scorers=[
+            service | {"name": SCORER, "kind": "systemone"},
+            service | {"name": "rail", "kind": "rail", "mode": "deep", "model": ""},
+        ],
+    )
+
+
+def _import(context, text):
+    call = {"id": text.name("c"), "name": text.name("t"), "arguments": text.prose("arguments")}
+    later = [
+        {"role": "assistant", "tool_calls": [call], "reasoning": text.prose("reasoning")},
+        {"role": "tool", "tool_call_id": call["id"], "name": call["name"], "content": text.prose("result")},
+        {"role": "assistant", "name": text.title("speaker"), "content": text.prose("reply")},
+    ]
+    records = []
+    for n in range(TRACES):
+        metadata = {text.title("k"): text.title(n % 2), "day": f"2026-03-{2 + 3 * n:02}"}
+        record = chat(text.trace_id(n), text.prose(f"user{n}"), metadata=metadata)
+        records.append(record | {"messages": record["messages"] + later})
+    summary = importing.import_traces(context, text.dataset, [source(jsonl(*records), text.title("file"))])
+    assert (summary.accepted, summary.rejected) == (TRACES, [])
+
+    attributes = model_call(text.prose("span"), text.prose("span"), **{text.title("a"): text.prose("value")})
+    for spans in (otlp(1, 1, 0, attributes), otlp(2, 1, 0, {text.title("a"): text.prose("value")})):
+        body = receiving.Body(json.dumps(spans).encode(), "traces", False)
+        receiving.receive(context, body, text.name("l"))
+    receiving.join_due(replace(context, clock=lambda: context.clock() + 60))
+
+
+def _score(context, services, text):
+    def results(*values):
+        found = (text.prose("finding"),)
+        return {
+            text.trace_id(n): Result(value, text.title("m"), found, evidence=(Evidence(0, (0, 4)),))
+            for n, value in enumerate(values)
+        }
+
+    absent, failure = Probabilities(0.001, 0.999, 0), Failure("server_error", text.prose("failure"))
+    answers = results(CLEAR, CLEAR, absent, absent, BORDERLINE, UNOBSERVED, UNOBSERVED, failure)
+    plant(context, BEHAVIOR, answers, text.dataset)
+    for n, one in enumerate(DIMENSIONS):
+        plant(context, f"{RUBRIC}/{one}", results(Rating(1 + n, 0.9), Rating(4, 0.2), failure), text.dataset)
+
+    def answer(seen):
+        if "user7" in json.dumps(seen.body):
+            return 400, {"error": {"message": text.prose("error") + "\ud800"}}
+        reply = ROUTES[seen.path](seen.body) | {"model": text.title("m") + "\ud800"}
+        for one in reply.get("result", {}).get("dimension_scores", {}).values():
+            one.update(explanation=text.prose("why") + "\ud800", issues=[text.prose("issue")])
+        return 200, reply
+
+    services.intercept = answer
+    for scorer, behaviors, rubrics in ((SCORER, [BEHAVIOR, "rule"], [RUBRIC]), ("rail", [], ["rail"])):
+        planned = planning.plan(context, text.dataset, behaviors, rubrics, scorer=scorer)
+        executor.finish(context, runs.start(context, planned, accept_cost=True))
+
+
+def _label(context, text):
+    team.set_policy(context, text.dataset, reviews=2)
+    auditing.start(context, topics.find(context, text.dataset, BEHAVIOR), TRACES, seed=1)
+    first, second = (context.acting_as(text.name(tag)) for tag in "AB")
+
+    def label(reviewer, number, verdict, question=BEHAVIOR, **options):
+        subject = Subject(text.dataset, text.trace_id(number), question)
+        labeling.label(reviewer, subject, verdict, note=text.prose("note"), **options)
+
+    queue.claim(first, text.dataset, QuestionKey(BEHAVIOR), count=TRACES)
+    for number, verdict in enumerate(["present", "present", "absent", "present", "absent"]):
+        label(first, number, verdict)
+    label(second, 0, "absent")
+    label(second, 1, "present")
+    label(first, 5, "excluded", kind="exclusion")
+    for number in range(4):
+        label(first, number, "3", f"{RUBRIC}/{DIMENSIONS[0]}")
