@@ -1,0 +1,130 @@
+"""Fills every table of a workspace, without the model, and says what a workspace holds."""
+
+import json
+from dataclasses import replace
+
+from tests.support import BORDERLINE, CLEAR, UNOBSERVED, add, chat, define, plant, rows, source
+from tracejury.domain.questions import QuestionKey
+from tracejury.domain.results import Evidence, Failure, Probabilities, Rating, Result
+from tracejury.store import traces, vectors
+from tracejury.workbench import Workbench
+from tracejury.workflows import (
+    auditing,
+    browsing,
+    defining,
+    evidence,
+    executor,
+    importing,
+    labeling,
+    learning,
+    planning,
+    queue,
+    receiving,
+    reporting,
+    runs,
+    topics,
+    watching,
+)
+from tracejury.workflows.subjects import Subject
+
+FIX = {"id": "fix", "definition": "The customer accepts the fix."}
+SUPPORT = {"id": "support", "scale": [1, 5], "dimensions": [{"id": "tone", "description": "It is polite."}]}
+TRACES = 24
+
+
+def fill(context, services, dataset, word):
+    """`word` is in every kind of text that a dataset has, down to the replies of the loopback `services`."""
+    judge = {"name": "s", "kind": "span01", "model": "span-01-pro", "base_url": services.url}
+    define(context, behaviors=[FIX], rubrics=[SUPPORT], scorers=[judge | {"api_key_env": "TEST_KEY"}])
+    _import(context, dataset, word)
+    _score(context, services, dataset, word)
+    _label(context, dataset, word)
+    bench = Workbench(context)
+    draft = {"behaviors": [FIX | {"definition": "The customer is content with the fix."}]}
+    (tried,) = bench.try_draft(draft, dataset=dataset, sample=2, scorer="s", accept_cost=True)
+    bench.label("fix", tried["results"][0]["trace_id"], "absent", dataset=dataset)
+    add(context, chat(f"{word}-1", f"Still broken, {word}.", "Sorry."), dataset=dataset)
+    watching.set_watch(context, dataset, 0.5, ["fix"])
+    defining.export(context, ["fix"])
+
+
+def holdings(context):
+    """What users can get out of a workspace, as plain data."""
+
+    def of(dataset):
+        tables = {
+            f"{what}, {when}": rows(context, what, dataset, history=when == "history")
+            for what in ("traces", "results", "labels")
+            for when in ("now", "history")
+        }
+        rates = reporting.as_json(context, dataset, None, reporting.all_rates(context, dataset, None))
+        return tables | {
+            "found": [browsing.count(context, browsing.Filter(dataset, text)) for text in ("cafe", "日本")],
+            "queue": [vars(queue.counts(context, dataset))],
+            "rates": rates["behaviors"],
+        }
+
+    return json.loads(json.dumps({one.name: of(one.name) for one in context.datasets()}))
+
+
+def _import(context, dataset, word):
+    texts = (f"The café's till {word} fails.", f"日本語の返事 {word}")
+    add(
+        context,
+        *(
+            chat(f"{word}-{n}", f"Case {n}. {texts[0]}", texts[1], metadata={"shop": word})
+            for n in range(TRACES)
+        ),
+        *(chat(f"{word}-turn{n}", f"Turn {n} {word}", "Go on.", conversation_id=word) for n in range(2)),
+        dataset=dataset,
+    )
+    options = importing.Options(importing.layout({"prompt_column": "Asked", "reply_column": "Said"}, None))
+    importing.import_traces(
+        context, dataset, [source(f"Asked,Said\nWhy {word}?,So.\n", f"{word}.csv")], options
+    )
+    said = json.dumps([{"role": "user", "parts": [{"type": "text", "content": f"Live {word}"}]}])
+    attributes = {"gen_ai.operation.name": "chat", "gen_ai.input.messages": said}
+    for number, known in enumerate([attributes, {}], start=1):
+        span = {"traceId": f"{number:032x}", "spanId": f"{number:016x}", "name": word}
+        span["attributes"] = [{"key": key, "value": {"stringValue": text}} for key, text in known.items()]
+        request = json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]})
+        receiving.receive(context, receiving.Body(request.encode(), "traces", False), dataset)
+        receiving.join_due(replace(context, clock=lambda: context.clock() + 60))
+
+
+def _score(context, services, dataset, word):
+    def result(value):
+        return Result(value, "planted", (word,), {"raw": word}, None, bytes(16), (Evidence(0, (0, 4)),))
+
+    values = [UNOBSERVED, BORDERLINE, CLEAR, Probabilities(0.1, 0.9, 0)]
+    answers = {f"{word}-{n}": result(values[n % 4]) for n in range(TRACES - 1)}
+    plant(context, "fix", answers | {f"{word}-{TRACES - 1}": Failure("timeout", word)}, dataset)
+    plant(context, "support/tone", {f"{word}-{n}": Rating(1 + n, 0.8) for n in range(4)}, dataset)
+
+    def reply(seen):
+        shares = {"p_present": 0.8, "p_absent": 0.1, "p_not_observable": 0.1}
+        results = [{"id": one["id"], **shares} for one in seen.body["behaviors"]]
+        return 200, {"model": "span-01-pro", "results": results, "usage": {"input_tokens": 9}, "about": word}
+
+    services.intercept = reply
+    planned = planning.plan(context, dataset, ["fix"], scorer="s", sample=3)
+    assert executor.finish(context, runs.start(context, planned, accept_cost=True)).answered == 3
+    with context.database.write() as db:
+        revision = traces.revisions(db, context.dataset(dataset).id, f"{word}-0")[0]
+        vectors.save(db, "planted", {revision.id: word.encode()})
+
+
+def _label(context, dataset, word):
+    auditing.start(context, topics.find(context, dataset, "fix", "local"), 20, seed=1)
+    ana, ben = context.acting_as("ana"), context.acting_as("ben")
+    *claims, skipped, _held = queue.claim(ana, dataset, QuestionKey("fix"), count=16, kind="audit")
+    for claim in claims:
+        label_id = labeling.label(ana, claim.subject, "absent", note=f"Seen {word}", marked_message=0)
+    labeling.undo(ana, dataset, label_id)
+    queue.skip(ana, skipped.subject)
+    evidence.reveal(ben, claims[0].subject)
+    labeling.label(ben, claims[0].subject, "present")
+    labeling.label(context, claims[0].subject, "present", kind="adjudication")
+    labeling.label(ben, Subject(dataset, f"{word}-2", "support/tone"), "4")
+    labeling.label(ben, Subject(dataset, f"{word}-3", "support/tone"), "", kind="exclusion")
+    learning.catch_up(context)
