@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, closing
 import streamlit as st
 from starlette.middleware import Middleware
 
-from components import session, shell
+from components import open_tabs, session, shell
 from components.host_config import NoErrorDialogs
 from tracejury.api.dispatch import Dispatch
 from tracejury.api.guard import Guard
@@ -15,13 +15,15 @@ from tracejury.workflows.scoring.executor import Executor
 
 
 def main() -> None:
-    shell.run()
+    with session.refusals_shown(), session.workspace().database.explained():
+        shell.run()
 
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     with closing(session.workspace()) as workspace, Executor(workspace), chores.in_background(workspace):
-        yield
+        async with open_tabs.kept_right(workspace):
+            yield
 
 
 # `streamlit run` finds the app by this literal assignment.

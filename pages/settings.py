@@ -1,8 +1,8 @@
-"""Where the workspace is, and which scorers it has."""
+"""The workspace's scorers, server settings and upkeep."""
 
 import streamlit as st
 
-from components import live, markup, scoring_api, session, users
+from components import live, markup, scoring_api, session, upkeep, users
 from components.scorer_forms import hosted_form, local_form
 from tracejury.domain.profiles import DEFAULT_SCORER, PRESETS
 from tracejury.domain.written import new_identifier
@@ -12,11 +12,16 @@ from tracejury.workflows.scoring import services
 
 NEW = "+"
 # Their ids are ones that no scorer can have.
-SECTIONS = {
+SERVER = {
     "/users": ("Users", "Login and roles", users.show),
     "/live": ("Live traces", "OpenTelemetry, and scoring what is new", live.show),
     "/apis": ("Scoring APIs", "Span-01, System One and RAIL", scoring_api.show),
 }
+WORKSPACE = {
+    "/backups": ("Backups", "Back up and restore", upkeep.show_backups),
+    "/delete": ("Delete a dataset", "With its results and labels", upkeep.show_deleting),
+}
+SECTIONS = SERVER | WORKSPACE
 
 st.title("Settings")
 context = session.context()
@@ -63,8 +68,11 @@ with left:
         (name, name, "On this machine" if one.is_on_this_machine else one.host)
         for name, one in profiles.items()
     ]
-    sections = [(one, *rest[:2]) for one, rest in SECTIONS.items()]
-    for title, listed in (("Scorers", [*entries, (NEW, "+ Add a scorer", "")]), ("Server", sections)):
+    groups = {"Scorers": [*entries, (NEW, "+ Add a scorer", "")]} | {
+        title: [(one, *rest[:2]) for one, rest in sections.items()]
+        for title, sections in (("Server", SERVER), ("Workspace", WORKSPACE))
+    }
+    for title, listed in groups.items():
         st.html(f'<div class="tj-label">{title}</div>')
         markup.show("chooser", "settings", "id", listed, chosen, session.view().name)
 with right:
@@ -86,10 +94,3 @@ with right:
         elif named.profile.is_hosted:
             show_service(named)
             hosted_form(named.profile.model_dump(exclude_defaults=True), is_new=False)
-
-st.subheader("Workspace", anchor=False)
-st.code(str(context.folder), None, wrap_lines=True)
-st.write(
-    "Traces, results and labels are in one SQLite file in this folder. "
-    "To use another, start with `tracejury --workspace FOLDER`."
-)

@@ -1,31 +1,24 @@
 """Fills every table of a workspace, without the model, and says what a workspace holds."""
 
+import gzip
 import json
+import sqlite3
+import subprocess
+from contextlib import closing
 from dataclasses import replace
 
-from tests.support import BORDERLINE, CLEAR, UNOBSERVED, add, chat, define, plant, rows, source
+from tests.support import BORDERLINE, CLEAR, FIXTURES, UNOBSERVED, add, chat, define, plant, rows, source
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Evidence, Failure, Probabilities, Rating, Result
 from tracejury.store import traces, vectors
 from tracejury.workbench import Workbench
-from tracejury.workflows import (
-    auditing,
-    browsing,
-    defining,
-    evidence,
-    executor,
-    importing,
-    labeling,
-    learning,
-    planning,
-    queue,
-    receiving,
-    reporting,
-    runs,
-    topics,
-    watching,
-)
-from tracejury.workflows.subjects import Subject
+from tracejury.workflows.datasets import browsing
+from tracejury.workflows.definitions import defining
+from tracejury.workflows.imports import importing, receiving
+from tracejury.workflows.insights import reporting, topics
+from tracejury.workflows.review import auditing, evidence, labeling, learning, queue
+from tracejury.workflows.review.subjects import Subject
+from tracejury.workflows.scoring import executor, planning, runs, watching
 
 FIX = {"id": "fix", "definition": "The customer accepts the fix."}
 SUPPORT = {"id": "support", "scale": [1, 5], "dimensions": [{"id": "tone", "description": "It is polite."}]}
@@ -65,6 +58,52 @@ def holdings(context):
         }
 
     return json.loads(json.dumps({one.name: of(one.name) for one in context.datasets()}))
+
+
+def unpack(number, folder):
+    """Make a workspace of the fixture of that format, and return its file."""
+    folder.mkdir(exist_ok=True)
+    path = folder / "tracejury.sqlite3"
+    path.write_bytes(gzip.decompress((FIXTURES / f"format_{number}.sqlite3.gz").read_bytes()))
+    return path
+
+
+def table_sizes(path):
+    """Without the search index's own tables."""
+    with closing(sqlite3.connect(path)) as db:
+        sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'revision_search%'"
+        return {name: db.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for (name,) in db.execute(sql)}
+
+
+def files_with(word, folder):
+    """Read by another process, because closing a file would drop this one's SQLite locks on it."""
+    found = subprocess.run(["grep", "-rlai", word, str(folder)], capture_output=True, text=True)
+    assert found.returncode in (0, 1), found.stderr
+    return sorted(found.stdout.splitlines())
+
+
+def assert_sound(context):
+    """Nothing is half-written: the file is whole, and what is derived agrees with what it comes from."""
+    db = context.database.connection
+    assert db.execute("PRAGMA integrity_check").fetchone()[0] == "ok"
+    assert db.execute("PRAGMA foreign_key_check").fetchall() == []
+    db.execute(
+        "CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab(main, revision_search, instance)"
+    )
+    same = {
+        "SELECT id FROM revisions": "SELECT revision_id FROM revision_bodies",
+        "SELECT revision_id FROM revision_bodies": "SELECT DISTINCT doc FROM words",
+        "SELECT count(*) FROM traces": "SELECT total(trace_count) FROM datasets",
+        "SELECT count(*) FROM results WHERE is_current": "SELECT total(size) FROM result_counts",
+        "SELECT count(*) FROM items WHERE reason NOT NULL": "SELECT total(size) FROM item_counts",
+        "SELECT total(reviews) FROM items WHERE reason IS NOT 'audit'": """SELECT count(*)
+            FROM standing_labels s JOIN labels USING (sequence) JOIN items i ON i.id = s.item_id
+            WHERE kind = 'label' AND reason IS NOT 'audit'""",
+    }
+    with context.database.snapshot():
+        for pair in same.items():
+            one, other = ({row[0] for row in db.execute(sql)} for sql in pair)
+            assert one == other, pair
 
 
 def _import(context, dataset, word):

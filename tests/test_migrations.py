@@ -1,14 +1,21 @@
-"""A workspace written in format 1 opens whole. The fixtures are its file, and what it exported then."""
+"""A workspace of each released format opens whole. A fixture is its file, and what it exported then."""
 
 import gzip
 import json
+import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
-from tests.support import FIXTURES, rows
-from tracejury.workflows import catalog
+from tests.filling import assert_sound, holdings, table_sizes, unpack
+from tests.support import FIXTURES, KEY, add, chat, rows
+from tracejury.store.schema import FORMAT
+from tracejury.workbench import Workbench
+from tracejury.workflows import accounts, catalog
 from tracejury.workflows.datasets import browsing
 from tracejury.workflows.insights import topics
+from tracejury.workflows.opening import open_workspace
 from tracejury.workflows.review import labeling, queue
 from tracejury.workflows.review.subjects import Subject
 from tracejury.workflows.scoring import runs
@@ -16,13 +23,53 @@ from tracejury.workflows.scoring import runs
 THEN = json.loads(gzip.decompress((FIXTURES / "format_1.exports.json.gz").read_bytes()))
 
 
+FILLED = sorted({int(path.name.split(".")[0][7:]) for path in FIXTURES.glob("format_*")} - {1})
+
+
 @pytest.fixture
 def upgraded(folder, request):
-    folder.mkdir()
-    (folder / "tracejury.sqlite3").write_bytes(
-        gzip.decompress((FIXTURES / "format_1.sqlite3.gz").read_bytes())
-    )
+    unpack(1, folder)
     return request.getfixturevalue("context")
+
+
+def test_the_present_format_has_a_fixture():
+    assert FORMAT in FILLED, "Run `python -m tests.make_fixture`, and keep those of released formats."
+
+
+@pytest.mark.parametrize("number", FILLED)
+def test_a_filled_workspace_opens_whole(folder, request, number):
+    path = unpack(number, folder)
+    assert not re.search(rb"/tmp/|/home/|/root|/Users/|tj_[\w-]{40}|" + KEY.encode(), path.read_bytes())
+    sizes = table_sizes(path)
+    context = request.getfixturevalue("context")
+    assert_sound(context)
+    assert {name: size for name, size in table_sizes(path).items() if size < sizes.get(name, 0)} == {}
+    then = json.loads(gzip.decompress((FIXTURES / f"format_{number}.exports.json.gz").read_bytes()))
+    assert within(holdings(context), then) == then
+    assert [(one.name, one.revoked) for one in accounts.listed(context)] == [("ben", True), ("lead", False)]
+    assert "content with the fix" in Workbench(context).export(drafted=True)
+    labeling.label(context, Subject("d", "walnut-5", "fix"), "present")
+    assert add(context, chat("new", "Hello")).changes == {"added": 1}
+
+
+def within(now, then):
+    """Fields may be added."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {name: within(now.get(name), value) for name, value in then.items()}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(within, now, then))
+    return now
+
+
+def test_an_upgrade_backs_up_first_and_says_where(folder, caplog):
+    sizes = table_sizes(unpack(8, folder))
+    for _ in range(2):
+        open_workspace(folder).close()
+    (backup,) = (folder / "backups").iterdir()
+    assert caplog.text.count(f"from format 8 to {FORMAT}. Its backup is {backup}") == 1
+    with closing(sqlite3.connect(backup)) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (8,)
+    assert table_sizes(backup) == sizes
 
 
 @pytest.mark.parametrize("what", ["traces", "results", "labels"])
@@ -47,9 +94,7 @@ def test_every_row_is_there(upgraded, what, when):
 
 
 def test_work_goes_on(upgraded):
-    db = upgraded.database.connection
-    assert db.execute("PRAGMA integrity_check").fetchone()[0] == "ok"
-    assert db.execute("PRAGMA foreign_key_check").fetchall() == []
+    assert_sound(upgraded)
     assert vars(queue.counts(upgraded, "d")) == THEN["queue"]
     assert browsing.count(upgraded, browsing.Filter("d", "cafe")) == 3
     assert topics.usual_scorer(upgraded, "d") == "local-0.1"

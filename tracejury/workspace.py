@@ -11,7 +11,9 @@ from tracejury.domain.questions import QuestionKey
 from tracejury.domain.users import User
 from tracejury.insights import Insights
 from tracejury.workbench import Source, Workbench, read
-from tracejury.workflows.datasets import browsing, exporting
+from tracejury.workflows import backups
+from tracejury.workflows.context import Context
+from tracejury.workflows.datasets import browsing, deleting, exporting
 from tracejury.workflows.definitions import defining
 from tracejury.workflows.imports import importing, label_import, result_import
 from tracejury.workflows.opening import open_workspace
@@ -29,9 +31,19 @@ class Workspace:
     """A folder of datasets, definitions, results and labels. Refusals raise TraceJuryError."""
 
     def __init__(self, folder: str | Path | None = None, *, user: User | None = None) -> None:
-        self._context = open_workspace(folder, user)
-        self.workbench = Workbench(self._context)
-        self.insights = Insights(self._context)
+        self._opened = open_workspace(folder, user)
+
+    @property
+    def _context(self) -> Context:
+        return self._opened.pinned()
+
+    @property
+    def workbench(self) -> Workbench:
+        return Workbench(self._context)
+
+    @property
+    def insights(self) -> Insights:
+        return Insights(self._context)
 
     def __enter__(self) -> Self:
         return self
@@ -41,10 +53,28 @@ class Workspace:
 
     def close(self) -> None:
         """Stop the model's process, if one was started."""
-        self._context.close()
+        self._opened.close()
 
     def datasets(self) -> list[str]:
         return [dataset.name for dataset in self._context.datasets()]
+
+    def delete_dataset(self, dataset: str, *, confirm: bool = False) -> dict[str, Any]:
+        """Erase it. Returns what went, and the `backups` that still hold it."""
+        if not confirm:
+            warning = deleting.preview(self._context, dataset).warning
+            raise TraceJuryError(f"{warning} To go on, pass confirm=True.")
+        return deleting.delete(self._context, dataset).as_json()
+
+    def backup(self, file: str | Path | None = None, *, overwrite: bool = False) -> dict[str, Any]:
+        """To a file or into a folder, by default the workspace's own `backups`. Returns its `path`."""
+        return backups.back_up(self._context, file, overwrite=overwrite).as_json()
+
+    def backups(self) -> list[dict[str, Any]]:
+        return [one.as_json() for one in backups.listed(self._opened.folder, self._opened.user)]
+
+    def restore(self, file: str | Path) -> dict[str, Any]:
+        """Put a backup in this workspace's place. What it replaces is kept as `safety_copy`."""
+        return backups.restore(self._opened.folder, self._opened.user, file).as_json()
 
     def import_traces(
         self,
@@ -186,5 +216,6 @@ class Workspace:
     def _frame(self, what: str, dataset: str, history: bool, **options: Any) -> "pd.DataFrame":
         import pandas as pd
 
-        columns, rows = exporting.table(self._context, what, dataset, history=history, **options)
-        return pd.DataFrame(list(rows), columns=list(columns))
+        with self._opened.database.explained():
+            columns, rows = exporting.table(self._context, what, dataset, history=history, **options)
+            return pd.DataFrame(list(rows), columns=list(columns))

@@ -19,9 +19,7 @@ def show(context: Context, dataset: str, *, question: str, by_trace: bool) -> No
     _component()(
         key="desk",
         data={
-            # Another workspace may be served on this port later, and must not get this one's outbox.
-            # Nor must another person who signs in here: it would be sent under their name.
-            "workspace": content_hash(str(context.folder), *[context.user.name] * context.user.signed_in),
+            "workspace": storage_name(context),
             "query": {
                 "dataset": dataset,
                 "reviewer": context.user.name,
@@ -31,6 +29,14 @@ def show(context: Context, dataset: str, *, question: str, by_trace: bool) -> No
             "limits": {"note": MAX_NOTE_LENGTH, "turns": MAX_PASTED_CHARACTERS},
         },
     )
+
+
+def storage_name(context: Context) -> str:
+    """Another workspace may be served on this port later, and must not get this one's outbox.
+
+    Nor must another person who signs in here: it would be sent under their name.
+    """
+    return content_hash(str(context.folder), *[context.user.name] * context.user.signed_in)
 
 
 @cache

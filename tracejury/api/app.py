@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib.metadata import version
+from sqlite3 import DatabaseError
 
 from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -9,7 +10,7 @@ from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from tracejury.api import datasets, desk, otlp, reports, reviews, services, sign_in
+from tracejury.api import datasets, desk, otlp, reports, reviews, services, sign_in, upkeep
 from tracejury.api.common import Error
 from tracejury.api.replies import error_response
 from tracejury.domain.errors import (
@@ -41,7 +42,14 @@ def build(workspace: Callable[[], Context]) -> FastAPI:
     app.add_route(sign_in.OUT_PATH, sign_in.sign_out, ["POST"], include_in_schema=False)
     app.add_route(sign_in.OWN_TOKEN_PATH, sign_in.own_token, ["POST"], include_in_schema=False)
     app.include_router(desk.router, include_in_schema=False)
-    for router in (datasets.router, reviews.router, reports.router, otlp.router, *services.ROUTERS):
+    for router in (
+        datasets.router,
+        upkeep.router,
+        reviews.router,
+        reports.router,
+        otlp.router,
+        *services.ROUTERS,
+    ):
         app.include_router(
             router,
             dependencies=[Depends(HTTPBearer(auto_error=False))],  # Describes what the guard has checked.
@@ -60,6 +68,12 @@ def build(workspace: Callable[[], Context]) -> FastAPI:
         return error_response(
             status, str(error), retry_after=_RETRY_SECONDS if status in (429, 503) else None
         )
+
+    @app.exception_handler(DatabaseError)
+    async def unreadable(request: Request, error: DatabaseError) -> Response:
+        if not isinstance(failure := workspace().database.explain(error), TraceJuryError):
+            raise error
+        return await refused(request, failure)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import asdict
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter
@@ -62,7 +63,8 @@ def _store_events(context: Caller, body: _Events) -> dict[str, Any]:
     for fields in body.events:
         try:
             event = _Event.model_validate(fields)
-            _apply(context.as_claimed(event.reviewer), event)
+            with context.database.explained():
+                _apply(context.as_claimed(event.reviewer), event)
         except StorageError:
             raise
         except (TraceJuryError, ValidationError) as error:
@@ -102,39 +104,43 @@ def _items(context: Caller, desk: _Desk) -> dict[str, Any]:
     """Top up a desk. No scorer's answer, queue reason or other person's label is in the reply."""
     context, dataset = context.as_claimed(desk.reviewer), desk.dataset
     question = QuestionKey.parse(desk.question) if desk.question else None
+    key = partial(_key, context.dataset(dataset).id)
     if desk.release:
         queue.release(context, desk.release)
     if desk.restore_skipped:
         queue.restore_skipped(context, dataset, question)
     held = queue.held(context, dataset, question, renew=desk.active)
-    if (wanted := desk.want - sum(_key(claim) not in desk.have for claim in held)) > 0:
+    if (wanted := desk.want - sum(key(claim) not in desk.have for claim in held)) > 0:
         held += queue.claim(context, dataset, question, count=wanted, by_trace=desk.by_trace)
 
     new, characters = [], 0
-    for claim in [claim for claim in held if _key(claim) not in desk.have][
+    for claim in [claim for claim in held if key(claim) not in desk.have][
         : max(desk.want, 30) * bool(desk.want)
     ]:
-        new.append(_item(context, claim))
+        new.append(_item(context, claim, key(claim)))
         if (characters := characters + len(new[-1]["transcript"])) > _ITEM_CHARACTERS_A_REPLY:
             break
     recent = queue.last_labelled(context, dataset, question, _RECENT_LABELS) if desk.recent else []
     return {
-        "held": [_key(claim) for claim in held],
+        "held": [key(claim) for claim in held],
         "items": new,
-        "recent": [_item(context, claim) | {"given": list(map(asdict, given))} for claim, given in recent],
+        "recent": [
+            _item(context, claim, key(claim)) | {"given": list(map(asdict, given))} for claim, given in recent
+        ],
         "progress": queue.own_progress(context, dataset, question),
         "lull": None if held else queue.why_nothing(context, dataset, question)._asdict(),
     }
 
 
-def _key(claim: Claim) -> str:
-    return f"{claim.item_id}:{claim.subject.version}"
+def _key(dataset_id: int, claim: Claim) -> str:
+    """An item's id alone may mean another item after a restore. forget.js reads the dataset's."""
+    return f"{dataset_id}:{claim.item_id}:{claim.subject.version}:{claim.subject.revision}"
 
 
-def _item(context: Context, claim: Claim) -> dict[str, Any]:
+def _item(context: Context, claim: Claim, key: str) -> dict[str, Any]:
     trace, question = evidence.load_trace(context, claim.revision_id), claim.saved.question
     return {
-        "key": _key(claim),
+        "key": key,
         "id": claim.item_id,
         "subject": asdict(claim.subject),
         "name": question.name,

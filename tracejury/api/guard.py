@@ -5,7 +5,6 @@ import math
 import socket
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -13,13 +12,13 @@ from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import SlidingWindowCounterRateLimiter
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tracejury.api import sign_in
 from tracejury.api.identity import Door
 from tracejury.api.replies import error_response, is_api
-from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.errors import StorageError, TraceJuryError
 from tracejury.domain.users import is_loopback
 from tracejury.workflows import accounts
 from tracejury.workflows.context import Context
@@ -61,6 +60,16 @@ class Guard:
             await self._while_signed_in(scope, receive, send)
 
     def _refusal(self, scope: Scope) -> Response | None:
+        workspace = self._workspace()
+        try:
+            with workspace.database.explained():
+                return self._refusal_of_caller(scope)
+        except StorageError as error:  # Nobody can be known now, so nobody is told the folder's path.
+            reason = str(error).replace(str(workspace.folder), f"…/{workspace.folder.name}")
+            is_page = not is_api(scope["path"])
+            return PlainTextResponse(reason, 503) if is_page else error_response(503, reason, retry_after=5)
+
+    def _refusal_of_caller(self, scope: Scope) -> Response | None:
         headers, workspace, path = Headers(scope=scope), self._workspace(), scope["path"]
         address = (scope.get("client") or ("",))[0]
         if not self._is_own_site(headers, address, accounts.needs_login(workspace)):
@@ -70,6 +79,8 @@ class Guard:
         try:
             scope["caller"] = self._door.caller(workspace, headers)
             who = f"named {scope['caller'].user.name}"
+        except StorageError:
+            raise
         except TraceJuryError as error:
             complaint = None if path in _OPEN_PATHS else str(error)
         # The desk has its own allowance, so that a busy script cannot hold up its owner's labels.
@@ -104,9 +115,11 @@ class Guard:
         user = scope["caller"].user
 
         def still_is() -> bool:
-            with suppress(TraceJuryError):
-                return bool(self._door.caller(self._workspace(), Headers(scope=scope)).user == user)
-            return False
+            try:
+                with self._workspace().database.explained():
+                    return bool(self._door.caller(self._workspace(), Headers(scope=scope)).user == user)
+            except TraceJuryError as error:
+                return isinstance(error, StorageError)  # The page refuses everything then, and says why.
 
         async def checked_receive() -> Message:
             coming = asyncio.ensure_future(receive())

@@ -47,6 +47,7 @@ class Door:
 
     def caller(self, workspace: Context, headers: Mapping[str, str]) -> Context:
         """With no login, that is the workspace's own user, whatever key a client insists on sending."""
+        workspace = workspace.pinned()
         if not accounts.needs_login(workspace):
             return workspace
         scheme, _, token = headers.get("authorization", "").partition(" ")

@@ -14,6 +14,7 @@ from tracejury.cli import (
     scoring_api,
     serve,
     trying,
+    upkeep,
     users,
 )
 from tracejury.cli.common import shared_options
@@ -48,5 +49,6 @@ for command in (
     live.watch,
     scoring_api.scoring_api,
     *trying.COMMANDS,
+    *upkeep.COMMANDS,
 ):
     main.add_command(command)

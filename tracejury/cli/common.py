@@ -59,27 +59,37 @@ def shared(name: str) -> Any:
 
 
 def in_workspace(command: Callable[..., None]) -> Callable[..., None]:
-    """Pass the open workspace as the first argument, and turn refusals into a message and status 2."""
+    """Pass the open workspace as the first argument."""
 
     @wraps(command)
     def run(**options: Any) -> None:
-        from tracejury.domain.errors import TraceJuryError
         from tracejury.workflows.opening import open_workspace
 
-        try:
-            context: Context = open_workspace(shared("workspace"))
-            with closing(context):
-                command(context, **options)
-        except TraceJuryError as error:
-            refuse(str(error))
-        except UnicodeEncodeError:
-            refuse("An argument or the terminal is not UTF-8. Use a UTF-8 locale.")
-        except BrokenPipeError:
-            raise  # Click ends quietly, as `| head` expects.
-        except OSError as error:
-            refuse(f"{error}. Check the path, its permissions and the free space.")
+        with (
+            refusals(),
+            closing(open_workspace(shared("workspace"))) as context,
+            context.database.explained(),
+        ):
+            command(context.pinned(), **options)
 
     return shared_options(run)
+
+
+@contextmanager
+def refusals() -> Iterator[None]:
+    """Turn a refusal into a message and status 2."""
+    from tracejury.domain.errors import TraceJuryError
+
+    try:
+        yield
+    except TraceJuryError as error:
+        refuse(str(error))
+    except UnicodeEncodeError:
+        refuse("An argument or the terminal is not UTF-8. Use a UTF-8 locale.")
+    except BrokenPipeError:
+        raise  # Click ends quietly, as `| head` expects.
+    except OSError as error:
+        refuse(f"{error}. Check the path, its permissions and the free space.")
 
 
 def source(file: IO[bytes]) -> "Source":

@@ -34,6 +34,18 @@ class BusyError(TraceJuryError):
     """Too much work is waiting. The same request may be taken later."""
 
 
+class StorageError(TraceJuryError):
+    """The disk or the file failed. Nothing was half-written, and trying again may work."""
+
+
+class DamagedError(StorageError):
+    """The file is not a whole database of TraceJury's."""
+
+
+class OvertakenError(StorageError):
+    """A restore or a deletion took away what the work was about."""
+
+
 def explain(error: ValidationError) -> str:
     return explain_items(error.errors(include_input=False, include_url=False))
 

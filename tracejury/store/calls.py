@@ -22,7 +22,8 @@ class Spending(NamedTuple):
 
 def stored(db: Connection, digest: str, *, even_unusable: bool) -> tuple[int, int, str] | None:
     sql = """SELECT id, status, response FROM calls
-             WHERE digest = ? AND (state = 'answered' OR ? AND state = 'unusable') AND NOT released"""
+             WHERE digest = ? AND (state = 'answered' OR ? AND state = 'unusable') AND NOT released
+                 AND response != ''"""
     row = db.execute(sql, (digest, even_unusable)).fetchone()
     return (row[0], row[1], row[2]) if row else None
 
@@ -69,7 +70,8 @@ def close(db: Connection, call_id: int, state: str, status: int, response: str, 
     """Returns the call's cost. With none given, what was reserved stands."""
     run_id, reserved = db.execute("SELECT run_id, cost FROM calls WHERE id = ?", (call_id,)).fetchone()
     cost = reserved if cost is None else cost
-    sql = "UPDATE calls SET state = ?, status = ?, response = ?, cost = ? WHERE id = ?"
+    # A response that is there already is the blank left by deleting a dataset.
+    sql = "UPDATE calls SET state = ?, status = ?, response = coalesce(response, ?), cost = ? WHERE id = ?"
     db.execute(sql, (state, status, response, cost, call_id))
     db.execute("UPDATE runs SET spent = spent + ? WHERE id = ?", ((cost or 0) - (reserved or 0), run_id))
     return cost or 0
@@ -84,8 +86,8 @@ def markup(db: Connection, scorer: str) -> float:
 
 def spoil(db: Connection, call_id: int, failures: Mapping[str, str]) -> None:
     db.execute("UPDATE calls SET state = 'unusable' WHERE id = ?", (call_id,))
-    rows = [(pair, call_id, message) for pair, message in failures.items()]
-    db.executemany("INSERT OR REPLACE INTO call_pairs VALUES (?, ?, ?)", rows)
+    sql = "INSERT OR REPLACE INTO call_pairs SELECT ?, id, ? FROM calls WHERE id = ? AND response != ''"
+    db.executemany(sql, [(pair, message, call_id) for pair, message in failures.items()])
 
 
 def release(db: Connection, scorer: str, process: str) -> None:

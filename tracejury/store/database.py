@@ -1,29 +1,27 @@
-"""Opens a workspace's SQLite file, migrates it, and hands out connections and transactions."""
+"""Opens a workspace's SQLite file, brings it up to date, and hands out connections and transactions."""
 
+import copy
+import logging
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from filelock import FileLock
+from tracejury.domain.errors import OvertakenError, StorageError
+from tracejury.store import copies, failures, schema
+from tracejury.store.writers import BUSY_SECONDS, Writers, busy_timeout
 
-from tracejury.domain.errors import TraceJuryError
+__all__ = ["FILE_NAME", "Connection", "Database", "Row", "StorageError", "scalar", "timestamp"]
 
 Connection = sqlite3.Connection
 Row = sqlite3.Row
 
 FILE_NAME = "tracejury.sqlite3"
-# Append-only: a released file is never edited. Their count is the format version.
-_MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
-_BUSY_SECONDS = 60
-
-
-class StorageError(TraceJuryError):
-    """The disk or the file failed. Nothing was half-written, and trying again may work."""
 
 
 def timestamp(moment: datetime | None = None) -> str:
@@ -37,88 +35,158 @@ def scalar(connection: Connection, sql: str, parameters: Any = ()) -> Any:
     return row[0] if row else None
 
 
+@dataclass(eq=False)
+class _Opened:
+    """What a database shares with its pinned views."""
+
+    writers: Writers
+    thread: threading.local = field(default_factory=threading.local)
+    file: os.stat_result | None = None
+    trouble: str = ""
+
+
 class Database:
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
-        self._thread = threading.local()
-        try:
+        self._opened = _Opened(Writers(folder))
+        self._restore_id: str | None = None
+        with failures.explained_with_files(folder):
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            if self._format_version() != len(_MIGRATIONS):
-                with FileLock(folder / "migration.lock"):
-                    self._migrate()
-        except (OSError, sqlite3.DatabaseError) as error:
-            raise self._failure(error) from error
+            self._bring_up_to_date()
+            self._opened.file = self.path.stat()
+
+    def __eq__(self, other: object) -> bool:
+        """A cache that is keyed by a pinned database cannot outlast a restore."""
+        return isinstance(other, Database) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash((self._opened, self._restore_id))
 
     @property
     def connection(self) -> Connection:
         """This thread's connection, for single reads."""
-        if not hasattr(self._thread, "connection"):
-            self._thread.connection = self._connect()
-        connection: Connection = self._thread.connection
+        thread = self._opened.thread
+        if not hasattr(thread, "connection"):
+            thread.connection = self._connect()
+        connection: Connection = thread.connection
         return connection
+
+    @property
+    def trouble(self) -> str:
+        """Why this process's last write failed, until one succeeds."""
+        return self._opened.trouble
+
+    def pinned(self) -> Self:
+        """For one piece of work. After a restore its ids mean other things, so it can write no more."""
+        pinned = copy.copy(self)
+        with self.explained():
+            pinned._restore_id = self._checked_restore_id()
+        return pinned
+
+    def check(self) -> None:
+        """Refuse if this can no longer be written to rightly."""
+        with self.explained():
+            if self._restore_id not in (self._checked_restore_id(), None):
+                raise OvertakenError("A backup was restored while this was under way. Try again.")
+
+    def explained(self) -> AbstractContextManager[None]:
+        """Gives single reads the errors that transactions have."""
+        return failures.explained(self.path.parent)
+
+    def explain(self, error: Exception) -> Exception:
+        return failures.explain(error, self.path.parent)
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """All or nothing. Takes the write lock first, so that what it reads cannot go stale."""
-        with self._transaction("BEGIN IMMEDIATE") as connection:
+        with self.explained():
+            connection = self.connection
+        if connection.in_transaction:
             yield connection
+            return
+        changes = connection.total_changes
+        try:
+            with self.explained(), self._opened.writers.turn(connection), connection:
+                self.check()
+                yield connection
+        except StorageError as error:
+            if isinstance(error.__cause__, sqlite3.Error):
+                self._opened.trouble = str(error)
+            raise
+        if connection.total_changes > changes:
+            self._opened.trouble = ""
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
         """Several reads that see one moment."""
-        with self._transaction("BEGIN") as connection:
-            yield connection
-
-    def close(self) -> None:
-        if hasattr(self._thread, "connection"):
-            self._thread.connection.close()
-            del self._thread.connection
-
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
-        connection = self.connection
+        with self.explained():
+            connection = self.connection
         if connection.in_transaction:
             yield connection
             return
-        try:
-            connection.execute(begin)
-            with connection:
-                yield connection
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorname == "SQLITE_ERROR":  # A mistake in our SQL, not in the disk.
-                raise
-            raise self._failure(error) from error
+        with self.explained(), connection:
+            connection.execute("BEGIN")
+            yield connection
+
+    def compact(self) -> None:
+        """Rewrite the file. Only that is sure to leave no old bytes: secure_delete misses rows that moved."""
+        with self.explained(), self._opened.writers.turn(self.connection, "VACUUM"):
+            pass
+
+    def empty_log(self) -> bool:
+        """False if a reader still needs it. Writers are kept waiting for a moment at most."""
+        self.connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+        with self._opened.writers.turn(self.connection), busy_timeout(self.connection, 200):
+            self.connection.commit()  # A checkpoint takes the lock itself, and cannot be told to ask often.
+            return not scalar(self.connection, "PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        thread = self._opened.thread
+        if hasattr(thread, "connection"):
+            thread.connection.close()
+            del thread.connection
 
     def _connect(self) -> Connection:
-        connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
+        connection = copies.connect(self.path)
         connection.row_factory = Row
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA synchronous = FULL")  # A confirmed label survives a power cut.
         connection.execute("PRAGMA cache_size = -32000")
+        connection.execute("PRAGMA journal_size_limit = 67108864")
         return connection
 
-    def _format_version(self) -> int:
-        version: int = scalar(self.connection, "PRAGMA user_version")
-        if version > len(_MIGRATIONS):
-            raise TraceJuryError(f"{self.path} was written by a newer TraceJury. Upgrade to open it.")
-        return version
+    def _checked_restore_id(self) -> str:
+        """What is written to a file that has been replaced is lost, and a newer format has other rules."""
+        file = self._opened.file
+        if not (file and self.path.exists() and os.path.samestat(self.path.stat(), file)):
+            raise StorageError(f"{self.path} was moved or replaced while in use. Start TraceJury again.")
+        self._refuse_newer(self.connection)
+        return str(scalar(self.connection, "SELECT restore_id FROM workspace"))
 
-    def _migrate(self) -> None:
-        import sqlite_utils  # It imports pandas, which would slow every command.
+    def _refuse_newer(self, db: Connection) -> None:
+        if (found := schema.format_of(db)) > schema.FORMAT:
+            raise StorageError(
+                f"{self.path.parent} was upgraded by a newer TraceJury, to format {found}; this one reads "
+                f"up to {schema.FORMAT}. Upgrade TraceJury and start it again, or `tracejury restore` the "
+                "backup that the upgrade left in its folder `backups`."
+            )
 
-        def apply(script: Path, version: int, database: sqlite_utils.Database) -> None:
-            database.executescript(script.read_text(encoding="utf-8"))
-            database.execute(f"PRAGMA user_version = {version}")
+    def _bring_up_to_date(self) -> None:
+        folder = self.path.parent
+        with closing(sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None)) as db:
+            if schema.format_of(db) <= schema.FORMAT and schema.is_foreign(db):
+                raise failures.damaged(folder)
+            self._refuse_newer(db)
+            # A backup that someone has copied into place is not in WAL mode.
+            if schema.format_of(db) < schema.FORMAT or scalar(db, "PRAGMA journal_mode") != "wal":
+                with copies.upkeep(folder):
+                    db.execute("PRAGMA journal_mode = WAL")
+                    schema.migrate(db, self._back_up)
+            self.connection  # noqa: B018  Closing the last connection would checkpoint and reopen the log.
 
-        migrations = sqlite_utils.Migrations("tracejury")
-        for version, script in enumerate(_MIGRATIONS, start=1):
-            migrations(name=script.stem)(partial(apply, script, version))  # type: ignore[type-var]
-        with closing(sqlite3.connect(self.path, timeout=_BUSY_SECONDS)) as connection:
-            connection.execute("PRAGMA journal_mode = WAL")
-            migrations.apply(sqlite_utils.Database(connection, execute_plugins=False))
-
-    def _failure(self, error: Exception) -> StorageError:
-        return StorageError(
-            f"The workspace {self.path.parent} cannot be used ({error}). Check that it is a folder you can "
-            "write to, on a disk with free space, or choose another with --workspace."
-        )
+    def _back_up(self, old: int) -> None:
+        if old:
+            copies.write(self.path, backup := copies.new_path(self.path.parent, f"format-{old}"))
+            logging.getLogger(__name__).warning(
+                "Upgrading the workspace from format %d to %d. Its backup is %s", old, schema.FORMAT, backup
+            )

@@ -45,6 +45,24 @@ def progress(db: Connection) -> list[Progress]:
     return [Progress(Pupil(*row[:2]), *row[2:]) for row in rows]
 
 
+def overtaught(db: Connection) -> list[Progress]:
+    """Lessons that were learned from more labels than there are now."""
+    events = {one.pupil: one.events for one in progress(db)}
+    learned = (
+        (Pupil(*row[:2]), row[2]) for row in db.execute("SELECT version_id, scorer_id, events FROM lessons")
+    )
+    return [
+        Progress(pupil, events.get(pupil, 0), old) for pupil, old in learned if events.get(pupil, 0) < old
+    ]
+
+
+def drop(db: Connection, pupil: Pupil) -> None:
+    cleared = ", ".join(f"{column} = NULL" for column in LEARNED_COLUMNS)
+    own = "version_id = ? AND scorer_id = ?"
+    db.execute(f"DELETE FROM lessons WHERE {own}", pupil)
+    db.execute(f"UPDATE results SET {cleared} WHERE {own} AND learned_verdict NOT NULL", pupil)
+
+
 def get(db: Connection, pupil: Pupil) -> str | None:
     lesson: str | None = scalar(
         db, "SELECT lesson FROM lessons WHERE version_id = ? AND scorer_id = ?", pupil

@@ -227,7 +227,7 @@ def export_rows(
     revisions, response = "r.id = t.revision_id", "NULL"
     if scorer_ids is None:
         revisions = "r.trace_id = t.id"
-        response = "coalesce((SELECT response FROM calls WHERE id = call_id), d.response, '{}')"
+        response = "coalesce((SELECT nullif(response, '') FROM calls WHERE id = call_id), d.response, '{}')"
     rows = db.cursor()
     rows.row_factory = None  # A Row finds a column by searching its names.
     rows.execute(

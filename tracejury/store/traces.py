@@ -30,8 +30,10 @@ class Revision(NamedTuple):
 
 
 def datasets(db: Connection) -> list[Dataset]:
-    rows = db.execute("SELECT id, name, review_budget, reviews_needed FROM datasets ORDER BY id DESC")
-    return [Dataset(*row) for row in rows]
+    sql = (
+        "SELECT id, name, review_budget, reviews_needed FROM datasets WHERE deletion IS NULL ORDER BY id DESC"
+    )
+    return [Dataset(*row) for row in db.execute(sql)]
 
 
 def find_dataset(db: Connection, name: str) -> Dataset | None:
@@ -83,8 +85,10 @@ _ADD_TRACE = "INSERT INTO traces (id, dataset_id, name, revision_id) VALUES (?, 
 def save(db: Connection, dataset_id: int, batch: Sequence[Trace], source: str) -> Counter[str]:
     """Store traces, and count them as added, revised or unchanged."""
     known, now = known_hashes(db, dataset_id, [trace.id for trace in batch]), timestamp()
-    revision_id = scalar(db, "SELECT coalesce(max(id), 0) FROM revisions")
-    last_trace_id = scalar(db, "SELECT coalesce(max(id), 0) FROM traces")
+    revision_id, last_trace_id = db.execute(
+        """SELECT max(last_revision_id, (SELECT coalesce(max(id), 0) FROM revisions)),
+               max(last_trace_id, (SELECT coalesce(max(id), 0) FROM traces)) FROM workspace"""
+    ).fetchone()
     changes: Counter[str] = Counter()
     added: list[tuple[int, int, str, int]] = []
     revisions, bodies, texts = [], [], []

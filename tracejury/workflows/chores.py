@@ -7,18 +7,20 @@ from contextlib import contextmanager
 
 from tracejury.store import live
 from tracejury.workflows.context import Context
+from tracejury.workflows.datasets import deleting
 from tracejury.workflows.review import learning
 from tracejury.workflows.scoring import watching
 
 log = logging.getLogger(__name__)
 
 _LIVE_SECONDS = 0.5
+_RETRY_ERASING_SECONDS = 60  # Each try may rewrite the whole file.
 
 
 @contextmanager
 def in_background(context: Context) -> Iterator[None]:
     stopping = threading.Event()
-    chores = {"Learning": learning.Learner(context).step, "Live scoring": lambda: _serve_live_traces(context)}
+    chores = {"Learning": learning.Learner().step, "Live scoring": _serve_live_traces, "Erasing": _erase}
     for name, chore in chores.items():
         threading.Thread(
             target=_repeat, args=(context, name, chore, stopping), name=name, daemon=True
@@ -29,16 +31,22 @@ def in_background(context: Context) -> Iterator[None]:
         stopping.set()
 
 
-def _repeat(context: Context, name: str, chore: Callable[[], float], stopping: threading.Event) -> None:
+def _repeat(
+    context: Context, name: str, chore: Callable[[Context], float], stopping: threading.Event
+) -> None:
     """A chore returns how many seconds to wait before it is called again."""
     seconds = 1.0
     while not stopping.wait(seconds):
         try:
-            seconds = chore()
+            seconds = chore(context.pinned())
         except Exception as error:  # What it works from is stored, so a later round can try again.
-            log.error("%s is held up: %s", name, error)
+            log.error("%s is held up: %s", name, context.database.explain(error))
             seconds = 10
     context.database.close()
+
+
+def _erase(context: Context) -> float:
+    return 0.5 if deleting.take_up(context) else _RETRY_ERASING_SECONDS
 
 
 def _serve_live_traces(context: Context) -> float:

@@ -26,6 +26,10 @@ class Context:
     run_submitted: threading.Event = field(default_factory=threading.Event)
     clock: Callable[[], float] = time.time
 
+    def pinned(self) -> "Context":
+        """For one request, command or step, which a restore must stop."""
+        return replace(self, database=self.database.pinned())
+
     def acting_as(self, name: str) -> "Context":
         name = reviewers.known_spelling(self.database.connection, clean_name(name, "reviewer"))
         return replace(self, user=User(name, self.user.role))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
+from tracejury.domain import memos
 from tracejury.domain.questions import Wording
 from tracejury.domain.results import Probabilities, Rating, Result
 from tracejury.scorers.local.checkpoint import Source
@@ -83,6 +84,7 @@ def unsupported(wording: Wording, language: str, model: str) -> Result:
     return Result(value, model, (finding,), {"language": language, "unsupported": True})
 
 
+@memos.forgettable
 @lru_cache(maxsize=1024)
 def _identify(sample: str) -> str:
     ranked = identifier().rank(sample)

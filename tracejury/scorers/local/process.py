@@ -13,6 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tracejury.domain import memos
 from tracejury.domain.errors import ScorerUnavailableError
 from tracejury.domain.profiles import ScorerProfile
 from tracejury.domain.results import ScorerStatus
@@ -55,6 +56,7 @@ class ModelProcess:
         self._last_read.set()
         self._tokenizer: Any = None
         self._remembered: dict[Tokens, Pass] = {}
+        memos.register(self, ModelProcess._forget)
 
     def encoder(self) -> Callable[[str], Tokens]:
         """Block until the model is loaded, and return its way from text to tokens."""
@@ -89,6 +91,10 @@ class ModelProcess:
             child.kill()
             with suppress(OSError), child:  # Leaving the block closes the pipes and waits.
                 pass
+
+    def _forget(self) -> None:
+        with self._turns:
+            self._remembered.clear()
 
     def _run(self, batch: list[Tokens], urgent: bool) -> list[Pass]:
         """A turn lasts only while sending, so that several callers' small batches keep every core busy.

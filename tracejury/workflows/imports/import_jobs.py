@@ -33,7 +33,8 @@ class ImportJob:
     def _run(self, context: Context, work: Callable[[OnProgress], Summary]) -> None:
         self.error = "The import stopped on an unexpected error, which the terminal shows."
         try:
-            self.summary, self.error = work(self._note), ""
+            with context.database.explained():
+                self.summary, self.error = work(self._note), ""
         except _CancelledError:
             self.was_cancelled, self.error = True, ""
         except TraceJuryError as error:

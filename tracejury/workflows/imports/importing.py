@@ -10,7 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 
-from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.errors import OvertakenError, TraceJuryError
 from tracejury.domain.traces import Trace
 from tracejury.domain.users import clean_name
 from tracejury.formats.dialects.parts import role_of
@@ -168,6 +168,8 @@ class _Importer:
         self._context, self._dataset, self._options = context, dataset, options
         self._on_progress, self._unsaved, self._share = on_progress, unsaved, 0.0
         self._has_turns = False
+        existing = traces.find_dataset(context.database.connection, dataset)
+        self._dataset_id = existing.id if existing else 0
         self._votes: Counter[tuple[int, bool]] = Counter()
 
     def run(self, sources: Sources, most_records: int | None = None) -> None:
@@ -235,9 +237,13 @@ class _Importer:
             return
         with database.write() as db:
             existing = traces.find_dataset(db, self._dataset)
+            if self._dataset_id and not (existing and existing.id == self._dataset_id):
+                raise OvertakenError(f"“{self._dataset}” was deleted during the import. Import it again.")
             shelf = Shelf(db, existing.id if existing else 0, Unsaved(), self.summary)
             yield shelf
-            dataset_id = traces.ensure_dataset(db, self._dataset) if shelf.placed else shelf.dataset_id
+            self._dataset_id = dataset_id = (
+                traces.ensure_dataset(db, self._dataset) if shelf.placed else shelf.dataset_id
+            )
             for source, placed in groupby(shelf.placed, lambda pair: pair[0]):
                 traces.save(db, dataset_id, [trace for _, trace in placed], source)
             for thread, trace, turns in shelf.turns:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
+from tracejury.domain import memos
 from tracejury.domain.errors import TraceJuryError
 from tracejury.formats.dates import is_day_first, read_time
 from tracejury.store import revisions
@@ -68,11 +69,7 @@ def start_of(day: date, period: str) -> date:
     return day - timedelta({"day": 0, "week": day.weekday(), "month": day.day - 1}[period])
 
 
-def forget() -> None:
-    """Slices' names are users' text, which must go with their dataset."""
-    _shelf.cache_clear()
-
-
+@memos.forgettable
 @lru_cache(_KEPT)
 def _shelf(*_: object) -> list[Slices]:
     return []

@@ -56,6 +56,17 @@ def catch_up(context: Context, *, fewest: int = 1) -> None:
                 _learn(context, due)
 
 
+def relearn(context: Context) -> None:
+    """After labels were deleted with their dataset, so that nothing learned from them stays."""
+    with _LEARNING:
+        for due in lessons.overtaught(context.database.connection):
+            if due.pupil.version_id in catalog.load(context).by_version:
+                _learn(context, due)
+            else:
+                with context.database.write() as db:
+                    lessons.drop(db, due.pupil)
+
+
 def status(context: Context, saved: SavedQuestion, scorer_id: int) -> Status:
     db = context.database.connection
     lesson = recording.lesson_of(db, Pupil(saved.version.id, scorer_id))
@@ -80,19 +91,19 @@ def switch(context: Context, question: QuestionKey, *, on: bool) -> None:
 class Learner:
     """For the dashboard: learns after each full batch, and from the rest once labeling pauses."""
 
-    def __init__(self, context: Context) -> None:
-        self._context, self._latest_label, self._quiet_polls = context, -1, 0
+    def __init__(self) -> None:
+        self._latest_label, self._quiet_polls = -1, 0
 
-    def step(self) -> float:
+    def step(self, context: Context) -> float:
         """Returns the seconds until the next step."""
-        latest, started = labels.latest_sequence(self._context.database.connection), time.monotonic()
+        latest, started = labels.latest_sequence(context.database.connection), time.monotonic()
         self._latest_label, self._quiet_polls = (
             latest,
             self._quiet_polls + 1 if latest == self._latest_label else 0,
         )
         # Now and then with no new label too, because labelled traces may have been scored since.
         if not self._quiet_polls * _POLL_SECONDS % _PAUSE_SECONDS:
-            catch_up(self._context, fewest=1 if self._quiet_polls else BATCH_LABELS)
+            catch_up(context, fewest=1 if self._quiet_polls else BATCH_LABELS)
         return _POLL_SECONDS + _REST * (time.monotonic() - started)
 
 

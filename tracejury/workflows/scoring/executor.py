@@ -9,10 +9,10 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
-from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.errors import OvertakenError, TraceJuryError
 from tracejury.domain.results import Failure
 from tracejury.scorers import Request
-from tracejury.store import runs
+from tracejury.store import deleting, failures, runs
 from tracejury.store.results import Pair
 from tracejury.store.runs import Pending, Run, Span
 from tracejury.workflows import catalog
@@ -56,12 +56,14 @@ class Executor:
         while not self._stopping.is_set():
             try:
                 if self._next_run():
-                    with suppress(Timeout), lock:
+                    with failures.explained_with_files(self._context.folder), suppress(Timeout), lock:
                         while not self._stopping.is_set() and (run := self._next_run()):
                             self._step_or_stop(run)
+                self.error = None
             except Exception as error:  # A full disk, say. The run stays active for when it clears.
-                self.error = error
-                log.error("Scoring is held up: %s", error)
+                before, self.error = self.error, self._context.database.explain(error)
+                if str(before) != str(self.error):
+                    log.error("Scoring is held up: %s", self.error)
             self._context.run_submitted.wait(_POLL_SECONDS)
             self._context.run_submitted.clear()
         self._context.database.close()
@@ -79,6 +81,7 @@ class Executor:
         ]
 
     def _next_run(self) -> Run | None:
+        self._context = self._context.pinned()
         wanted = self._wanted_runs()
         self._turn += 1
         return wanted[self._turn % len(wanted)] if wanted else None
@@ -87,10 +90,11 @@ class Executor:
         try:
             self._step(run)
         except Exception as error:
-            if self._stopping.is_set():
+            if self._stopping.is_set() or _was_overtaken(self._context, run):
                 return
-            message = str(error)
-            if not isinstance(error, TraceJuryError):
+            failure = self._context.database.explain(error)
+            message = str(failure)
+            if not isinstance(failure, TraceJuryError):
                 log.exception("Run %s failed", run.id)
                 message = f"Scoring failed unexpectedly ({error!r}). Resume to try again."
             with self._context.database.write() as db:
@@ -164,13 +168,27 @@ class Executor:
             span = span._replace(cursor=page[-1].shuffle)
 
 
+def _was_overtaken(context: Context, run: Run) -> bool:
+    """By a restore, or by the deletion of its dataset. Whatever went wrong then is no failure of its own."""
+    is_restored = context.database.pinned() != context.database
+    return is_restored or run.span.dataset_id in deleting.deleted_ids(context.database.connection)
+
+
 def finish(context: Context, run: Run, on_progress: Callable[[Run], None] = lambda run: None) -> Run:
     """Wait for a run, carrying it out here unless another process is. Ctrl-C pauses it."""
+    context = context.pinned()
     try:
         with Executor(context, only=run.id) as executor:
-            while (run := runs.get(context.database.connection, run.id)).state == "active":
-                if executor.error:
-                    raise executor.error
+            while True:
+                with context.database.snapshot() as db:
+                    if _was_overtaken(context, run):
+                        raise OvertakenError(
+                            "Scoring stopped, because the dataset was deleted or a backup was restored."
+                        )
+                    if (run := runs.get(db, run.id)).state != "active":
+                        break
+                if error := executor.error:
+                    raise error
                 on_progress(run)
                 time.sleep(0.1)
     except KeyboardInterrupt:

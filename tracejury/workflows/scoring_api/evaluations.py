@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from tracejury.domain import memos
 from tracejury.domain.api_settings import ApiSettings
 from tracejury.domain.definitions import BUILT_IN_RUBRIC, Dimension, Rubric
 from tracejury.domain.grading import Grade
@@ -68,6 +69,11 @@ class Cache:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._kept: dict[str, tuple[float, Results]] = {}
+        memos.register(self, Cache.clear)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._kept.clear()
 
     def get(self, key: str) -> Results | None:
         expires, results = self._kept.get(key, (0, {}))

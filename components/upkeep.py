@@ -1,0 +1,155 @@
+"""Backups, and deleting a dataset, on the Settings page."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from urllib.parse import quote
+
+import streamlit as st
+
+from components import markup, session
+from tracejury.workflows import backups
+from tracejury.workflows.backups import Backup
+from tracejury.workflows.datasets import deleting
+
+_MOST_BACKUPS = 30
+
+
+def show_backups() -> None:
+    context = session.context()
+    markup.show("heading", "Backups", "Each is one file with every dataset, definition, result and label.")
+    _show_outcome("backups")
+    st.button("Back up now", type="primary", on_click=_act, args=("backups", _back_up))
+    found = backups.listed(context.folder, context.user)
+    if not found:
+        markup.show("muted", "There is none yet. People can go on working while one is made.")
+    for backup in found[:_MOST_BACKUPS]:
+        _show_backup(backup)
+    if len(found) > _MOST_BACKUPS:
+        markup.show(
+            "muted", f"And {len(found) - _MOST_BACKUPS:,} older. The command “tracejury backups” lists all."
+        )
+    with st.expander("Add a backup from your computer"):
+        key = f"backup_upload{st.session_state.get('backups_added', 0)}"
+        st.file_uploader(
+            "A file that TraceJury wrote", key=key, on_change=_act, args=("backups", partial(_add, key))
+        )
+        st.caption("It joins the list. For a larger one, run `tracejury restore FILE` on the server.")
+    markup.show("heading", "Where the workspace is", "", 4)
+    st.code(str(context.folder), None, wrap_lines=True)
+    st.caption("To use another, start with `tracejury --workspace FOLDER`.")
+
+
+def show_deleting() -> None:
+    context = session.context()
+    markup.show(
+        "heading", "Delete a dataset", "Its text is erased from the workspace's file and from search."
+    )
+    _show_outcome("deleting")
+    if deleting.traces_left(context) is not None:
+        _show_erasing()
+    names = [one.name for one in context.datasets()]
+    if not names:
+        markup.show("muted", "There are no datasets.")
+        return
+    name = st.selectbox("Dataset to delete", names, None, placeholder="Choose", width=380)
+    if name is None:
+        return
+    deletion = deleting.preview(context, name)
+    markup.notice(deletion.warning, "warning")
+    markup.show("muted", f"Behaviors, rubrics, users and other datasets stay. {deletion.copies_in_words}")
+    key = f"typed_name{context.dataset(name).id}"
+    with st.form("delete_dataset", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        st.text_input("Type its name to confirm", key=key, width=380)
+        st.form_submit_button(
+            "Delete for good", type="primary", on_click=_act, args=("deleting", partial(_delete, name, key))
+        )
+
+
+def _show_backup(backup: Backup) -> None:
+    path, context = str(backup.path), session.context()
+    with st.container(border=True, gap="small"):
+        detail = f"{markup.minute(backup.made_at)} · {backup.size_in_words} · {backup.datasets_in_words}"
+        markup.show("heading", backup.path.name if backup.is_in(context.folder) else path, detail, 4)
+        with st.container(horizontal=True, gap="small"):
+            st.link_button("Download", f"{session.address()}/api/v1/backups/{quote(path, safe='')}")
+            with st.popover("Restore", key=_fresh(f"restore{path}")):
+                st.write(
+                    "Everything goes back to how it was then. The present state is kept as another backup."
+                )
+                restore = ("backups", partial(_restore, backup.path))
+                st.button(
+                    "Restore this backup", f"do_restore{path}", on_click=_act, args=restore, type="primary"
+                )
+            with st.popover("Remove", key=_fresh(f"remove{path}")):
+                st.write("The file is deleted. This cannot be undone.")
+                remove = ("backups", partial(_remove, path))
+                st.button(
+                    "Remove this backup", f"do_remove{path}", on_click=_act, args=remove, type="primary"
+                )
+
+
+@st.fragment(run_every=1)
+def _show_erasing() -> None:
+    context = session.context()
+    if (left := deleting.traces_left(context)) is None:
+        st.rerun()
+    step = f"{left:,} traces to go" if left else "rewriting the file"
+    markup.notice(f"Erasing: {step}. You can leave this page, and labeling goes on.")
+
+
+def _fresh(key: str) -> str:
+    """A popover with a new key starts closed."""
+    return f"{key}{st.session_state.get('upkeep_actions', 0)}"
+
+
+def _act(section: str, action: Callable[[], str]) -> None:
+    """The outcome is not flashed, because a restore or a deletion has every tab drawn again."""
+    st.session_state.pop("upkeep_outcome", None)
+    st.session_state["upkeep_actions"] = st.session_state.get("upkeep_actions", 0) + 1
+    with session.refusals_flashed():
+        st.session_state["upkeep_outcome"] = section, action()
+
+
+def _show_outcome(section: str) -> None:
+    where, outcome = st.session_state.get("upkeep_outcome", ("", ""))
+    with st.container():
+        if where == section:
+            markup.notice(outcome, "success")
+
+
+def _back_up() -> str:
+    return (
+        f"Backed up as {backups.back_up(session.context()).path.name}. Download it to keep it off this disk."
+    )
+
+
+def _add(key: str) -> str:
+    file = st.session_state[key]
+    st.session_state["backups_added"] = st.session_state.get("backups_added", 0) + 1
+    return f"Added as {backups.add(session.context(), file).path.name}."
+
+
+def _restore(path: Path) -> str:
+    context = session.context()
+    restored = backups.restore(context.folder, context.user, path)
+    _leave_missing_dataset()
+    return str(restored)
+
+
+def _remove(path: str) -> str:
+    backups.remove(session.context(), path)
+    return f"Removed {Path(path).name}."
+
+
+def _delete(name: str, key: str) -> str:
+    deleting.require_name(name, st.session_state[key])
+    gone = deleting.begin(session.context(), name)
+    _leave_missing_dataset()
+    return f"Deleted “{gone.dataset}”: {gone.in_words}. {gone.copies_in_words}"
+
+
+def _leave_missing_dataset() -> None:
+    if session.view().name not in [one.name for one in session.context().datasets()]:
+        st.query_params.pop("dataset", None)
+        st.session_state.pop("dataset_box", None)

@@ -1,0 +1,169 @@
+"""Removes a dataset: first from sight, then its rows, then what is left of them in the file.
+
+A table's rows belong to a dataset through a column's name, so a new table needs no word here.
+"""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tracejury.domain.traces import Trace
+from tracejury.store.database import Connection
+from tracejury.store.search import indexed_text
+
+_IN = "IN (SELECT value FROM json_each(?))"
+_DELETED_RUNS = "SELECT runs.id FROM runs JOIN datasets d ON d.id = dataset_id WHERE deletion NOT NULL"
+# A call outside a run does not say which trace it was about.
+_MAY_BE_ABOUT_DELETED = f"(run_id IS NULL OR run_id IN ({_DELETED_RUNS}))"
+_BATCH_TRACES, _BATCH_CHARACTERS = 1000, 2_000_000
+_MERGE_PAGES = 1000
+
+
+class Contents(NamedTuple):
+    traces: int
+    results: int
+    labels: int
+    audits: int
+    unfinished_runs: int
+
+
+class Unfinished(NamedTuple):
+    dataset_id: int
+    stage: str
+    created_at: str
+
+
+def contents(db: Connection, dataset_id: int) -> Contents:
+    """Labels are those that stand, and those beside drafts."""
+    revisions = "SELECT r.id FROM traces t JOIN revisions r ON r.trace_id = t.id WHERE t.dataset_id = :id"
+    row = db.execute(
+        f"""SELECT (SELECT count(*) FROM traces WHERE dataset_id = :id),
+               (SELECT count(*) FROM results WHERE revision_id IN ({revisions})),
+               (SELECT count(*) FROM labels JOIN standing_labels USING (item_id, sequence)
+                WHERE dataset_id = :id)
+               + (SELECT count(*) FROM draft_labels l CROSS JOIN revisions r ON r.id = l.revision_id
+                  JOIN traces t ON t.id = r.trace_id
+                  WHERE dataset_id = :id AND NOT filed AND verdict NOT NULL),
+               (SELECT count(*) FROM audits WHERE dataset_id = :id),
+               (SELECT count(*) FROM runs WHERE dataset_id = :id AND state NOT IN ('done', 'cancelled'))""",
+        {"id": dataset_id},
+    ).fetchone()
+    return Contents(*row)
+
+
+def begin(db: Connection, dataset_id: int, name: str) -> None:
+    """From here on nothing finds the dataset, and its name is free. No name can start with a space."""
+    db.execute("UPDATE datasets SET name = ' deleted ' || id, deletion = 'begun' WHERE id = ?", (dataset_id,))
+    db.execute(
+        """UPDATE workspace SET last_trace_id = max(last_trace_id, (SELECT coalesce(max(id), 0) FROM traces)),
+               last_revision_id = max(last_revision_id, (SELECT coalesce(max(id), 0) FROM revisions))"""
+    )
+    db.execute(
+        """UPDATE runs SET state = iif(state = 'done', state, 'cancelled'),
+               message = 'Its dataset was deleted.' WHERE dataset_id = ?""",
+        (dataset_id,),
+    )
+    db.execute("DELETE FROM watches WHERE dataset_id = ?", (dataset_id,))
+    db.execute(
+        """UPDATE scoring_api SET settings = json_remove(settings, '$.dataset')
+           WHERE json_extract(settings, '$.dataset') = ?""",
+        (name,),
+    )
+    for table in _tables_with(db, "dataset"):
+        db.execute(f"DELETE FROM {table} WHERE dataset = ?", (name,))
+    # An empty response is one that is not to be kept when it comes.
+    db.execute(f"UPDATE calls SET response = '' WHERE state = 'sent' AND {_MAY_BE_ABOUT_DELETED}")
+
+
+def deleted_ids(db: Connection) -> list[int]:
+    return [row[0] for row in db.execute("SELECT id FROM datasets WHERE deletion NOT NULL")]
+
+
+def unfinished(db: Connection) -> list[Unfinished]:
+    sql = "SELECT id, deletion, created_at FROM datasets WHERE deletion != 'done'"
+    return [Unfinished(*row) for row in db.execute(sql)]
+
+
+def set_stage(db: Connection, dataset_id: int, stage: str) -> None:
+    db.execute("UPDATE datasets SET deletion = ? WHERE id = ?", (stage, dataset_id))
+
+
+def remove_traces(db: Connection, dataset_id: int) -> int:
+    """Some more of them, each with all that refers to it. Returns how many. Foreign keys must be off."""
+    trace_ids, revision_ids = _unindex(db, dataset_id)
+    traces, revisions = json.dumps(trace_ids), json.dumps(revision_ids)
+    owners = {
+        "result_id": (f"IN (SELECT id FROM results WHERE revision_id {_IN})", revisions),
+        "item_id": (f"IN (SELECT id FROM items WHERE revision_id {_IN})", revisions),
+        "revision_id": (_IN, revisions),
+        "trace_id": (_IN, traces),
+    }
+    done = {"revisions", "traces"}  # They go last, because triggers look at them.
+    for column, (condition, ids) in owners.items():
+        for table in sorted(_tables_with(db, column) - done):
+            db.execute(f"DELETE FROM {table} WHERE {column} {condition}", (ids,))
+            done.add(table)
+    db.execute(f"DELETE FROM revisions WHERE id {_IN}", (revisions,))
+    db.execute(f"DELETE FROM traces WHERE id {_IN}", (traces,))
+    db.execute("UPDATE datasets SET trace_count = trace_count - ? WHERE id = ?", (len(trace_ids), dataset_id))
+    return len(trace_ids)
+
+
+def remove_the_rest(db: Connection, dataset_id: int) -> None:
+    """Once its traces are gone."""
+    for table in _tables_with(db, "audit_id"):
+        sql = f"DELETE FROM {table} WHERE audit_id IN (SELECT id FROM audits WHERE dataset_id = ?)"
+        db.execute(sql, (dataset_id,))
+    # Those that name a revision are empty by now, and looking would read the other datasets' rows.
+    for table in _tables_with(db, "dataset_id") - _tables_with(db, "revision_id") - {"runs"}:
+        db.execute(f"DELETE FROM {table} WHERE dataset_id = ?", (dataset_id,))
+
+
+def calls_to_blank(db: Connection) -> list[int]:
+    """A service's reply may quote the trace. One that a remaining result points to stays."""
+    rows = db.execute(
+        f"""SELECT id FROM calls WHERE response != '' AND {_MAY_BE_ABOUT_DELETED}
+                AND id NOT IN (SELECT call_id FROM result_details WHERE call_id NOT NULL)"""
+    )
+    return [row[0] for row in rows]
+
+
+def blank_calls(db: Connection, call_ids: Sequence[int]) -> None:
+    """Their costs stay."""
+    ids = (json.dumps(call_ids),)
+    db.execute(f"UPDATE calls SET response = '' WHERE id {_IN}", ids)
+    db.execute(f"DELETE FROM call_pairs WHERE failure NOT NULL AND call_id {_IN}", ids)
+
+
+def merge_index(db: Connection, *, is_first: bool) -> bool:
+    """The index keeps a deleted trace's words until all of its parts are merged. False once they are."""
+    before = db.total_changes
+    pages = -_MERGE_PAGES if is_first else _MERGE_PAGES
+    db.execute("INSERT INTO revision_search (revision_search, rank) VALUES ('merge', ?)", (pages,))
+    return db.total_changes - before > 1
+
+
+def _unindex(db: Connection, dataset_id: int) -> tuple[list[int], list[int]]:
+    """The index keeps no text, so it must be told the words to take out. Returns whose they were."""
+    trace_ids: list[int] = []
+    texts, characters = {}, 0
+    for trace_id, revision_id, name, messages, metadata in db.execute(
+        """SELECT t.id, r.id, t.name, messages, metadata FROM traces t JOIN revisions r ON r.trace_id = t.id
+           JOIN revision_bodies b ON b.revision_id = r.id WHERE dataset_id = ? ORDER BY t.id""",
+        (dataset_id,),
+    ):
+        if trace_ids[-1:] != [trace_id]:
+            if len(trace_ids) >= _BATCH_TRACES or characters >= _BATCH_CHARACTERS:
+                break
+            trace_ids.append(trace_id)
+        texts[revision_id] = indexed_text(Trace.from_json(name, messages, metadata))
+        characters += len(messages)
+    sql = "INSERT INTO revision_search (revision_search, rowid, text) VALUES ('delete', ?, ?)"
+    db.executemany(sql, sorted(texts.items()))
+    return trace_ids, list(texts)
+
+
+def _tables_with(db: Connection, column: str) -> set[str]:
+    sql = """SELECT m.name FROM sqlite_master m JOIN pragma_table_info(m.name) c
+             WHERE m.type = 'table' AND m.rootpage AND c.name = ?"""
+    return {row[0] for row in db.execute(sql, (column,))}
