@@ -10,7 +10,7 @@ import streamlit as st
 from streamlit import runtime
 from streamlit.proto.ClientState_pb2 import ClientState
 
-from components import desk, markup, session
+from components import desk, session
 from tracejury.domain import memos
 from tracejury.domain.errors import StorageError
 from tracejury.workflows.context import Context
@@ -30,11 +30,9 @@ async def kept_right(workspace: Context) -> AsyncIterator[None]:
         task.cancel()
 
 
-def show() -> None:
-    """On every page: why the workspace cannot be written, and a script that clears the desk's storage."""
+def clear_browser_storage() -> None:
+    """On every page, because a browser may have been closed when the dataset was deleted."""
     context = session.context()
-    if context.database.trouble:
-        markup.notice(context.database.trouble, "error")
     if deleted := deleting.deleted_ids(context):
         code = f"({_FORGET.read_text(encoding='utf-8')})({desk.storage_name(context)!r}, {deleted})"
         st.html(f"<script>{code}</script>", unsafe_allow_javascript=True)

@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 
 import streamlit as st
 
-from components import markup, scoring, session
+from components import markup, open_tabs, scoring, session
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.users import clean_name
@@ -71,10 +71,14 @@ def run() -> None:
     with st.sidebar:
         _sidebar(shows_trace=page.title == _TRACE_PAGE.title)
         _script((markup.FOLDER / "links.js").read_text(encoding="utf-8"))
+        open_tabs.clear_browser_storage()
     flashed = st.empty()  # Always there, so that a message does not move the page's elements.
     if "flash" in st.session_state:
         with flashed:
             markup.show("flash", *st.session_state.pop("flash"))
+    elif trouble := session.workspace().database.trouble:  # Work in the background has no other voice.
+        with flashed:
+            markup.notice(trouble, "error")
     with session.refusals_shown():
         if any(one.for_admins and one.title == page.title for one in listed):
             session.context().user.require_admin(f"open {page.title}")

@@ -35,7 +35,7 @@ def show_backups() -> None:
             "A file that TraceJury wrote", key=key, on_change=_act, args=("backups", partial(_add, key))
         )
         st.caption("It joins the list. For a larger one, run `tracejury restore FILE` on the server.")
-    markup.show("heading", "Where the workspace is", "", 4)
+    markup.show("heading", "Where the workspace is", "", 3)
     st.code(str(context.folder), None, wrap_lines=True)
     st.caption("To use another, start with `tracejury --workspace FOLDER`.")
 
@@ -70,7 +70,7 @@ def _show_backup(backup: Backup) -> None:
     path, context = str(backup.path), session.context()
     with st.container(border=True, gap="small"):
         detail = f"{markup.minute(backup.made_at)} · {backup.size_in_words} · {backup.datasets_in_words}"
-        markup.show("heading", backup.path.name if backup.is_in(context.folder) else path, detail, 4)
+        markup.show("heading", backup.path.name if backup.is_in(context.folder) else path, detail, 3)
         with st.container(horizontal=True, gap="small"):
             st.link_button("Download", f"{session.address()}/api/v1/backups/{quote(path, safe='')}")
             with st.popover("Restore", key=_fresh(f"restore{path}")):
