@@ -14,7 +14,8 @@ from tracejury.workflows.scoring import watching
 def show() -> None:
     context, view = session.context(), session.view()
     markup.show("heading", "Live traces", "Point an OpenTelemetry exporter here, with these variables.")
-    headers = [f"x-tracejury-dataset={quote(view.name)}"] * bool(view.name)
+    # The exporter decodes the variable once, and the server decodes the header.
+    headers = [f"x-tracejury-dataset={quote(quote(view.name, safe=' '))}"] * bool(view.name)
     headers += ["authorization=Bearer%20YOUR_TOKEN"] * context.user.signed_in
     variables = {"ENDPOINT": session.address(), "PROTOCOL": "http/protobuf", "HEADERS": ",".join(headers)}
     lines = (

@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import quote
 
 import httpx
 import pytest
@@ -20,6 +21,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from tests.support import Server, add, chat, define, fill_queue, jsonl, rows, wait_for
 from tracejury.domain.errors import BusyError, TraceJuryError
 from tracejury.domain.users import User
+from tracejury.workflows import chores
 from tracejury.workflows.imports import receiving
 from tracejury.workflows.opening import open_workspace
 from tracejury.workflows.scoring import executor, runs, watching
@@ -144,11 +146,15 @@ def test_otlp_json_over_http(api):
         ).status_code
         == 400
     )
+    for name, status in ((quote("客服"), 200), (b"caf\xe9", 400)):
+        sent = api.client.post(url, json=json.loads(body), headers={"X-TraceJury-Dataset": name})
+        assert sent.status_code == status
+    wait_for(lambda: "客服" in [one.name for one in api.context.datasets()])
     assert api.client.post(url, json={"resourceSpans": 3}).status_code == 400
     assert api.client.post(url, content=body).status_code == 415
 
 
-def test_spans_are_joined_however_late_and_in_whatever_order(context, clock):
+def test_spans_are_joined_for_a_week_and_in_whatever_order(context, clock):
     context, thread = replace(context, clock=clock), {"gen_ai.conversation.id": "c1"}
 
     def arrive(*requests, then_wait):
@@ -165,11 +171,18 @@ def test_spans_are_joined_however_late_and_in_whatever_order(context, clock):
     assert arrive(otlp(2, 9, 9, model_call("Third?", "Three.", **thread)), then_wait=2) == [
         ["Second?", "Two.", "Third?", "Three."]
     ]
-    clock.now += 30 * 86_400
+    clock.now += 6 * 86_400
+    chores._expire_spans(context)
     whole = arrive(otlp(1, 2, 1, model_call("First?", "One.", **thread), parent=1), then_wait=60)
     assert whole == [["First?", "One.", "Second?", "Two.", "Third?", "Three."]]
     assert arrive(second, otlp(3, 1, 0, {"http.route": "/ping"}), then_wait=60) == whole
     assert "not readable, so far: 1" in receiving.problems(context)[0]
+
+    clock.now += 8 * 86_400
+    chores._expire_spans(context)
+    assert not context.database.connection.execute("SELECT sum(length(body)) FROM span_batches").fetchone()[0]
+    assert arrive(otlp(1, 4, 3, model_call("Late?", "Too late.", **thread), parent=1), then_wait=60) == whole
+    assert "so far: 2. The latest: A span came over 7 days" in receiving.problems(context)[0]
 
 
 @pytest.mark.parametrize(("late", "seconds", "traces"), [(1, 60, 1), (2, 60, 1), (2, 4000, 2)])

@@ -3,7 +3,6 @@
 import hmac
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 from urllib.parse import urlsplit
@@ -63,10 +62,13 @@ class Door:
 
 
 def header_text(value: str) -> str:
-    """Clients send UTF-8 or Latin-1, and the server hands either over as Latin-1."""
-    with suppress(UnicodeError):
+    """The server hands a header's bytes over as Latin-1."""
+    try:
         return value.encode("latin-1").decode()
-    return value
+    except UnicodeError as error:
+        raise TraceJuryError(
+            "A header is not UTF-8. Send UTF-8, or percent-encode a dataset's name."
+        ) from error
 
 
 def cookie_name(workspace: Context) -> str:

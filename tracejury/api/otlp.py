@@ -1,6 +1,7 @@
 """The OTLP/HTTP receiver. Logs are taken too, since GenAI instrumentations often put messages there."""
 
 from typing import Annotated, Any
+from urllib.parse import unquote
 
 from fastapi import APIRouter, Header
 from starlette.responses import JSONResponse, Response
@@ -30,7 +31,7 @@ def _add_route(signal: receiving.Signal) -> None:
         media_type = content_type.partition(";")[0].strip().lower()
         if media_type not in (_PROTOBUF, _JSON):
             return error_response(415, f"Send {_PROTOBUF} or {_JSON}.")
-        dataset = header_text(x_tracejury_dataset)
+        dataset = unquote(header_text(x_tracejury_dataset))  # Python's exporter can send only Latin-1.
         body = receiving.Body(content, signal, media_type == _PROTOBUF)
         receiving.receive(context, body, dataset)
         # An export response that reports nothing has no bytes in protobuf.

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from tracejury.store.database import Connection, scalar
 
+KEPT_DAYS = 7
+
 
 class Watch(NamedTuple):
     dataset_id: int
@@ -46,14 +48,26 @@ def due_traces(db: Connection, now: float, limit: int) -> list[tuple[str, str]]:
     return [(row[0], row[1]) for row in db.execute(sql, (now, limit))]
 
 
-def batches(db: Connection, dataset: str, traces: Sequence[str]) -> list[tuple[int, bytes]]:
-    sql = "SELECT id, body FROM span_batches WHERE dataset = ? AND trace IN (SELECT value FROM json_each(?))"
-    return [(row[0], row[1]) for row in db.execute(sql, (dataset, json.dumps(traces)))]
+def batches(db: Connection, dataset: str, traces: Sequence[str]) -> list[tuple[int, str, bytes]]:
+    """(id, trace, body). An expired one's body is empty."""
+    sql = """SELECT id, trace, body FROM span_batches
+             WHERE dataset = ? AND trace IN (SELECT value FROM json_each(?))"""
+    return [tuple(row) for row in db.execute(sql, (dataset, json.dumps(traces)))]
 
 
-def mark_joined(db: Connection, batch_ids: Sequence[int]) -> None:
-    sql = """UPDATE span_batches SET due_at = NULL
+def mark_joined(db: Connection, batch_ids: Sequence[int], now: float) -> None:
+    sql = """UPDATE span_batches SET due_at = NULL, joined_at = ?
              WHERE id IN (SELECT value FROM json_each(?)) AND due_at NOT NULL"""
+    db.execute(sql, (now, json.dumps(batch_ids)))
+
+
+def expired_batches(db: Connection, now: float, limit: int) -> list[int]:
+    sql = "SELECT id FROM span_batches WHERE joined_at < ? LIMIT ?"
+    return [row[0] for row in db.execute(sql, (now - KEPT_DAYS * 86_400, limit))]
+
+
+def empty_batches(db: Connection, batch_ids: Sequence[int]) -> None:
+    sql = "UPDATE span_batches SET body = x'', joined_at = NULL WHERE id IN (SELECT value FROM json_each(?))"
     db.execute(sql, (json.dumps(batch_ids),))
 
 

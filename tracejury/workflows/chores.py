@@ -14,13 +14,19 @@ from tracejury.workflows.scoring import watching
 log = logging.getLogger(__name__)
 
 _LIVE_SECONDS = 0.5
+_EXPIRY_SECONDS, _EXPIRED_A_ROUND = 600, 2000
 _RETRY_ERASING_SECONDS = 60  # Each try may rewrite the whole file.
 
 
 @contextmanager
 def in_background(context: Context) -> Iterator[None]:
     stopping = threading.Event()
-    chores = {"Learning": learning.Learner().step, "Live scoring": _serve_live_traces, "Erasing": _erase}
+    chores = {
+        "Learning": learning.Learner().step,
+        "Live scoring": _serve_live_traces,
+        "Erasing": _erase,
+        "Expiring spans": _expire_spans,
+    }
     for name, chore in chores.items():
         threading.Thread(
             target=_repeat, args=(context, name, chore, stopping), name=name, daemon=True
@@ -47,6 +53,13 @@ def _repeat(
 
 def _erase(context: Context) -> float:
     return 0.5 if deleting.take_up(context) else _RETRY_ERASING_SECONDS
+
+
+def _expire_spans(context: Context) -> float:
+    if expired := live.expired_batches(context.database.connection, context.clock(), _EXPIRED_A_ROUND):
+        with context.database.write() as db:
+            live.empty_batches(db, expired)
+    return _LIVE_SECONDS if expired else _EXPIRY_SECONDS
 
 
 def _serve_live_traces(context: Context) -> float:

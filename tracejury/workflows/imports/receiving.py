@@ -1,4 +1,4 @@
-"""Takes live spans, and makes traces of them, however late or out of order they come."""
+"""Takes live spans, and makes traces of them, even if they come late or out of order."""
 
 import io
 import logging
@@ -24,6 +24,7 @@ _WAIT_SECONDS = {True: 1, False: 30}
 # Often only the root names the conversation, and a trace that is built without that cannot be merged later.
 _WAIT_FOR_CONVERSATION_SECONDS = 3600
 _TRACES_A_ROUND = 500
+_TOO_LATE = f"A span came over {live.KEPT_DAYS} days after its trace, which stays as it was."
 
 
 def receive(context: Context, body: Body, dataset: str = "") -> None:
@@ -77,13 +78,13 @@ def problems(context: Context) -> list[str]:
 
 def _rebuild(context: Context, dataset: str, names: list[str]) -> None:
     stored = live.batches(context.database.connection, dataset, names)
-    lines = io.BytesIO(b"\n".join(zlib.decompress(body) for _, body in stored))
+    too_late = {trace for _, trace, body in stored if not body}  # Rebuilding would leave only a fragment.
+    lines = b"\n".join(zlib.decompress(body) for _, trace, body in stored if trace not in too_late)
     options = importing.Options(same_id="revise")
     try:
-        reasons = [
-            one.reason
-            for one in importing.import_traces(context, dataset, [("OTLP", lines)], options).rejected
-        ]
+        sources = [("OTLP", io.BytesIO(lines))] if lines else []
+        reasons = [one.reason for one in importing.import_traces(context, dataset, sources, options).rejected]
+        reasons += [_TOO_LATE] * len(too_late)
     except StorageError:
         raise
     except Exception as error:  # One trace that breaks the reader must not hold up those behind it.
@@ -94,6 +95,6 @@ def _rebuild(context: Context, dataset: str, names: list[str]) -> None:
         logging.getLogger(__name__).exception("Received spans could not be read")
         reasons = [f"Reading it failed unexpectedly ({type(error).__name__})."]
     with context.database.write() as db:
-        live.mark_joined(db, [batch_id for batch_id, _ in stored])
+        live.mark_joined(db, [batch_id for batch_id, _, _ in stored], context.clock())
         if reasons:
             live.note_problem(db, dataset, reasons[-1], len(reasons))

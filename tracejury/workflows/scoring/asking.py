@@ -110,7 +110,7 @@ class StoredLedger:
         self, call_id: int, state: str, *, status: int = 0, text: str = "", cost: float | None = 0
     ) -> None:
         with _WRITING:
-            del _IN_FLIGHT[self._purse, call_id]
+            _IN_FLIGHT.pop((self._purse, call_id), None)
             _WRITING.notify_all()
             with self.context.database.write() as db:
                 self._costs[call_id] = calls.close(db, call_id, state, status, text, cost)
