@@ -13,7 +13,8 @@ from tracejury.workflows.datasets.browsing import Filter
 TABLES = {
     "review": "One sheet to read or to fill in: text, definition, scorer, probabilities, labels and notes.",
     "results": "Each probability and score, with the definition's version and the model that gave it.",
-    "labels": "Each label with its reviewer and note, beside the scorer's answer and the text.",
+    "labels": "Each reviewer's labels and notes, one a row, beside the scorer's answer and the text.",
+    "settled": "One row an item: the agreed label or the ruling, and a column for each reviewer.",
     "traces": "The conversations, in a form that can be imported again.",
 }
 _FORMAT_NAMES = {"jsonl": "JSON Lines", "csv": "CSV", "xlsx": "Excel"}

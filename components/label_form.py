@@ -1,4 +1,4 @@
-"""Labeling away from the desk: on a trace's page, in one's history, and to settle a dispute."""
+"""Labeling away from the desk: on a trace's page, and in one's history."""
 
 import textwrap
 from collections.abc import Sequence
@@ -60,7 +60,7 @@ def label_form(
             st.error("Choose a label first.")
 
 
-@st.dialog("Decide this item", width="large")
+@st.dialog("Correct it", width="large")
 def label_dialog(
     subject: Subject, revision_id: int, question: Question, labels: Sequence[Label], kind: LabelKind
 ) -> None:

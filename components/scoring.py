@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from components import markup, session
+from components import first_behavior, markup, session
 from components.session import View
 from tracejury.workflows import catalog
 from tracejury.workflows.scoring import planning, runs
@@ -72,15 +72,19 @@ def score_form(view: View) -> None:
         context, named, current.behaviors, current.rubrics
     )
     usual = planning.answerable(context, named, *current.usual_choice())
+    if not any(current.usual_choice()):
+        first_behavior.show()
+    behaviors: list[str] = []
     left, right = st.columns([2, 1])
-    behaviors = left.multiselect(
-        "Behaviors", offered_behaviors, usual[0], lambda one: current.behaviors[one].title, wrap=True
+    if current.behaviors:
+        behaviors = left.multiselect(
+            "Behaviors", offered_behaviors, usual[0], lambda one: current.behaviors[one].title, wrap=True
+        )
+    rubrics = (right if current.behaviors else left).multiselect(
+        "Rubrics", offered_rubrics, usual[1], lambda one: current.rubrics[one].title, placeholder="None"
     )
-    rubrics = right.multiselect("Rubrics", offered_rubrics, usual[1], lambda one: current.rubrics[one].title)
-    if not current.behaviors:
-        session.link("behaviors", "Define a behavior to look for", ":material/add:")
     if not behaviors and not rubrics:
-        st.caption("Choose what to score, to see how long it will take.")
+        st.caption("You will see how long scoring takes before it starts.")
         return
     planned = planning.plan(context, view.name, behaviors, rubrics, scorer=view.scorer_name)
     if not planned.pairs:

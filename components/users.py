@@ -1,5 +1,7 @@
 """Who can sign in, on the Settings page."""
 
+from urllib.parse import urlsplit
+
 import streamlit as st
 
 from components import markup, session
@@ -45,6 +47,11 @@ def _hand_over(invitation: Invitation) -> None:
         "success",
     )
     st.code(invitation.link(session.address()), None, wrap_lines=True)
+    if urlsplit(session.address()).hostname in ("127.0.0.1", "localhost", "::1"):
+        st.warning(
+            "This address works only on this machine. For a colleague elsewhere, start the dashboard with "
+            "`--host 0.0.0.0`, or behind a TLS proxy with `--public-url`, and use that address in the link."
+        )
 
 
 def _controls(account: Account) -> None:

@@ -17,11 +17,10 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         help="Earlier revisions, stale results, raw responses, and undone or corrected labels.",
     )
 
-for column, (what, description) in zip(st.columns(4, border=True), downloads.TABLES.items(), strict=True):
-    with column, st.container(height="stretch", vertical_alignment="distribute"):
+for what, description in downloads.TABLES.items():
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container():
-            markup.show("heading", what.capitalize())
-            st.write(description)
+            markup.show("heading", what.capitalize(), description)
         downloads.download(what, file_format, history=history)
 session.link(
     "traces", "To export only some traces, filter them on the Traces page.", ":material/filter_list:"

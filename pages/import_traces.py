@@ -112,6 +112,15 @@ def choose_layouts(files: list[UploadedFile], dataset: str, options: Options) ->
                 layout = layout._replace(
                     roles=import_forms.choose_roles(replace(part, speakers=speakers), key)
                 )
+            shown = layout if layout.shape else part.layout
+            if (
+                part.is_table
+                and shown.shape == "exchange"
+                and {shown.id, shown.conversation} <= {"", importing.NONE}
+            ):
+                st.caption(
+                    "To find a trace in your own records, choose a **Trace id**, such as a ticket number."
+                )
             if layout != part.chosen:
                 options = replace(options, layouts={**options.layouts, part.signature: layout})
     return options
@@ -138,7 +147,10 @@ def show_preview(shown: Preview) -> None:
     scope = f"Of the first {PREVIEWED_RECORDS:,} records" if shown.is_partial else "If imported"
     markup.show("heading", "Preview", f"{scope}: {shown.summary.in_words()}.")
     if revised := shown.summary.changes["revised"]:
-        st.warning(f"{revised:,} would get a new revision. The earlier ones keep their results and labels.")
+        st.warning(
+            f"{revised:,} would get a new revision, in place of the earlier one, which keeps its "
+            "results and labels. To compare two runs, import each into a dataset of its own."
+        )
     import_forms.show_details(shown.summary, "preview")
     tabs = st.tabs(["First trace", "Second", "Third"][: len(shown.first)]) if shown.first else []
     for tab, trace in zip(tabs, shown.first, strict=True):
@@ -180,8 +192,9 @@ def show_outcome(job: ImportJob) -> None:
         )
     if summary.accepted:
         with st.container(horizontal=True):
-            session.link("behaviors", "Next, define what to look for", ":material/checklist:")
-            session.link("overview", "Score them", ":material/dashboard:")
+            session.link(
+                "overview", "**Next, choose what to look for and score them**", ":material/arrow_forward:"
+            )
             session.link("traces", "Browse them", ":material/forum:")
     import_forms.show_details(summary, "outcome")
 
@@ -198,7 +211,7 @@ if done := st.session_state.pop("imported", None):
 
 is_folder = st.toggle("Upload a whole folder")
 files = st.file_uploader(
-    "JSON, JSON Lines, CSV, Excel, Parquet or text, also in zip or gzip",
+    "JSON, JSON Lines, CSV, Excel, Parquet or text, also in zip, tar or gzip",
     accept_multiple_files="directory" if is_folder else True,
     key=f"files{st.session_state.get('imports', 0)}{is_folder}",
 )
@@ -211,7 +224,8 @@ if not files:
 
 if is_folder:
     wanted, notes = importing.data_files([file.name for file in files])
-    files = sorted((file for file in files if file.name in set(wanted)), key=lambda file: file.name)
+    names = set(wanted)
+    files = sorted((file for file in files if file.name in names), key=lambda file: file.name)
     for note in notes:
         markup.show("muted", f"{note.text}: {note.times:,}.")
     if not files:

@@ -6,6 +6,7 @@ from components import markup, radar, results, scoring, session
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Rating
 from tracejury.workflows import catalog
+from tracejury.workflows.datasets import browsing
 from tracejury.workflows.imports import sample
 from tracejury.workflows.insights import overview
 from tracejury.workflows.review import queue
@@ -32,7 +33,7 @@ def welcome() -> None:
             load_sample()
     with second:
         markup.show("heading", "Bring your traces")
-        st.write("OpenAI chat as JSON or JSON Lines, or a spreadsheet with prompt and reply columns.")
+        st.write("A spreadsheet, chat logs, agent runs, or an export from a tracing tool.")
         if st.button("Import traces"):
             markup.go_to("import_traces")
     with third:
@@ -69,6 +70,26 @@ def show_progress() -> None:
             scoring.run_panel(run)
 
 
+def show_stale(scored: overview.Overview) -> None:
+    """Only a reworded question with unscored traces can have any, so the others cost nothing."""
+    if scored.is_complete or session.is_scoring():
+        return
+    current = catalog.load(context)
+    reworded = [key for key in current.questions if len(catalog.history(context, key)) > 1]
+    if names := [
+        current.titles()[str(key)]
+        for key in reworded
+        if browsing.count(
+            context, browsing.Filter(view.name, question=key, show="stale", scorer=view.scorer_name)
+        )
+    ]:
+        markup.notice(
+            f"Edited since it was scored here: {', '.join(names)}. The earlier results are stale, "
+            "and are left out of every figure until you score again.",
+            "warning",
+        )
+
+
 def show_results(prepared: list[overview.Overview]) -> None:
     """The page's own summary serves the first drawing. Refreshes make theirs."""
     summary = prepared.pop() if prepared else overview.summarise(context, view.name, view.scorer_name)
@@ -78,17 +99,13 @@ def show_results(prepared: list[overview.Overview]) -> None:
         if left := counts.waiting + counts.held:
             session.link("review", f"**{left:,}** items to review", ":material/rate_review:")
     if summary.behaviors:
-        markup.show(
-            "heading",
-            "Behaviors",
-            "Traces by the scorer's likeliest answer. These are unchecked: only an audit gives a rate.",
-        )
+        markup.show("heading", "Behaviors", "Traces by the scorer's likeliest answer.")
         markup.show("behavior_cards", view, summary)
     shown = {one.question.key.id for one in summary.behaviors}
     if shown and (
         unscored := [one.title for one in catalog.load(context).behaviors.values() if one.id not in shown]
     ):
-        markup.show("muted", f"Not scored here in their present wording: {', '.join(unscored)}.")
+        markup.show("muted", f"Not scored here: {', '.join(unscored)}.")
     for rubric in summary.rubrics:
         show_rubric(rubric, summary)
 
@@ -102,6 +119,8 @@ markup.show("heading", view.name, level=1)
 with st.container():
     scoring.live(show_progress)
 form, scored = st.container(), overview.summarise(context, view.name, view.scorer_name)
+with form:
+    show_stale(scored)
 scoring.live(show_results, [scored])
 states = {
     run.state

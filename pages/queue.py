@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from components import markup, session
-from components.label_form import label_dialog, undo_button
+from components import markup, sending, session, settling
+from components.label_form import undo_button
 from tracejury.domain.queueing import ENDINGS, MAX_REVIEWS, REASONS
+from tracejury.workflows.datasets import browsing
 from tracejury.workflows.review import team
 
 st.title("Queue")
@@ -15,7 +16,7 @@ total, is_admin = status.total, context.user.is_admin
 
 def show_progress() -> None:
     if not status.lines:
-        st.info("The queue is empty. Score the dataset, or send a list from the Traces page.")
+        st.info("The queue is empty. Uncertain results come here once the dataset is scored.")
         return
     rows = [
         (
@@ -71,16 +72,7 @@ def show_people() -> None:
         markup.show("table", ["Reviewer", "Trace", "Question", "Held until"], held)
 
 
-def show_disputes() -> None:
-    if disputes := team.cases(context, view.name, "disputed"):
-        markup.show("heading", "To settle", "Your ruling decides the item. The reviewers' own labels stay.")
-    for case in disputes:
-        with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            link = session.trace_link(case.subject.trace_id, case.subject.revision)
-            with st.container():
-                markup.show("case", case, link["href"])
-            if is_admin and st.button("Settle", key=f"settle{case.subject}"):
-                label_dialog(case.subject, case.revision_id, case.question, case.labels, "adjudication")
+def show_agreement() -> None:
     agreements = team.agreements(context, view.name)
     if not agreements:
         st.info(
@@ -93,6 +85,8 @@ def show_disputes() -> None:
             for names, items, same, kappa in found.pairs
         ]
         markup.show("table", ["Reviewers", "Both labelled", "Same label", "Cohen's kappa"], rows)
+    if agreements:
+        st.caption("Kappa and alpha are 1 when reviewers always agree, and 0 when they agree only by chance.")
 
 
 def show_excluded() -> None:
@@ -125,14 +119,23 @@ with st.container(horizontal=True):
         st.metric(name, f"{count:,}", border=True)
 notes = ["An item is held when reviewers have taken all the reviews that it still needs."]
 if total.disputed:
-    notes.append(f"Waiting for a ruling: {total.disputed:,}.")
+    notes.append(f"Disagreements to settle: {total.disputed:,}.")
 if total.over_budget:
     notes.append(f"Unreviewed, beyond the budget of {status.dataset.review_budget:,}: {total.over_budget:,}.")
 st.caption(" ".join(notes))
+if is_admin:
+    with st.popover("Have every trace labelled", icon=":material/playlist_add:"):
+        everything = browsing.Filter(view.name)
+        sending.send_form(everything, browsing.count(context, everything))
+        st.caption(
+            f"Reviews an item: {status.dataset.reviews_needed}, as set under Settings here. "
+            "To send only some traces, filter them on the Traces page."
+        )
 sections = {
     "Progress": show_progress,
     "People": show_people,
-    "Agreement": show_disputes,
+    "To settle": settling.show,
+    "Agreement": show_agreement,
     "Excluded": show_excluded,
 } | ({"Settings": show_settings} if is_admin else {})
 session.show_tabs(sections)

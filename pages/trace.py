@@ -52,6 +52,9 @@ def show_labels() -> None:
             markup.show("label_line", placed.label, about)
             if placed.label.reviewer == context.user.name:
                 undo_button(view.name, placed.label)
+    if not titles:
+        st.info("There is nothing to label it for. Define a behavior first.")
+        return
     asked = st.selectbox("Label this trace for", list(titles), format_func=titles.__getitem__)
     question, version = current.question(QuestionKey.parse(asked))
     about_it = [one.label for one in shown.labels if one.meaning_id == version.meaning_id]

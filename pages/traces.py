@@ -5,11 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from components import downloads, markup, scoring, session
+from components import downloads, markup, scoring, sending, session
 from tracejury.domain.questions import QuestionKey, in_words
 from tracejury.workflows import catalog
 from tracejury.workflows.datasets import browsing, similar
-from tracejury.workflows.review import queue
+from tracejury.workflows.review import blindness
 
 MOST_COLUMNS = 6
 READING_SECONDS = 1.5
@@ -104,6 +104,12 @@ def show_list(page: int) -> None:
     ]
     if listed:
         markup.show("trace_list", view, listed, columns[:MOST_COLUMNS], rubrics)
+        bars = {one.key for one in columns[:MOST_COLUMNS]}
+        shown = {
+            trace.row.revision_id: [key for key in trace.values if key in bars or key.rubric in trace.grades]
+            for trace in listed
+        }
+        blindness.note_listed(context, view.name, shown)
     else:
         st.info(
             "No trace matches. Clear the search or the filter"
@@ -126,17 +132,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         page = st.pagination(len(pages), max_visible_pages=5, width=280, **session.in_url("page", pages))
     if total and current.questions and context.user.is_admin:
         with st.popover("Send to the queue", icon=":material/playlist_add:"):
-            titles = current.titles()
-            question = st.selectbox(
-                "Ask reviewers about",
-                list(titles),
-                list(titles).index(asked) if key.id else 0,
-                titles.__getitem__,
-            )
-            if st.button(f"Queue all {total:,}", type="primary"):
-                sent = queue.send(context, chosen, QuestionKey.parse(question))
-                session.flash(f"Queued {sent:,}. Any others were labelled or sent already.")
-                st.rerun()
+            sending.send_form(chosen, total)
     if total:
         downloads.export_view(chosen)
 scoring.live(show_list, page)

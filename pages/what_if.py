@@ -21,6 +21,9 @@ def three_columns(rows: DeltaGenerator) -> Sequence[DeltaGenerator]:
 st.title("What if")
 view, context = session.require_dataset(), session.context()
 rubrics = catalog.load(context).rubrics
+if not rubrics:
+    st.info("There is no rubric to try other weights for. Write one, or bring one back, on the Rubrics page.")
+    st.stop()
 controls, outcome = st.columns([2, 3], gap="large")
 with controls:
     rubric = rubrics[

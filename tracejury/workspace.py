@@ -205,6 +205,9 @@ class Workspace:
     def labels(self, dataset: str, *, history: bool = False) -> "pd.DataFrame":
         return self._frame("labels", dataset, history)
 
+    def settled(self, dataset: str) -> "pd.DataFrame":
+        return self._frame("settled", dataset, False)
+
     def audits(self, dataset: str) -> "pd.DataFrame":
         return self._frame("audits", dataset, False)
 

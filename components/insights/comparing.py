@@ -40,9 +40,16 @@ def show_comparison(defined: Sequence[Topic]) -> None:
     if len(names) < 2:
         st.info("Every trace falls in one slice. Choose another field, or import a second dataset.")
         return
-    found = found.against(
-        row.selectbox("Against", names, width=CHOICE_WIDTH, **session.in_url("reference", names))
-    )
+    if kind != "dataset":
+        found = found.against(
+            row.selectbox("Against", names, width=CHOICE_WIDTH, **session.in_url("reference", names))
+        )
+    elif unscored := [one for one, side in found.found.items() if not (side.answered or side.labels)]:
+        markup.notice(f"Not scored for this yet: {' and '.join(unscored)}.", "warning")
+        session.link("overview", "Score it on its Overview page", ":material/dashboard:", dataset=unscored[0])
+        return
+    if found.conclusion:
+        markup.notice(found.conclusion)
     markup.show("comparison", found, "Dataset" if kind == "dataset" else name)
     for side in found.sides:
         if side.caution:

@@ -5,20 +5,18 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 
 from components import markup, session
-from components.label_form import label_dialog
+from components.insights import sharing
 from tracejury.domain.audits import MAX_DRAWS, USUAL_SIZES
 from tracejury.workflows.insights import rates, reporting
 from tracejury.workflows.insights.rates import Rates
 from tracejury.workflows.insights.topics import Topic
 from tracejury.workflows.review import auditing
 
-_MOST_UNRESOLVED = 20
-
 
 def show(defined: Sequence[Topic]) -> None:
     context = session.context()
     found = [rates.of(context, topic) for topic in defined]
-    if not any(one.reading for one in found):
+    if not any(one.reading for one in found) and any(one.is_unchecked for one in found):
         st.info(
             "A scorer's own count can be ten times off. An **audit** mixes randomly drawn traces into the "
             "review queue, and turns your labels on them into a rate with a range."
@@ -31,6 +29,7 @@ def show(defined: Sequence[Topic]) -> None:
                     (_audit_controls if one.reading else _start_controls)(one)
     if any(one.labels for one in found):
         st.caption(reporting.CAVEAT)
+    sharing.report_button(found)
 
 
 def _button(
@@ -52,29 +51,32 @@ def _size(label: str, topic: Topic, usual: int, most: int) -> int:
 
 
 def _start_controls(found: Rates) -> None:
-    topic = found.topic
+    context, topic = session.context(), found.topic
     with st.popover("Audit this", icon=":material/casino:"):
-        size = _size("Traces to draw", topic, USUAL_SIZES[topic.ref.kind], found.traces)
+        usual = found.traces if found.labelled >= found.traces else USUAL_SIZES[topic.ref.kind]
+        size = _size("Traces to draw", topic, usual, found.traces)
+        st.caption("You label each with one key. The range of the rate narrows as you go.")
         if found.answered < found.traces:
             st.caption("Unscored traces are drawn too. Scoring them first would narrow the range.")
-        done = "The audit has started. Its items are mixed into the queue on the Review page."
-        _button(
-            "Start the audit",
-            topic,
-            done,
-            lambda: auditing.start(session.context(), topic, size),
-            primary=True,
-        )
+        if st.button("Start the audit", key=f"start{topic.name}", type="primary"):
+            with session.refusals_flashed(), st.spinner("Drawing"):
+                auditing.start(context, topic, size)
+                if rates.of(context, topic).waiting:
+                    markup.go_to("review", **session.view().parameters, **_on_the_desk(topic))
+            st.rerun()
     if not found.answered:
         session.link("overview", "Score it on the Overview page", ":material/dashboard:")
+
+
+def _on_the_desk(topic: Topic) -> dict[str, str]:
+    return {} if topic.rubric else {"question": topic.name}
 
 
 def _audit_controls(found: Rates) -> None:
     context, topic, reading = session.context(), found.topic, found.reading
     assert reading
     if found.waiting:
-        only = {} if topic.rubric else {"question": topic.name}
-        session.link("review", "Label them", ":material/rate_review:", **only)
+        session.link("review", "Label them", ":material/rate_review:", **_on_the_desk(topic))
     if reading.sizes[-1]:
         done = "The new traces have draws of their own in the queue."
         _button("Take in the new traces", topic, done, lambda: auditing.extend(context, topic), primary=True)
@@ -88,15 +90,7 @@ def _audit_controls(found: Rates) -> None:
                 lambda: auditing.extend(context, topic, more),
             )
     if unresolved := auditing.unresolved(context, reading):
-        with st.popover(f"Settle {len(unresolved):,} unresolved", icon=":material/gavel:"):
-            st.caption("A blind label from another reviewer settles these, and so does your ruling.")
-            for case in unresolved[:_MOST_UNRESOLVED]:
-                with st.container(horizontal=True, vertical_alignment="center"):
-                    markup.show("muted", f"{case.subject.trace_id}, {case.question.name}")
-                    if st.button("Rule on it", key=f"rule{case.subject}"):
-                        label_dialog(
-                            case.subject, case.revision_id, case.question, case.labels, "adjudication"
-                        )
+        session.link("queue", f"Settle {len(unresolved):,} unresolved", ":material/gavel:", tab="To settle")
     with st.popover("Start again or stop", type="tertiary"):
         st.caption("Either way the labels stay, and this audit's rate goes. A new audit draws afresh.")
         size = reading.audit.planned

@@ -1,4 +1,4 @@
-"""The report, and the command for a gate."""
+"""The report, and the commands for a gate."""
 
 import shlex
 from collections.abc import Sequence
@@ -6,42 +6,84 @@ from collections.abc import Sequence
 import streamlit as st
 
 from components import markup, session
+from components.insights import CHOICE_WIDTH, choose_topic
 from tracejury.domain.written import new_identifier
 from tracejury.workflows.insights import reporting
+from tracejury.workflows.insights.rates import Rates
 from tracejury.workflows.insights.topics import Topic
 
 
 def show(defined: Sequence[Topic]) -> None:
-    context, view = session.context(), session.view()
+    view = session.view()
     markup.show(
         "heading",
         "A report to send on",
-        "One page with the rates, charts, definitions and method. It opens offline.",
+        "One page with the rates, charts, definitions and method. It opens offline, and prints to PDF.",
     )
-    found = reporting.all_rates(context, view.name, view.scorer_name)
-    if any(one.answered or one.labels for one in found):
-        examples = st.checkbox("Quote a few traces as examples", True)
-        st.download_button(
-            "Download the report",
-            lambda: reporting.as_html(context, found, examples=examples),
-            f"{new_identifier(view.name)}-report.html",
-            "text/html",
-            type="primary",
-            icon=":material/download:",
-            on_click="ignore",
-        )
-    else:
+    if not report_button(reporting.all_rates(session.context(), view.name, view.scorer_name)):
         session.link("overview", "Score this dataset first, on the Overview page", ":material/dashboard:")
-
     markup.show(
         "heading",
         "A gate for CI",
-        "It fails when a rate may be past its limit. Unscored traces count against it.",
+        "It exits with 1 when a rate may be past its limit. Unscored traces count against it.",
     )
-    first = defined[0]
-    limit = ["--min-pass-rate", first.ref.id, "90%"] if first.rubric else ["--max-rate", first.ref.id, "5%"]
+    _gate(defined)
+
+
+def report_button(found: list[Rates]) -> bool:
+    """Returns whether there is anything to report."""
+    if not any(one.answered or one.labels for one in found):
+        return False
+    context, row = session.context(), st.container(horizontal=True, vertical_alignment="center")
+    button, examples = row.container(width="content"), row.checkbox("Quote a few traces as examples", True)
+    button.download_button(
+        "Download the report",
+        lambda: reporting.as_html(context, found, examples=examples),
+        f"{new_identifier(session.view().name)}-report.html",
+        "text/html",
+        icon=":material/download:",
+        on_click="ignore",
+    )
+    return True
+
+
+def _gate(defined: Sequence[Topic]) -> None:
+    view = session.view()
+    others = [one.name for one in session.context().datasets() if one.name != view.name]
+    with st.container(horizontal=True):
+        topic = choose_topic(defined)
+        baseline = st.selectbox(
+            "Against",
+            ["", *others],
+            format_func=lambda name: f"The dataset {name}" if name else "A fixed limit",
+            width=CHOICE_WIDTH,
+        )
+        if baseline:
+            flag, label = ("--max-fall", "fall") if topic.rubric else ("--max-rise", "rise")
+            limit = st.number_input(f"May {label} by, in points", 0.0, 100.0, 2.0, 1.0, "%g", width=180)
+        elif topic.rubric:
+            flag, limit = (
+                "--min-pass-rate",
+                st.number_input("At least, in %", 0.0, 100.0, 90.0, 1.0, "%g", width=180),
+            )
+        else:
+            flag, limit = (
+                "--max-rate",
+                st.number_input("At most, in %", 0.0, 100.0, 5.0, 1.0, "%g", width=180),
+            )
+    gate = [*["--baseline", baseline] * bool(baseline), flag, topic.name, f"{limit:g}%"]
     scorer = ["--scorer", view.scorer] * bool(view.scorer)
-    st.code(
-        shlex.join(["tracejury", "check", "--dataset", view.name, *scorer, *limit]), None, wrap_lines=True
+    _commands(["check", "--dataset", view.name, *scorer, *gate])
+    if not topic.is_exact:
+        st.caption("It needs a finished audit. Add `--accept-unchecked` to go by the scorer's own count.")
+    st.write("In a fresh workspace, with the file from **Download all as YAML** on the Behaviors page:")
+    _commands(
+        ["define", "definitions.yaml"],
+        *[["import", "baseline.jsonl", "--dataset", baseline]] * bool(baseline),
+        ["import", "traces.jsonl", "--dataset", view.name],
+        ["check", "--dataset", view.name, *gate, "--score", *["--accept-unchecked"] * (not topic.is_exact)],
     )
-    st.caption("It needs a finished audit. Add `--accept-unchecked` to go by the scorer's own count.")
+
+
+def _commands(*commands: list[str]) -> None:
+    st.code("\n".join(shlex.join(["tracejury", *one]) for one in commands), None, wrap_lines=True)

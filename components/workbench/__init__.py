@@ -86,6 +86,8 @@ def _header(kind: str, draft: Draft | None) -> None:
             markup.show(
                 "heading", draft.title, " · ".join([kind.capitalize(), *filter(None, detail)]), level=1
             )
+        if draft.saved and not draft.is_edited and not draft.saved.archived and session.view().name:
+            session.link("overview", "Score the dataset", ":material/dashboard:")
         session.link(f"{kind}s", f"All {kind}s", ":material/arrow_back:")
         if draft.is_edited and not draft.definition.archived:
             with st.popover("Discard draft", icon=":material/delete:"):

@@ -37,7 +37,6 @@ def test_an_audit_from_start_to_report(context, server, visit, tmp_path):
     expect(card).to_contain_text("Unchecked")
     press(page, "Audit this")
     press(page, "Start the audit")
-    page.get_by_role("link", name="Label them").click()
 
     for _ in range(12):
         trace_id = read_item(page)
@@ -46,8 +45,8 @@ def test_an_audit_from_start_to_report(context, server, visit, tmp_path):
     saved(page)
     wait_for(lambda: rows(context, "results")[0]["learned_verdict"] == "present")
     go(page, "Insights")
-    expect(card).to_contain_text("From a random audit of 12 traces")
-    expect(card).to_contain_text("50.0% (50.0% to 50.0%)")
+    expect(card).to_contain_text("From a random audit of 12 traces, which is all of them")
+    expect(card).to_contain_text("50.0%")
 
     open_tab(page, "Is the scorer right?")
     expect(page.locator("[data-measure=recall]")).to_contain_text("0% before learning")

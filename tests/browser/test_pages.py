@@ -82,9 +82,8 @@ def test_a_lead_settles_a_dispute_and_a_reviewer_corrects_a_label(visit, server,
     expect(page.get_by_text("2 kept as unknown")).to_be_visible()
     page.get_by_role("tab", name="Agreement").click()
     expect(page.get_by_role("cell", name="ana and ben")).to_be_visible()
-    press(page, "Settle")
-    page.get_by_role("dialog").get_by_role("radio", name="Absent").click()
-    press(page, "Save ruling")
+    page.get_by_role("tab", name="To settle").click()
+    page.get_by_role("radio", name="Absent").click()
     expect(page.get_by_text("Saved: absent")).to_be_visible()
     assert queue.counts(context, "d").done == 3
 

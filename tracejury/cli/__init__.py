@@ -18,10 +18,13 @@ from tracejury.cli import (
     users,
 )
 from tracejury.cli.common import shared_options
+from tracejury.cli.usage import Program
 from tracejury.terminal import make_logs_harmless
 
 
-@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Program, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="tracejury")
 @serve.options
 @shared_options

@@ -160,6 +160,8 @@ def import_traces(
             _report(context, shown.summary, "If imported", given["rejected"])
             return
         summary = _import(context, dataset, sources, options, given)
+    if summary.changes["revised"]:
+        say("A revised trace replaces the one with its id. To compare two runs, give each a dataset.")
     _report(context, summary, "Traces", given["rejected"])
 
 
@@ -213,7 +215,7 @@ def import_labels(context: Context, file: IO[bytes], dataset: str, **given: Any)
 
 
 @click.command()
-@click.argument("what", type=click.Choice(["traces", "results", "labels", "review", "audits"]))
+@click.argument("what", type=click.Choice(["traces", "results", "labels", "settled", "review", "audits"]))
 @dataset_option
 @click.option(
     "--format",
@@ -242,7 +244,11 @@ def export(
     history: bool,
     **narrowing: str,
 ) -> None:
-    """Write a dataset's traces, results or labels; as review, all three in one table; or audits' draws."""
+    """Write a dataset's traces, results or labels.
+
+    labels has a row for each reviewer's label, and settled one for each item, with the label that stands.
+    review has text, results and labels in one table. audits has the open audits' draws.
+    """
     from tracejury.workflows.datasets import exporting
 
     only = exporting.narrowed(dataset, scorer, **narrowing)

@@ -161,18 +161,29 @@ def add_turns(context: Context, text: str, dataset: str, trace_id: str, revision
 
 @queue.command()
 @question_options
+@click.option("--rubric", metavar="ID", help="Every dimension of this rubric.")
 @click.option("--search", default="", help="Only traces with these words.")
 @click.option("--show", default="", metavar="VERDICT", help="Only traces that the scorer gave this verdict.")
 @in_workspace
 def send(
-    context: Context, dataset: str, behavior: str | None, dimension: str | None, search: str, show: str
+    context: Context,
+    dataset: str,
+    behavior: str | None,
+    dimension: str | None,
+    rubric: str | None,
+    search: str,
+    show: str,
 ) -> None:
-    """Queue a question for every matching trace, outside the budget."""
+    """Queue a question, or a whole rubric, for every matching trace, outside the budget."""
     from tracejury.workflows.datasets import browsing
     from tracejury.workflows.review import queue
 
-    question = named_question(behavior, dimension)
-    sent = queue.send(context, browsing.Filter(dataset, search, question, show=show), question)
+    question = _any_question(behavior, dimension)
+    if bool(question) == bool(rubric):
+        refuse("Name one --behavior, --dimension or --rubric.")
+    chosen = browsing.Filter(dataset, search, question, rubric or "", show)
+    keys = queue.questions_named(context, str(question or f"{rubric}/"))
+    sent = sum(queue.send(context, chosen, key) for key in keys)
     answer({"sent": sent}, f"Queued {sent:,} items.")
 
 
@@ -243,6 +254,6 @@ def status(context: Context, dataset: str) -> None:
         f"Labels by {one.reviewer}: {one.labels:,}, with {one.last_hour:,} in the last hour"
         for one in now.throughput
     ]
-    lines += [f"Disputed: {case.subject.trace_id}, {case.subject.question}" for case in disputes]
+    lines += [f"To settle: {case.subject.trace_id}, {case.subject.question}" for case in disputes]
     lines += [f"{question.key}. {found}" for question, found in agreements]
     answer(value, "\n".join(lines))

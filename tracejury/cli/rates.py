@@ -21,6 +21,7 @@ from tracejury.cli.common import (
     shared_options,
     usual_scorer_option,
 )
+from tracejury.cli.scoring import finish_run
 
 if TYPE_CHECKING:
     from tracejury.workflows.context import Context
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 
 _LIMITS: dict[str, Any] = {"type": (str, share), "multiple": True}
+_score_option = click.option("--score", is_flag=True, help="First score what has no answer yet.")
 
 
 def _topic_options(command: Command) -> Command:
@@ -41,9 +43,26 @@ def _topic(
 ) -> Topic:
     from tracejury.workflows.insights import topics
 
+    if not (behavior or rubric) and len(defined := topics.defined(context, dataset, scorer)) == 1:
+        return defined[0]
     if bool(behavior) == bool(rubric):
-        refuse("Name one --behavior or one --rubric.")
+        refuse("Name one --behavior or one --rubric. `tracejury list` gives their ids.")
     return topics.find(context, dataset, behavior or f"{rubric}/", scorer)
+
+
+def _score(context: Context, topic: Topic, baseline: str) -> None:
+    """Both sides by the same scorer."""
+    from tracejury.workflows.scoring import planning, runs
+
+    asked = ([], [topic.ref.id]) if topic.rubric else ([topic.ref.id], [])
+    for dataset in filter(None, (baseline, topic.dataset.name)):
+        planned = planning.plan(context, dataset, *asked, scorer=topic.scorer.profile.name)
+        if planned.is_paid:
+            refuse(f"This run is paid. {planned.price_in_words} Start it with `tracejury score --yes`.")
+        if planned.pairs:
+            say(f"Scoring {topic.ref.id} in {dataset}: {planning.in_words(planned.seconds)}.")
+            if (run := finish_run(context, planned, runs.start(context, planned))).state != "done":
+                refuse(f"The run was {run.state}. {run.message}")
 
 
 def _lines(found: Rates) -> list[str]:
@@ -137,13 +156,17 @@ def report(context: Context, dataset: str, scorer: str | None, html: Path | None
 @click.option("--max-fall", metavar="ID SHARE", help="A rate falls by at most this much.", **_LIMITS)
 @click.option("--accept-unchecked", is_flag=True, help="Go by the scorer where no audit is finished.")
 @click.option("--audit-size", type=click.IntRange(1), help="Read audits at this size, not the planned one.")
+@_score_option
 @in_workspace
-def check(context: Context, dataset: str, **options: Any) -> None:
+def check(context: Context, dataset: str, score: bool, **options: Any) -> None:
     """Exit with 1 if a rate may be past a limit. A SHARE is like 0.05 or 5%, and limits may be repeated."""
     from tracejury.workflows.insights import gates
 
     wanted = [gates.Gate(kind, *one) for kind in gates.KINDS for one in options.pop(kind)]
-    outcomes = gates.check(context, dataset, wanted, gates.Terms(**options))
+    terms = gates.Terms(**options)
+    for gate in wanted if score else ():
+        _score(context, gates.topic_of(context, dataset, gate, terms.scorer), terms.baseline)
+    outcomes = gates.check(context, dataset, wanted, terms)
     answer(gates.as_json(outcomes), "\n".join(map(str, outcomes)))
     if not all(one.passed for one in outcomes):
         sys.exit(PARTLY_DONE)
@@ -157,23 +180,40 @@ def check(context: Context, dataset: str, **options: Any) -> None:
 )
 @click.option("--period", type=click.Choice(["day", "week", "month"]), help="Slice by date.")
 @click.option("--reference", default="", metavar="SLICE", help="Default: the largest, or the first period.")
+@_score_option
 @in_workspace
 def compare(
-    context: Context, baseline: str, field: str, period: str | None, reference: str, **chosen: str
+    context: Context,
+    baseline: str,
+    field: str,
+    period: str | None,
+    reference: str,
+    score: bool,
+    **chosen: str,
 ) -> None:
     """Compare a rate with another dataset's, or across slices by a metadata field or by date."""
     from tracejury.workflows.insights import differences
 
     topic = _topic(context, **chosen)
+    if score:
+        _score(context, topic, baseline)
     found = differences.compare(
         context, topic, baseline=baseline, field=field, period=period or "", reference=reference
     )
-    lines = []
+    has_unclear = any(one.rates.figures.shares[topic.outcomes[2]].estimate for one in found.sides)
+    lines = [found.conclusion] * bool(found.conclusion) + [f"Differences are from {found.reference}."]
     for side in found.sides:
-        gaps = [f"  {row.name}: {row.text}, {row.meaning}" for row in side.gap_rows]
+        # With nothing that cannot be told, the other two rows would only repeat the first.
+        gaps = [
+            f"  {row.name}: {row.text}, {row.meaning}" for row in side.gap_rows[: 3 if has_unclear else 1]
+        ]
         lines += [f"{side.name}, {side.rates.traces:,} traces: {side.rates.rows[0].text}", *gaps]
         lines += [f"  {side.caution}"] * bool(side.caution)
-    answer(found.as_json(), "\n".join([f"Differences are from {found.reference}.", *lines, found.note]))
+        if not side.rates.labels and (missing := side.rates.traces - side.rates.answered):
+            lines.append(f"  Traces with no answer: {missing:,}. Add --score to score them.")
+        elif side.rates.tools:
+            lines += [f"  {note}" for note in side.rates.notes]
+    answer(found.as_json(), "\n".join([*lines, found.note]))
 
 
 @click.command()

@@ -21,6 +21,21 @@ from tracejury.cli.common import (
 
 if TYPE_CHECKING:
     from tracejury.workflows.context import Context
+    from tracejury.workflows.scoring.planning import Plan
+    from tracejury.workflows.scoring.runs import Run
+
+
+def finish_run(context: Context, planned: Plan, run: Run) -> Run:
+    """Wait for it, and show its progress."""
+    from tracejury.workflows.scoring import executor, planning
+
+    def show(run: Run) -> None:
+        status = planned.scorer.scorer.status()
+        counts = f"{run.finished_pairs:,} of {run.pairs:,} scored, {planning.in_words(run.seconds_left)} left"
+        progress.show(status.message if status.state in ("downloading", "loading") else counts)
+
+    with closing(Progress()) as progress:
+        return executor.finish(context, run, show)
 
 
 @click.command()
@@ -54,16 +69,16 @@ def score(
     resend: bool,
     cluster: str,
 ) -> None:
-    """Score the pairs of trace and question that have no answer yet.
+    """Score the traces that have no answer yet.
 
     With no --behavior or --rubric, scores all that you have defined. Ctrl-C pauses; the same
     command goes on from there.
     """
-    from tracejury.workflows.scoring import asking, executor, planning, runs
+    from tracejury.workflows.scoring import asking, planning, runs
 
     planned = planning.plan(context, dataset, behaviors, rubrics, scorer=scorer, sample=sample)
     duration = planning.in_words(planned.seconds)
-    words = f"To score: {planned.pairs:,} pairs in {planned.traces:,} traces, {duration}."
+    words = f"To score: {planned.pairs:,} results for {planned.traces:,} traces, {duration}."
     if (fits := planned.traces_in(planning.SAMPLE_SECONDS)) < planned.traces:
         words += f" A random sample that fits in ten minutes: --sample {fits}"
     if cluster:
@@ -90,14 +105,7 @@ def score(
     if planned.is_paid and not yes and sys.stdin.isatty():
         yes = click.confirm("Go on?", err=True)
     run = runs.start(context, planned, accept_cost=yes, budget=budget, resend=resend, cluster=cluster)
-
-    def show(run: runs.Run) -> None:
-        status = planned.scorer.scorer.status()
-        counts = f"{run.finished_pairs:,} of {run.pairs:,} scored, {planning.in_words(run.seconds_left)} left"
-        progress.show(status.message if status.state in ("downloading", "loading") else counts)
-
-    with closing(Progress()) as progress:
-        run = executor.finish(context, run, show)
+    run = finish_run(context, planned, run)
     if run.state == "stopped" and not run.finished_pairs:
         refuse(run.message)
     if run.state != "done":
@@ -116,7 +124,7 @@ def score(
     outcome = runs.outcome(context, run)
     answer(
         outcome,
-        "Pairs: {scored:,} scored, {failed:,} failed, {remaining:,} still to score.".format(**outcome),
+        "Results: {scored:,} scored, {failed:,} failed, {remaining:,} still to score.".format(**outcome),
     )
     if run.failed or run.state != "done":
         sys.exit(PARTLY_DONE)

@@ -23,7 +23,7 @@ from tracejury.workflows.context import Context, unknown
 from tracejury.workflows.datasets import browsing
 from tracejury.workflows.datasets.browsing import Filter
 from tracejury.workflows.insights import audit_export
-from tracejury.workflows.review import blindness
+from tracejury.workflows.review import blindness, settled
 
 Rows = Iterator[dict[str, Any]]
 
@@ -123,6 +123,10 @@ def table(
         "traces": (("trace_id", "id", "revision", "messages", "metadata"), _traces),
         "results": ((*_RESULT_COLUMNS, *["response"] * history), _results),
         "labels": (_LABEL_COLUMNS, _labels),
+        "settled": (
+            (*_SUBJECT, *settled.columns(context, dataset)) if what == "settled" else (),
+            lambda asked: asked.narrow(asked.unveiled(settled.rows(context, dataset))),
+        ),
         "review": (_REVIEW_COLUMNS, _review),
         "audits": (
             (*_SUBJECT, *audit_export.COLUMNS),

@@ -18,6 +18,7 @@ from tracejury.workflows.insights.rates import Rates
 from tracejury.workflows.insights.topics import Topic
 
 _NOTABLE_GAP = 0.05
+_CHANCE = "may be chance"
 
 
 class Side(NamedTuple):
@@ -33,7 +34,7 @@ class Side(NamedTuple):
         rows = []
         for measure, (gap, low, high) in self.gaps.items():
             points = Interval(gap and 100 * gap, 100 * low, 100 * high)
-            meaning = "higher" if low > 0 else "lower" if high < 0 else "may be chance"
+            meaning = "higher" if low > 0 else "lower" if high < 0 else _CHANCE
             row = Figure.of(measure, in_words(measure), points, "{:+.1f}")
             rows.append(row._replace(estimate=row.estimate + " points" * (gap is not None), meaning=meaning))
         return rows
@@ -72,6 +73,22 @@ class Comparison:
         ]
 
     @property
+    def conclusion(self) -> str:
+        """The answer in a sentence, where there are two sides and both have a rate."""
+        base, *others = sorted(self.sides, key=lambda side: side.name != self.reference)
+        if len(others) != 1 or not others[0].gaps or others[0].gap_rows[0].place.estimate is None:
+            return ""
+        (side,) = others
+        ours, theirs, meaning = side.rates.rows[0], base.rates.rows[0], side.gap_rows[0].meaning
+        verdict = (
+            "The difference may be chance" if meaning == _CHANCE else f"That is {meaning}, beyond chance"
+        )
+        return (
+            f"{ours.name} in {ours.estimate} of {side.name}, against {theirs.estimate} of {base.name}. "
+            f"{verdict}{', by the unchecked scorer' * ours.is_unchecked}."
+        )
+
+    @property
     def note(self) -> str:
         note = "Each difference has a 95% range that allows for the luck of which traces came up"
         if self.is_audited:
@@ -86,6 +103,7 @@ class Comparison:
     def as_json(self) -> dict[str, Any]:
         return {
             "reference": self.reference,
+            "conclusion": self.conclusion or None,
             "note": self.note,
             "sides": [
                 one.rates.as_json()

@@ -42,6 +42,7 @@ class Outcome:
     rates: Rates
     measure: str
     found: Interval
+    remarks: Sequence[str] = ()
 
     @property
     def worst(self) -> float:
@@ -58,22 +59,29 @@ class Outcome:
         return self.slack >= 0
 
     def __str__(self) -> str:
-        kind, name, limit = self.gate
-        estimate = "unknown" if self.found.estimate is None else f"{self.found.estimate:.1%}"
+        (kind, name, limit), (estimate, low, high) = self.gate, self.found
         measure = in_words(self.measure).lower()
-        found = f"the change in {measure}" if kind in _CHANGES else measure
-        worst = {"max_rise": "a rise of ", "max_fall": "a fall of "}.get(kind, "") + f"{self.worst:.1%}"
-        return (
-            f"{'PASS' if self.passed else 'FAIL'} {name}: {found} is {estimate}, and at worst {worst}, "
-            f"against a {'minimum' if kind.startswith('min') else 'maximum'} of {limit:.1%}. "
-            f"{self.rates.basis_in_words}"
+        if kind in _CHANGES:
+            measure, form = f"the change in {measure}", "{:+.1f} points"
+            worst, bound = (high, limit) if kind == "max_rise" else (low, -limit)
+        else:
+            form, worst, bound = "{:.1f}%", self.worst, limit
+        found = "unknown" if estimate is None else form.format(100 * estimate)
+        at_worst = f", and at worst {form.format(100 * worst)}" * (worst != estimate)
+        return " ".join(
+            [
+                f"{'PASS' if self.passed else 'FAIL'} {name}: {measure} is {found}{at_worst}.",
+                f"The limit is {form.format(100 * bound)}. {self.rates.basis_in_words}",
+                *self.remarks,
+            ]
         )
 
     def as_json(self) -> dict[str, Any]:
         kind, name, limit = self.gate
         basis = {"basis": self.rates.basis, "unchecked": self.rates.is_unchecked, "labels": self.rates.labels}
         found = {"measure": self.measure, "estimate": self.found.estimate, "worst": self.worst}
-        return {"id": name, "gate": kind, "limit": limit, "passed": self.passed} | found | basis
+        notes = {"notes": list(self.remarks)} if self.remarks else {}
+        return {"id": name, "gate": kind, "limit": limit, "passed": self.passed} | found | basis | notes
 
 
 def check(context: Context, dataset: str, gates: Sequence[Gate], terms: Terms) -> list[Outcome]:
@@ -84,7 +92,7 @@ def check(context: Context, dataset: str, gates: Sequence[Gate], terms: Terms) -
         raise TraceJuryError("--max-rise and --max-fall need --baseline, and --baseline needs one of them.")
     outcomes = []
     for gate in gates:
-        topic = _topic(context, dataset, gate, scorer)
+        topic = topic_of(context, dataset, gate, scorer)
         sides = [
             topic,
             *([replace(topic, dataset=context.dataset(baseline))] if gate.kind in _CHANGES else []),
@@ -99,7 +107,8 @@ def check(context: Context, dataset: str, gates: Sequence[Gate], terms: Terms) -
         for measure in (topic.outcomes[0], topic.decided_name):
             first, *others = (_limits(one, measure) for one in found)
             options.append(Outcome(gate, found[0], measure, subtract(first, *others) if others else first))
-        outcomes.append(min(options, key=lambda one: one.slack))
+        remarks = [remark for one in found for remark in _remarks(one)]
+        outcomes.append(replace(min(options, key=lambda one: one.slack), remarks=remarks))
     return outcomes
 
 
@@ -107,7 +116,7 @@ def as_json(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     return {"passed": all(one.passed for one in outcomes), "checks": [one.as_json() for one in outcomes]}
 
 
-def _topic(context: Context, dataset: str, gate: Gate, scorer: str | None) -> Topic:
+def topic_of(context: Context, dataset: str, gate: Gate, scorer: str | None) -> Topic:
     if gate.kind not in KINDS:
         raise unknown("gate", gate.kind, KINDS, "")
     if not 0 <= gate.limit <= 1:
@@ -132,6 +141,16 @@ def _at_fixed_size(context: Context, topic: Topic, size: int | None, accept_unch
     if not (accept_unchecked or topic.is_exact):
         raise TraceJuryError(f"{problem}, or pass --accept-unchecked.")
     return replace(found, reading=None)
+
+
+def _remarks(found: Rates) -> list[str]:
+    """Why a gate may fail, or pass, for a reason other than the rate."""
+    where, missing = f"In “{found.topic.dataset.name}”:", found.traces - found.answered
+    if missing and not found.labels:
+        return [
+            f"{where} {missing:,} of {found.traces:,} traces have no answer. Score them, as --score does."
+        ]
+    return [f"{where} {note}" for note in found.notes if found.tools]
 
 
 def _limits(found: Rates, measure: str) -> Interval:

@@ -9,7 +9,7 @@ from typing import Any
 from tracejury.domain.audits import PENDING, UNRESOLVED
 from tracejury.domain.intervals import Figure, Interval
 from tracejury.domain.questions import in_words
-from tracejury.store import audits, summaries, traces
+from tracejury.store import audits, labels, summaries, traces
 from tracejury.store.database import Connection
 from tracejury.store.summaries import Partition, Tally
 from tracejury.workflows.context import Context
@@ -17,8 +17,10 @@ from tracejury.workflows.insights import audit_reading, slicing
 from tracejury.workflows.insights.audit_reading import Finding, Reading, as_score
 from tracejury.workflows.insights.slicing import Slices
 from tracejury.workflows.insights.topics import Topic
+from tracejury.workflows.workbench import sampling
 
 MARGIN = 0.03
+_TOOL_TRACES, _MOST_TOOLS = 30, 12
 _SHARE = "{:.1%}"
 
 
@@ -42,6 +44,7 @@ class Rates:
     """`counts` are the scorer's verdicts, and unscored, failed and unknown. They add up to `traces`.
 
     The limits of `unchecked` allow only for the traces with no answer, not for the scorer's mistakes.
+    `labelled` traces have labels that no audit uses. `tools` are those called instead of a rule's.
     """
 
     topic: Topic
@@ -50,6 +53,8 @@ class Rates:
     unchecked: Figures
     reading: Reading | None
     revised: int = 0
+    labelled: int = 0
+    tools: Sequence[str] = ()
 
     @property
     def labels(self) -> int:
@@ -62,6 +67,11 @@ class Rates:
     @property
     def answered(self) -> int:
         return self.traces - self.counts["unscored"] - self.counts["failed"]
+
+    @property
+    def is_census(self) -> bool:
+        """The audit has a label for every trace, so nothing is left to chance."""
+        return self.labels == self.traces
 
     @property
     def is_unchecked(self) -> bool:
@@ -99,9 +109,9 @@ class Rates:
             if mean and mean.estimate is not None:
                 place = Interval(*map(topic.share_of_scale, (mean.estimate, mean.low, mean.high)))
                 rows.append(Figure.of("mean", name, mean, "{:.2f}")._replace(place=place))
-        return (
-            rows if self.labels else [row._replace(limits="", is_unchecked=self.is_unchecked) for row in rows]
-        )
+        if self.labels and not self.is_census:
+            return rows
+        return [row._replace(limits="", is_unchecked=self.is_unchecked) for row in rows]
 
     @property
     def own_row(self) -> Figure:
@@ -111,7 +121,8 @@ class Rates:
     @property
     def basis_in_words(self) -> str:
         if self.labels:
-            return f"From a random audit of {self.labels:,} trace{'s' * (self.labels != 1)}, with 95% ranges."
+            how = "which is all of them" if self.is_census else "with 95% ranges"
+            return f"From a random audit of {self.labels:,} trace{'s' * (self.labels != 1)}, {how}."
         if not self.answered:
             return "Not scored here yet."
         part = f", on {self.answered:,} of {self.traces:,} traces" * (self.answered < self.traces)
@@ -122,8 +133,15 @@ class Rates:
     @property
     def notes(self) -> list[str]:
         """What is left to do in the audit, and what its ranges allow for."""
+        if self.tools:
+            named = " or ".join(self.topic.called_tools)
+            return [f"No trace calls {named}. Check the name: they call {', '.join(self.tools)}."]
         if not self.reading:
-            return []
+            unused = (
+                f"Labels on {self.labelled:,} of the {self.traces:,} traces are not in these figures. "
+                "Start an audit, and the blind ones count wherever it draws them."
+            )
+            return [unused] * bool(self.labelled)
         audit, unresolved = self.reading.audit, self.reading.count(UNRESOLVED)
         waiting, newcomers, own = self.waiting, self.reading.sizes[-1], self.unchecked.main.estimate
         points = f"±{MARGIN * 100:g} points"
@@ -131,7 +149,7 @@ class Rates:
             f"The scorer's own count, unchecked, is {own or 0:.1%}.": self.labels and own is not None,
             f"{waiting:,} of the audit's {audit.wanted:,} traces wait in the queue.": waiting,
             f"About {self.more_labels or 0:,} more labels for {points}.": self.more_labels,
-            f"It is within {points}.": self.more_labels == 0,
+            f"It is within {points}.": self.more_labels == 0 and not self.is_census,
             f"Drawn but skipped, excluded or not labelled blind: {unresolved:,}. "
             "The ranges allow for either answer.": unresolved,
             f"Imported since the audit began: {newcomers:,}. "
@@ -183,7 +201,17 @@ def of(context: Context, topic: Topic) -> Rates:
         reading = audit_reading.of(context, topic)
         revised = audits.count_revised(db, reading.audit) if reading else 0
         total = traces.count(db, topic.dataset.id)
-        return Rates(topic, total, *_unchecked(topic, total, *_tallies(db, topic, None)[0]), reading, revised)
+        found = Rates(
+            topic, total, *_unchecked(topic, total, *_tallies(db, topic, None)[0]), reading, revised
+        )
+        if topic.called_tools and found.answered and not found.counts["present"]:
+            return replace(
+                found, tools=sampling.tools_in(context, topic.dataset.name, _TOOL_TRACES)[:_MOST_TOOLS]
+            )
+        if reading or topic.is_exact:
+            return found
+        by_meaning = labels.labelled_counts(db, topic.dataset.id)
+        return replace(found, labelled=min(by_meaning.get(one, 0) for one in topic.meaning_ids))
 
 
 def of_slices(context: Context, topic: Topic, slices: Slices) -> dict[str, Rates]:

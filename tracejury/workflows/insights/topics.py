@@ -54,6 +54,12 @@ class Topic:
         return bool(self.questions[0].question.wording.rule)
 
     @property
+    def called_tools(self) -> tuple[str, ...]:
+        """Those of a rule that a single call meets."""
+        rule = self.questions[0].question.wording.rule
+        return rule.tool_called if rule and rule.needed == 1 else ()
+
+    @property
     def scale(self) -> tuple[int, int]:
         return self.rubric.scale if self.rubric else (0, 1)
 

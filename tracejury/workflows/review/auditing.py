@@ -13,7 +13,7 @@ from tracejury.domain.results import Answer, Failure, Probabilities, Rating
 from tracejury.store import audits, items, labels, results, revisions
 from tracejury.store.audits import Audit, Frozen
 from tracejury.workflows.context import Context
-from tracejury.workflows.insights import audit_reading
+from tracejury.workflows.insights import audit_reading, topics
 from tracejury.workflows.insights.audit_reading import Reading
 from tracejury.workflows.insights.topics import Topic
 from tracejury.workflows.review.labeling import settle
@@ -108,6 +108,12 @@ def unresolved(context: Context, reading: Reading) -> list[Case]:
                 subject = Subject(topic.dataset.name, trace_id, str(question.key), revision, version.hash)
                 cases.append(Case(subject, revision_id, question, given))
     return cases
+
+
+def all_unresolved(context: Context, dataset: str) -> list[Case]:
+    defined = topics.defined(context, dataset) if any_open(context, dataset) else ()
+    readings = filter(None, (audit_reading.of(context, topic) for topic in defined))
+    return [case for reading in readings for case in unresolved(context, reading)]
 
 
 def _start(context: Context, topic: Topic, size: int | None, *, again: bool, seed: int | None) -> Audit:

@@ -1,10 +1,10 @@
 """Keeps the scorer's answers and others' labels from a reviewer, on the items still open to them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from tracejury.domain.questions import QuestionKey
-from tracejury.store import items
+from tracejury.store import items, labels
 from tracejury.workflows import catalog
 from tracejury.workflows.context import Context
 
@@ -30,3 +30,16 @@ def veil(context: Context, dataset_id: int, revision_ids: Sequence[int] | None =
             if meaning_id in by_meaning:
                 found[revision_id].add(by_meaning[meaning_id].question.key)
     return found
+
+
+def note_listed(context: Context, dataset: str, shown: Mapping[int, Collection[QuestionKey]]) -> None:
+    """A list has shown these answers, by revision. That reveals the items that a veil would have hidden."""
+    reviewer, versions = context.user.name, catalog.load(context).versions
+    listed = {(revision_id, versions[key].meaning_id) for revision_id, keys in shown.items() for key in keys}
+    open_items = items.open_to(
+        context.database.connection, context.dataset(dataset).id, reviewer, list(shown)
+    )
+    if seen := listed.intersection(open_items):
+        with context.database.write() as db:
+            for revision_id, meaning_id in seen:
+                labels.note_reveals(db, revision_id, [meaning_id], reviewer)

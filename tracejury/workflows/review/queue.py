@@ -57,6 +57,12 @@ def meanings(context: Context, question: QuestionKey | None = None) -> list[int]
     return [current.question(question).version.meaning_id] if question else list(current.by_meaning)
 
 
+def questions_named(context: Context, name: str) -> list[QuestionKey]:
+    """One question, or for "rubric/" all its dimensions."""
+    key = QuestionKey.parse(name)
+    return [key] if key.id else [one.question.key for one in catalog.load(context).dimensions(key.rubric)]
+
+
 def tally(context: Context, dataset: Dataset) -> Tally:
     counts: dict[int, dict[str, Counts]] = defaultdict(lambda: defaultdict(Counts))
     spent, untouched = Counter[int](), Counter[tuple[int, str]]()
@@ -188,10 +194,17 @@ def why_nothing(context: Context, dataset: str, question: QuestionKey | None = N
             "held",
             f"All held: reviewers are working on what is left ({now.held:,}). Items come back if they stop.",
         )
+    if context.user.is_admin and (seen := len(auditing.all_unresolved(context, dataset))):
+        return Lull(
+            "unresolved",
+            f"Some of the audit's items have no blind label ({seen:,}), as happens when you have seen the "
+            "scorer's answer. Your ruling settles them, and so does another reviewer's label.",
+        )
     if now.waiting > now.disputed:
         return Lull(
             "others",
-            f"You have done your part. Other reviewers are needed for what is left ({now.waiting:,}).",
+            "You have done your part. "
+            f"Other reviewers are needed for what is left ({now.waiting - now.disputed:,}).",
         )
     if now.over_budget:
         return Lull(

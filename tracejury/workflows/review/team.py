@@ -14,7 +14,7 @@ from tracejury.store import items, labels, leases, traces
 from tracejury.store.database import timestamp
 from tracejury.workflows import catalog
 from tracejury.workflows.context import Context, Dataset, unknown
-from tracejury.workflows.review import queue
+from tracejury.workflows.review import auditing, queue
 from tracejury.workflows.review.labeling import settle
 from tracejury.workflows.review.subjects import Case, Subject
 from tracejury.workflows.scoring import recording
@@ -141,6 +141,12 @@ def cases(context: Context, dataset: str, state: str, limit: int = 200) -> list[
             subject = Subject(dataset, item.trace_id, str(question.key), item.revision, version.hash)
             found.append(Case(subject, item.revision_id, question, standing(labels.events(db, item.id))))
     return found
+
+
+def to_settle(context: Context, dataset: str) -> list[Case]:
+    """Disagreements, and for an admin the audits' draws that have no blind label."""
+    draws = auditing.all_unresolved(context, dataset) if context.user.is_admin else []
+    return list({case.subject: case for case in cases(context, dataset, "disputed") + draws}.values())
 
 
 def agreements(context: Context, dataset: str) -> list[tuple[Question, Agreement]]:

@@ -49,9 +49,9 @@ def pick(
     return origin + [one.revision_id for one in sorted(chosen, key=lambda one: one.message_count)]
 
 
-def tools_in(context: Context, dataset: str) -> list[str]:
+def tools_in(context: Context, dataset: str, size: int = _POOL_TRACES) -> list[str]:
     """The tools that a random sample of the dataset calls, by name."""
-    sample = traces.sample(context.database.connection, context.dataset(dataset).id, _POOL_TRACES)
+    sample = traces.sample(context.database.connection, context.dataset(dataset).id, size)
     return sorted({call.name for trace in sample for one in trace.messages for call in one.tool_calls})
 
 

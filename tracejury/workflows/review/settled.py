@@ -1,0 +1,66 @@
+"""One row for each labelled item: the label that stands, how it came to, and what each reviewer said."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tracejury.domain.labels import EXCLUDED, Label, review_state
+from tracejury.formats.transcript import write_transcript
+from tracejury.store import labels, traces
+from tracejury.store.labels import PlacedLabel
+from tracejury.workflows import catalog
+from tracejury.workflows.context import Context
+
+_OWN = "label_by_"
+
+
+def columns(context: Context, dataset: str) -> list[str]:
+    working = labels.throughput(context.database.connection, context.dataset(dataset).id, "")
+    reviewers = sorted(_OWN + name for name, *_ in working)
+    return ["label", "state", "reviews", *reviewers, "ruled_by", "note", "definition", "text"]
+
+
+def rows(context: Context, dataset: str) -> Iterator[dict[str, Any]]:
+    """Of the current revisions, and of the questions as they are meant now."""
+    db, settings, by_meaning = (
+        context.database.connection,
+        context.dataset(dataset),
+        catalog.load(context).by_meaning,
+    )
+    by_item: dict[int, list[PlacedLabel]] = {}
+    for placed in labels.of_dataset(db, settings.id, history=False):
+        if placed.meaning_id in by_meaning:
+            by_item.setdefault(placed.item_id, []).append(placed)
+    for given in sorted(by_item.values(), key=lambda one: (one[0].revision_id, one[0].meaning_id)):
+        first = given[0]
+        if traces.revisions(db, settings.id, first.trace_id)[-1].id != first.revision_id:
+            continue
+        question, version = by_meaning[first.meaning_id]
+        yield (
+            question.key.columns()
+            | _outcome([one.label for one in given], settings.reviews_needed)
+            | {
+                "trace_id": first.trace_id,
+                "revision": first.revision,
+                "revision_id": first.revision_id,
+                "version": version.hash,
+                "definition": version.wording.text,
+                "text": write_transcript(traces.load(db, first.revision_id).messages),
+            }
+        )
+
+
+def _outcome(given: Sequence[Label], reviews_needed: int) -> dict[str, Any]:
+    """A majority settles nothing: until there is a ruling, a disputed item has no label."""
+    own = {_OWN + one.reviewer: one.verdict for one in given if one.kind == "label"}
+    state = review_state(given, reviews_needed)
+    row: dict[str, Any] = own | {"reviews": len(own), "state": state}
+    if state == EXCLUDED:
+        return row | {"note": next(one.note for one in given if one.kind == "exclusion")}
+    if ruling := next((one for one in given if one.kind == "adjudication"), None):
+        return row | {
+            "label": ruling.verdict,
+            "state": "ruled",
+            "ruled_by": ruling.reviewer,
+            "note": ruling.note,
+        }
+    return row | {"label": given[0].verdict, "state": "agreed"} if state == "done" else row
