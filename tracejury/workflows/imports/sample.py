@@ -9,9 +9,10 @@ from tracejury.workflows.imports import importing
 from tracejury.workflows.scoring import planning, runs
 
 SAMPLE_DATASET = "Sample"
+_RUBRIC_TRACES = 5  # Enough for a radar. The rubric takes three times as long as all the behaviors.
 
 
-def load_sample(context: Context) -> runs.Run:
+def load_sample(context: Context) -> None:
     """Import the sample and start scoring it. What the user has edited or archived is left alone."""
     starters = [one.id for one in defining.starter_behaviors()]
     library.add(context, starters)
@@ -19,5 +20,9 @@ def load_sample(context: Context) -> runs.Run:
         importing.import_traces(context, SAMPLE_DATASET, [("the sample", file)])
     current = catalog.load(context)
     behaviors = [one for one in starters if one in current.behaviors]
-    rubrics = [BUILT_IN_RUBRIC] if BUILT_IN_RUBRIC in current.rubrics else []
-    return runs.start(context, planning.plan(context, SAMPLE_DATASET, behaviors, rubrics))
+    if behaviors:
+        runs.start(context, planning.plan(context, SAMPLE_DATASET, behaviors))
+    if BUILT_IN_RUBRIC in current.rubrics:
+        runs.start(
+            context, planning.plan(context, SAMPLE_DATASET, (), [BUILT_IN_RUBRIC], sample=_RUBRIC_TRACES)
+        )
