@@ -1,20 +1,17 @@
-"""Commands for the draft loop: try, label, compare, rewrite and save. And search, to find what to define."""
+"""Commands for the draft loop: try, label, compare, rewrite and save."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from typing import IO, TYPE_CHECKING, Any
 
 import click
 
 from tracejury.cli.common import (
     PARTLY_DONE,
-    Progress,
     answer,
     dataset_option,
-    in_workspace,
     say,
     scorer_option,
 )
@@ -31,7 +28,6 @@ from tracejury.cli.definitions import (
 
 if TYPE_CHECKING:
     from tracejury.workbench import Workbench
-    from tracejury.workflows.context import Context
 
 file_argument = click.argument("file", type=click.File("rb"), required=False)
 name_option = click.option(
@@ -179,28 +175,4 @@ def held_back(workbench: Workbench, name: str, **options: Any) -> None:
     answer(found, "\n".join(lines))
 
 
-@click.command()
-@click.argument("text", default="")
-@dataset_option
-@click.option(
-    "--meaning", "by_meaning", is_flag=True, help="By meaning, with a small local model, not by word."
-)
-@click.option("--like", default="", metavar="TRACE", help="The traces that are most like this one.")
-@click.option("--limit", type=click.IntRange(1, 10**6), default=20, show_default=True)
-@in_workspace
-def search(context: Context, text: str, dataset: str, **options: Any) -> None:
-    """Find traces by word, by meaning, or by likeness to one."""
-    from tracejury.workflows.datasets import browsing
-
-    with closing(Progress()) as progress:
-        found = browsing.search(
-            context,
-            dataset,
-            text,
-            on_progress=lambda done: progress.show(f"Reading traces, once: {done.read:,} of {done.total:,}"),
-            **options,
-        )
-    answer(found, "\n".join(f"{one['trace_id']}\t{one['opening']}" for one in found) or "No trace matches.")
-
-
-COMMANDS = (define, definitions, search)
+COMMANDS = (define, definitions)

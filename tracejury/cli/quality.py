@@ -1,21 +1,17 @@
-"""Commands that hold a scorer up against labels, and that bring in scores made elsewhere."""
+"""Commands that hold a scorer up against labels."""
 
 from __future__ import annotations
 
-from contextlib import closing
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 import click
 
 from tracejury.cli.common import (
-    Progress,
     answer,
     dataset_option,
     in_workspace,
     refuse,
-    report_import,
     share,
-    source,
     usual_scorer_option,
 )
 from tracejury.cli.queue import named_question, question_options
@@ -130,24 +126,4 @@ def learning(context: Context, setting: str, behavior: str | None, dimension: st
     answer({"question": str(key), "learning": setting == "on"}, f"Learning is {setting} for {key}.")
 
 
-@click.command("import-results")
-@click.argument("file", type=click.File("rb"))
-@dataset_option
-@click.option("--scorer", required=True, metavar="NAME", help="A name for what made these scores.")
-@in_workspace
-def import_results(context: Context, file: IO[bytes], dataset: str, scorer: str) -> None:
-    """Add scores made elsewhere, from JSON Lines, CSV or Excel."""
-    from tracejury.workflows.imports import result_import
-
-    with closing(Progress()) as progress:
-        summary = result_import.import_results(
-            context,
-            dataset,
-            scorer,
-            source(file),
-            lambda share, so_far: progress.show(f"Importing: {share:.0%}, {so_far.accepted:,} results"),
-        )
-    report_import(summary, "Results")
-
-
-COMMANDS = (quality, thresholds, learning, import_results)
+COMMANDS = (quality, thresholds, learning)
