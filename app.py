@@ -7,6 +7,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from components import open_tabs, session, shell
+from components.first_paint import FirstPaint
 from components.host_config import NoErrorDialogs
 from tracejury.api.dispatch import Dispatch
 from tracejury.api.guard import Guard
@@ -34,6 +35,7 @@ app = st.App(
         Middleware(Guard, session.workspace),
         Middleware(Dispatch, session.workspace),
         Middleware(NoErrorDialogs),
+        Middleware(FirstPaint),
     ],
     on_script_error=shell.show_error,
 )

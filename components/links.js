@@ -6,7 +6,12 @@ window.tracejuryLinks ??= !document.addEventListener("click", (event) => {
   event.preventDefault();
   history.pushState({}, "", link.href);
   dispatchEvent(new PopStateEvent("popstate"));
-  if (!("stay" in link.dataset)) document.querySelector('[data-testid="stMain"]').scrollTo(0, 0);
+  if ("stay" in link.dataset) return;
+  const main = document.querySelector('[data-testid="stMain"]');
+  main.scrollTo(0, 0);
+  main.focus({ focusVisible: false }); // The link itself is about to be drawn anew.
+  // In a narrow window the sidebar covers the page.
+  if (innerWidth <= 768) link.closest('[data-testid="stSidebar"]')?.querySelector('[data-testid="stSidebarCollapseButton"] button')?.click();
 });
 
 // A result's pointer to its evidence brings that message into view.

@@ -1,6 +1,7 @@
 """Results, as the Try page, a trace's page and the Overview show them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 
 import streamlit as st
 
@@ -13,13 +14,19 @@ from tracejury.domain.results import Rating, Result
 from tracejury.domain.traces import Trace
 from tracejury.workflows.insights import comparing
 
+_FIRST_MESSAGES, _MESSAGES_A_PART = 60, 400
+
 
 def show_transcript(
     trace: Trace, questions: Iterable[Question], results: Mapping[QuestionKey, Result]
 ) -> None:
     """With the passages that drove these results highlighted."""
     evidence = {one.name: results[one.key].evidence for one in questions if one.key in results}
-    markup.show("transcript", trace, evidence=evidence)
+    # In parts, so that a long trace can be read while the rest of it arrives.
+    ends = [0, *range(_FIRST_MESSAGES, len(trace.messages), _MESSAGES_A_PART), len(trace.messages)]
+    with st.container(gap="xsmall"):
+        for start, stop in pairwise(ends):
+            markup.show("transcript", trace, evidence=evidence, part=range(start, stop))
 
 
 def show_rubric(

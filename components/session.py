@@ -23,6 +23,10 @@ class View(NamedTuple):
     name: str
     scorer: str
 
+    @classmethod
+    def of(cls, dataset: str, scorer: str) -> "View":
+        return cls(dataset, "" if scorer == DEFAULT_SCORER else scorer)
+
     @property
     def scorer_name(self) -> str:
         return self.scorer or DEFAULT_SCORER
@@ -108,14 +112,18 @@ def in_url(
         for stale in resets:
             st.query_params.pop(stale, None)
 
-    named = [asked] if options is None else [one for one in options if str(one) == asked]
+    named: list[Any]
+    if isinstance(options, range):  # Pages, of which there can be very many.
+        named = [int(asked)] if asked.isdecimal() and len(asked) < 10 and int(asked) in options else []
+    else:
+        named = [asked] if options is None else [one for one in options if str(one) == asked]
     st.session_state[key] = named[0] if named else None if optional or not options else options[0]
     return {"key": key, "on_change": follow}
 
 
 def show_tabs(sections: Mapping[str, Callable[..., None]], *arguments: object) -> None:
     """Only the open tab is drawn, and it is kept in the URL."""
-    tabs = st.tabs(list(sections), key="tab", on_change="rerun", bind="query-params")
+    tabs = st.tabs(list(sections), **in_url("tab", list(sections)))
     for tab, draw in zip(tabs, sections.values(), strict=True):
         if tab.open:
             with tab, refusals_shown():

@@ -1,75 +1,34 @@
-"""What is around every page: navigation, the sidebar's choices, and errors."""
+"""What is around every page: the sidebar's choices, and errors."""
 
 from contextlib import suppress
-from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 import streamlit as st
 
-from components import markup, open_tabs, scoring, session
+from components import markup, navigation, open_tabs, scoring, session
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.users import clean_name
 from tracejury.workflows import catalog
 from tracejury.workflows.insights import topics
 
-_REVIEWER_COOKIE = "tracejury_reviewer"
-
-
-class _Page(NamedTuple):
-    name: str
-    title: str
-    icon: str
-    for_admins: bool = False
-
-
-_SECTIONS = {
-    "": [
-        _Page("overview", "Overview", "dashboard"),
-        _Page("traces", "Traces", "forum"),
-        _Page("insights", "Insights", "insights"),
-        _Page("try_it", "Try", "science"),
-    ],
-    "Define": [
-        _Page("behaviors", "Behaviors", "checklist"),
-        _Page("rubrics", "Rubrics", "radar"),
-        _Page("what_if", "What if", "tune", for_admins=True),
-    ],
-    "Label": [
-        _Page("review", "Review", "rate_review"),
-        _Page("queue", "Queue", "groups"),
-        _Page("my_labels", "My labels", "history"),
-    ],
-    "Workspace": [
-        _Page("import_traces", "Import", "upload", for_admins=True),
-        _Page("export", "Export", "download"),
-        _Page("settings", "Settings", "settings", for_admins=True),
-    ],
-}
-_TRACE_PAGE = _Page("trace", "Trace", "forum")
-# "try" and "import" cannot be the names of modules.
-_PATHS = {"try_it": "try", "import_traces": "import", "my_labels": "my-labels", "what_if": "what-if"}
+REVIEWER_COOKIE = "tracejury_reviewer"
 
 
 def run() -> None:
     logo = markup.FOLDER / "logo.svg"
-    listed = [page for pages in _SECTIONS.values() for page in pages]
     page = st.navigation(
         [
-            st.Page(
-                f"pages/{one.name}.py",
-                title=one.title,
-                url_path=_PATHS.get(one.name, one.name),
-                default=one is listed[0],
-            )
-            for one in [*listed, _TRACE_PAGE]
+            st.Page(f"pages/{one.name}.py", title=title, url_path=one.path, default=one is navigation.HOME)
+            for title, one in navigation.PAGES.items()
         ],
         position="hidden",
     )
+    current = navigation.PAGES[page.title]
     st.set_page_config(f"{page.title} · TraceJury", str(logo), "wide", initial_sidebar_state=230)
     st.html(markup.style())
     with st.sidebar:
-        _sidebar(shows_trace=page.title == _TRACE_PAGE.title)
+        _sidebar(current)
         _script((markup.FOLDER / "links.js").read_text(encoding="utf-8"))
         open_tabs.clear_browser_storage()
     flashed = st.empty()  # Always there, so that a message does not move the page's elements.
@@ -80,7 +39,7 @@ def run() -> None:
         with flashed:
             markup.notice(trouble, "error")
     with session.refusals_shown():
-        if any(one.for_admins and one.title == page.title for one in listed):
+        if current.for_admins:
             session.context().user.require_admin(f"open {page.title}")
         page.run()
 
@@ -92,24 +51,18 @@ def show_error(error: Exception) -> bool:
     return True
 
 
-def _sidebar(*, shows_trace: bool) -> None:
+def _sidebar(current: navigation.Page) -> None:
     user = session.context().user
     st.logo(str(markup.FOLDER / "wordmark.svg"), icon_image=str(markup.FOLDER / "logo.svg"))
     dataset = _choice(
         "dataset",
         [dataset.name for dataset in session.workspace().datasets()],
         fewest=1,
-        shows_trace=shows_trace,
+        shows_trace=current is navigation.TRACE,
     )
     scorer = _choice("scorer", _scorers(dataset), fewest=2)
-    st.session_state["view"] = session.View(dataset, "" if scorer == DEFAULT_SCORER else scorer)
-    with st.container(gap="xxsmall"):
-        for section, pages in _SECTIONS.items():
-            if section:
-                st.html(f'<div class="tj-label">{section}</div>')
-            for page in pages:
-                if user.is_admin or not page.for_admins:
-                    session.link(page.name, page.title, f":material/{page.icon}:")
+    st.session_state["view"] = view = session.View.of(dataset, scorer)
+    st.html(navigation.render(user, view, current))
     if user.signed_in:
         markup.show("signed_in", user, session.door().user_header in st.context.headers)
     else:
@@ -152,7 +105,7 @@ def _reviewer() -> None:
 
     if "reviewer" not in st.session_state:
         st.session_state["reviewer"] = session.workspace().user.name
-        if remembered := st.context.cookies.get(_REVIEWER_COOKIE):
+        if remembered := st.context.cookies.get(REVIEWER_COOKIE):
             rename(unquote(remembered))
     name = st.session_state["reviewer_box"] = st.session_state["reviewer"]
     st.text_input(
@@ -161,7 +114,7 @@ def _reviewer() -> None:
         on_change=lambda: rename(st.session_state["reviewer_box"]),
         help="Labels are saved under this name.",
     )
-    cookie = f"{_REVIEWER_COOKIE}={quote(name, safe='')}; path=/; max-age=31536000; samesite=strict"
+    cookie = f"{REVIEWER_COOKIE}={quote(name, safe='')}; path=/; max-age=31536000; samesite=strict"
     _script(f'document.cookie = "{cookie}"')
 
 

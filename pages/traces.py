@@ -1,51 +1,32 @@
 """A dataset's traces: searched by word or by meaning, filtered and paged."""
 
 import math
-from functools import partial
 
 import streamlit as st
 
-from components import downloads, markup, scoring, sending, session
-from tracejury.domain.questions import QuestionKey, in_words
+from components import downloads, markup, scoring, sending, session, trace_list
+from tracejury.domain.questions import in_words
 from tracejury.workflows import catalog
 from tracejury.workflows.datasets import browsing, similar
-from tracejury.workflows.review import blindness
+from tracejury.workflows.datasets.browsing import Filter
 
-MOST_COLUMNS = 6
 READING_SECONDS = 1.5
 
-st.title("Traces")
-view, context = session.require_dataset(), session.context()
-current = catalog.load(context)
-# A rubric as a whole is "rubric/".
-names = current.titles() | {f"{rubric.id}/": rubric.title for rubric in current.rubrics.values()}
 
-search, asked, show, like = (st.query_params.get(name, "") for name in ("search", "question", "show", "like"))
-by_meaning = st.query_params.get("by") == "meaning" and not like
-key = QuestionKey.parse(asked)
-chosen = browsing.Filter(
-    view.name,
-    "" if by_meaning else search,
-    key if key.id else None,
-    "" if key.id else key.rubric,
-    show,
-    view.scorer_name,
-    meaning=search.strip() if by_meaning else "",
-    like=like,
-)
-
-with st.container(horizontal=True, vertical_alignment="bottom"):
+def show_filters(chosen: Filter, current: catalog.Catalog) -> None:
+    by_meaning = st.query_params.get("by") == "meaning" and not chosen.like
     st.text_input(
         "Search",
         placeholder="What happens, in your own words" if by_meaning else "Words, an id, or a metadata value",
         icon=":material/search:",
         **session.in_url("search", resets=["page"]),
     )
-    if not like:
+    if not chosen.like:
         ways = ["word", "meaning"]
         st.selectbox(
             "By", ways, format_func=in_words, width=125, **session.in_url("by", ways, resets=["page"])
         )
+    names = current.titles() | {f"{rubric.id}/": rubric.title for rubric in current.rubrics.values()}
     st.selectbox(
         "Behavior or rubric",
         list(names),
@@ -61,81 +42,84 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         None,
         in_words,
         placeholder="Anything",
-        disabled=not asked,
+        disabled=not verdicts,
         width=190,
         **session.in_url("show", verdicts, optional=True, resets=["page"]),
     )
 
-read_more = partial(similar.read_more, context, view.name, meaning=chosen.meaning, like=like)
-coverage = None
-with st.container():
-    if like:
+
+def read_more(chosen: Filter, seconds: float) -> similar.Coverage:
+    return similar.read_more(
+        session.context(), view.name, meaning=chosen.meaning, like=chosen.like, seconds=seconds
+    )
+
+
+def show_reading(chosen: Filter) -> bool:
+    """For a search by meaning. Returns whether there are traces left to read."""
+    if chosen.like:
         with st.container(horizontal=True, vertical_alignment="center"):
-            markup.notice(f"Traces like {like}, the closest first.")
-            session.link("behaviors", "Make a behavior from it", ":material/add:", **{"from": like})
+            markup.notice(f"Traces like {chosen.like}, the closest first.")
+            session.link("behaviors", "Make a behavior from it", ":material/add:", **{"from": chosen.like})
             session.link("traces", "Show all", ":material/close:")
-    if like or chosen.meaning:
-        if st.session_state.get("searched") != (view.name, like, chosen.meaning):
-            with st.spinner("Reading traces. The first time, a 90 MB model is downloaded."):
-                read_more(seconds=READING_SECONDS)
-            st.session_state["searched"] = view.name, like, chosen.meaning
-        coverage = read_more(seconds=0)
-        if not coverage.is_whole:
-            st.progress(
-                coverage.read / coverage.total,
-                f"Searched {coverage.read:,} of {coverage.total:,} traces so far, the likeliest first. "
-                "Each is read only once, while this page is open.",
-            )
-total = browsing.count(context, chosen)
-pages = range(1, max(1, math.ceil(total / browsing.PAGE_SIZE)) + 1)
-
-
-def show_list(page: int) -> None:
-    listed = browsing.page(context, chosen, page)
-    scored = {key for trace in listed for key in (*trace.values, *trace.stale)}
-    columns = [saved.question for key, saved in current.questions.items() if key in scored and not key.rubric]
-    if chosen.question:
-        columns = [
-            current.question(chosen.question).question,
-            *(one for one in columns if one.key != chosen.question),
-        ]
-    rubrics = [
-        rubric for rubric in current.rubrics.values() if any(rubric.id in trace.grades for trace in listed)
-    ]
-    if listed:
-        markup.show("trace_list", view, listed, columns[:MOST_COLUMNS], rubrics)
-        bars = {one.key for one in columns[:MOST_COLUMNS]}
-        shown = {
-            trace.row.revision_id: [key for key in trace.values if key in bars or key.rubric in trace.grades]
-            for trace in listed
-        }
-        blindness.note_listed(context, view.name, shown)
-    else:
-        st.info(
-            "No trace matches. Clear the search or the filter"
-            + ", or search by meaning" * bool(chosen.search)
-            + "."
+    if st.session_state.get("searched") != (view.name, chosen.like, chosen.meaning):
+        with st.spinner("Reading traces. The first time, a 90 MB model is downloaded."):
+            read_more(chosen, READING_SECONDS)
+        st.session_state["searched"] = view.name, chosen.like, chosen.meaning
+    coverage = read_more(chosen, 0)
+    if not coverage.is_whole:
+        st.progress(
+            coverage.read / coverage.total,
+            f"Searched {coverage.read:,} of {coverage.total:,} traces so far, the likeliest first. "
+            "Each is read only once, while this page is open.",
         )
-    if listed and not scored:
-        session.link(
-            "overview",
-            "These traces are not scored yet. Score them on the Overview page.",
-            ":material/dashboard:",
-        )
+    return not coverage.is_whole
 
 
-page = 1
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.markdown(f"**{total:,}** {'closest ' * bool(coverage)}trace{'s' * (total != 1)}", width="content")
+def show_bar(chosen: Filter, current: catalog.Catalog) -> int:
+    """The count, and what can be done with the whole list. Returns the page to show."""
+    context, page = session.context(), 1
+    total, closest = browsing.count(context, chosen), "closest " * bool(chosen.like or chosen.meaning)
+    st.markdown(f"**{total:,}** {closest}trace{'s' * (total != 1)}", width="content")
     markup.show("legend")
-    if len(pages) > 1:
+    if len(pages := range(1, math.ceil(total / browsing.PAGE_SIZE) + 1)) > 1:
         page = st.pagination(len(pages), max_visible_pages=5, width=280, **session.in_url("page", pages))
     if total and current.questions and context.user.is_admin:
         with st.popover("Send to the queue", icon=":material/playlist_add:"):
             sending.send_form(chosen, total)
     if total:
-        downloads.export_view(chosen)
-scoring.live(show_list, page)
-if coverage and not coverage.is_whole:  # Last, so that the list can be read meanwhile.
-    read_more(seconds=READING_SECONDS)
-    st.rerun()
+        downloads.export_view()
+    return page
+
+
+def show_list(chosen: Filter, page: int) -> None:
+    context = session.context()
+    if not (listed := browsing.page(context, chosen, page)):
+        by_meaning = ", or search by meaning" * bool(chosen.search)
+        st.info(f"No trace matches. Clear the search or the filter{by_meaning}.")
+        return
+    st.html(trace_list.render(context, view, chosen, listed))
+    if not any(trace.values or trace.stale or trace.hidden for trace in listed):
+        advice = "These traces are not scored yet. Score them on the Overview page."
+        session.link("overview", advice, ":material/dashboard:")
+
+
+@st.fragment  # A search then draws nothing but this again.
+@session.refusals_shown()
+def show() -> None:
+    chosen = Filter.from_address(view.name, view.scorer_name, st.query_params.to_dict())
+    current = catalog.load(session.context())
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        show_filters(chosen, current)
+    with st.container():
+        is_reading = bool(chosen.like or chosen.meaning) and show_reading(chosen)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        page = show_bar(chosen, current)
+    scoring.live(show_list, chosen, page)
+    if is_reading:  # Last, so that the list can be read meanwhile.
+        read_more(chosen, READING_SECONDS)
+        st.rerun()
+
+
+st.title("Traces")
+view = session.require_dataset()
+show()

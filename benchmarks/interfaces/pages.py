@@ -120,6 +120,12 @@ def labeling_during_a_run(page: Page, folder: Path) -> Timings:
     yield "Key to next item, p95", quantiles(times, n=20)[-1]
 
 
+def download(page: Page, what: str) -> None:
+    with page.expect_download(timeout=0) as arriving:
+        page.get_by_text(f"Download {what}").click()
+    arriving.value.path().unlink()
+
+
 def peak_bytes(server: Server) -> int:
     """The model has a process of its own. Needs Linux."""
     return 1024 * int(
@@ -138,9 +144,7 @@ def by_pages(inputs: Inputs, browser: Browser) -> Timings:
         yield from beside_the_peer(page)
         yield from every_page(page, inputs.count)
         visit(page, *VISITS["Export"])
-        with page.expect_download() as download:
-            page.get_by_text("Download traces").click()
-        yield "Download the traces", seconds(download.value.path)
+        yield "Download the traces", seconds(partial(download, page, "traces"))
         yield from labeling_during_a_run(page, inputs / "workspace")
         yield "The server's peak memory, in MB", peak_bytes(server) / 1e9
 

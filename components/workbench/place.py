@@ -53,9 +53,7 @@ def has_traces() -> bool:
 
 
 def go_to(kind: str, identifier: str = "", *, origin: str = "", tab: str = "") -> None:
-    if tab:
-        st.session_state["tab"] = tab
-    asked = {name: value for name, value in (("id", identifier), ("from", origin)) if value}
+    asked = {name: value for name, value in (("id", identifier), ("from", origin), ("tab", tab)) if value}
     markup.go_to(f"{kind}s", **session.view().parameters, **asked)
 
 

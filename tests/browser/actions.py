@@ -61,7 +61,7 @@ def write_behavior(page, name, definition, absent_when=""):
 def download(page, what):
     go(page, "Export")
     with page.expect_download() as arriving:
-        press(page, f"Download {what}")
+        page.get_by_role("link", name=f"Download {what}").click()
     return [json.loads(line) for line in Path(arriving.value.path()).read_bytes().splitlines()]
 
 

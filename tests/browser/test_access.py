@@ -40,6 +40,7 @@ ROUTES = {
     "POST /api/desk/events": (USERS, {"json": {"events": []}}),
     "POST /api/desk/items": (USERS, {"json": D | {"reviewer": "x"}}),
     "POST /api/desk/reveal": (USERS, {"json": {"reviewer": "x", "subject": ITEM}}),
+    "GET /api/download": (USERS, {"params": D | {"what": "traces"}}),
     "GET /api/v1/me": (USERS, {}),
     "GET /api/v1/datasets": (USERS, {}),
     "POST /api/v1/traces": (ADMINS, {"json": chat("new", "Hello.")}),

@@ -56,6 +56,6 @@ def test_a_windows_table_with_roles_and_labels_then_a_folder_of_turns(visit, ser
     expect(page.locator(".tj-traces")).to_contain_text("返金 🎉")
     press(page, "Export")
     with page.expect_download() as arriving:
-        press(page, "Download review")
+        page.get_by_role("link", name="Download review").click()
     (row,) = csv.DictReader(arriving.value.path().open(encoding="utf-8-sig", newline=""))
     assert row["text"] == "User: 返金 🎉\n\nAssistant: はい\n\nUser: شكرا\n\nAssistant: عفوا"

@@ -10,7 +10,7 @@ from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from tracejury.api import datasets, desk, otlp, reports, reviews, services, sign_in, upkeep
+from tracejury.api import datasets, desk, downloads, otlp, reports, reviews, services, sign_in, upkeep
 from tracejury.api.common import Error
 from tracejury.api.replies import error_response
 from tracejury.domain.errors import (
@@ -41,7 +41,8 @@ def build(workspace: Callable[[], Context]) -> FastAPI:
     app.add_route(sign_in.PATH, sign_in.sign_in, ["GET", "POST"], include_in_schema=False)
     app.add_route(sign_in.OUT_PATH, sign_in.sign_out, ["POST"], include_in_schema=False)
     app.add_route(sign_in.OWN_TOKEN_PATH, sign_in.own_token, ["POST"], include_in_schema=False)
-    app.include_router(desk.router, include_in_schema=False)
+    for private in (desk.router, downloads.router):
+        app.include_router(private, include_in_schema=False)
     for router in (
         datasets.router,
         upkeep.router,

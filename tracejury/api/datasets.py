@@ -1,20 +1,17 @@
 """Routes for traces, definitions, runs and results."""
 
 import io
-from collections.abc import Iterator
-from tempfile import SpooledTemporaryFile
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Body, Depends, Path, Query
+from fastapi import APIRouter, Body, Path, Query
 from pydantic import BaseModel, Field
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import Response
 
 from tracejury.api.common import FILE_BODY, Caller, Imported, Shape, Upload
+from tracejury.api.downloads import TABLE, TableOptions, table_response
 from tracejury.domain.profiles import DEFAULT_SCORER
-from tracejury.domain.questions import QuestionKey
 from tracejury.workflows import catalog
-from tracejury.workflows.context import Context
-from tracejury.workflows.datasets import browsing, exporting
+from tracejury.workflows.datasets import browsing
 from tracejury.workflows.definitions import defining
 from tracejury.workflows.imports import importing, result_import
 from tracejury.workflows.review import evidence
@@ -23,13 +20,6 @@ from tracejury.workflows.scoring import planning, runs, trying, watching
 router = APIRouter(prefix="/api/v1")
 
 Number = Annotated[int, Field(ge=1, le=10**9)]
-_MEDIA_TYPES = {
-    "jsonl": "application/x-ndjson",
-    "csv": "text/csv",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}
-TABLE: dict[int | str, dict[str, Any]] = {200: {"content": {one: {} for one in _MEDIA_TYPES.values()}}}
-_IN_MEMORY_BYTES, _CHUNK_BYTES = 8_000_000, 256_000
 
 
 class Listed(BaseModel):
@@ -81,32 +71,6 @@ class NewWatch(Shape):
     budget: float | None = None
 
 
-def table_options(
-    dataset: str,
-    format: Literal["jsonl", "csv", "xlsx"] = "jsonl",
-    history: bool = False,
-    scorer: str | None = None,
-) -> dict[str, Any]:
-    return {"dataset": dataset, "file_format": format, "history": history, "scorer": scorer}
-
-
-TableOptions = Annotated[dict[str, Any], Depends(table_options)]
-
-
-def table_response(context: Context, what: str, file_format: str, **options: Any) -> Response:
-    """Written whole before it is sent, so that a refusal is never a file cut short."""
-    file = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115  The response closes it.
-    exporting.write(context, exporting.table(context, what, **options), file, file_format)
-
-    def chunks() -> Iterator[bytes]:
-        with file:
-            file.seek(0)
-            yield from iter(lambda: file.read(_CHUNK_BYTES), b"")
-
-    headers = {"Content-Disposition": f'attachment; filename="{what}.{file_format}"'}
-    return StreamingResponse(chunks(), media_type=_MEDIA_TYPES[file_format], headers=headers)
-
-
 @router.get("/me", tags=["workspace"])
 async def me(context: Caller) -> dict[str, str | bool]:
     """Whom the token belongs to."""
@@ -139,9 +103,8 @@ def list_traces(
     page: Annotated[Number, Query()] = 1,
 ) -> Page:
     """`show` is a verdict of `question`, which is a behavior's id, "rubric/dimension" or "rubric/"."""
-    key = QuestionKey.parse(question)
-    chosen = browsing.Filter(
-        dataset, search, key if key.id else None, "" if key.id else key.rubric, show, scorer
+    chosen = browsing.Filter.from_address(
+        dataset, scorer, {"search": search, "question": question, "show": show}
     )
     rows = (one.row for one in browsing.page(context, chosen, page))
     listed = [Listed(trace_id=row.id, opening=row.opening, messages=row.message_count) for row in rows]

@@ -9,7 +9,7 @@ from pydantic import Field
 from starlette.responses import Response
 
 from tracejury.api.common import FILE_BODY, Caller, Imported, Shape, Upload
-from tracejury.api.datasets import TABLE, TableOptions, table_response
+from tracejury.api.downloads import TABLE, TableOptions, table_response
 from tracejury.domain.questions import QuestionKey
 from tracejury.workflows.imports import label_import
 from tracejury.workflows.review import labeling, queue, team

@@ -26,6 +26,12 @@ def briefs(db: Connection, revision_ids: Sequence[int]) -> dict[int, Brief]:
     return {row[0]: Brief(*row) for row in rows}
 
 
+def trace_ids(db: Connection, revision_ids: Sequence[int]) -> set[str]:
+    """Of current revisions."""
+    sql = "SELECT name FROM json_each(?) CROSS JOIN traces ON revision_id = value"
+    return {row[0] for row in db.execute(sql, (json.dumps(revision_ids),))}
+
+
 def of_traces(db: Connection, dataset_id: int, trace_ids: Sequence[str]) -> dict[str, list[Brief]]:
     """Each trace's revisions, oldest first."""
     rows = db.execute(

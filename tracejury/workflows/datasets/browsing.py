@@ -1,9 +1,10 @@
 """Reads for the list of traces and for one trace's page."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.grading import Grade
@@ -40,6 +41,18 @@ class Filter:
     meaning: str = ""
     like: str = ""
 
+    @classmethod
+    def from_address(cls, dataset: str, scorer: str, asked: Mapping[str, str]) -> Self:
+        """From the Traces page's parameters. A rubric as a whole is the `question` "rubric/"."""
+        search, question, show, like = (
+            asked.get(name, "") for name in ("search", "question", "show", "like")
+        )
+        words, meaning = ("", search.strip()) if asked.get("by") == "meaning" and not like else (search, "")
+        key = QuestionKey.parse(question)
+        return cls(
+            dataset, words, key if key.id else None, "" if key.id else key.rubric, show, scorer, meaning, like
+        )
+
 
 @dataclass(frozen=True)
 class ListedTrace:
@@ -58,7 +71,7 @@ class TraceView:
     `hidden` ones are open to this reviewer, so their results and labels are left out.
     """
 
-    trace: Trace
+    load: Callable[[], Trace]
     revision: Revision
     revisions: list[Revision]
     results: dict[QuestionKey, Result]
@@ -67,6 +80,11 @@ class TraceView:
     labels: list[PlacedLabel]
     labels_by_revision: Counter[int]
     hidden: set[QuestionKey]
+
+    @cached_property
+    def trace(self) -> Trace:
+        """Read only when asked for, because it can be megabytes and results are refreshed without it."""
+        return self.load()
 
 
 def show_options(current: catalog.Catalog, chosen: Filter) -> list[str]:
@@ -189,7 +207,7 @@ def open_trace(
         }
         grades = {rubric: results.grades(db, rubric, scorer_id, [shown.id]) for rubric in current.rubrics}
         view = TraceView(
-            traces.load(db, shown.id),
+            lambda: traces.load(context.database.connection, shown.id),
             shown,
             revisions,
             found,

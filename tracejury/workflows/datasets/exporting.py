@@ -78,8 +78,7 @@ class _Request(NamedTuple):
     def narrow(self, rows: Rows) -> Rows:
         if self.only is None or self.revisions is None:
             return rows
-        briefs = revisions.briefs(self.context.database.connection, self.revisions)
-        names, only = {brief.trace_id for brief in briefs.values()}, self.only
+        names, only = revisions.trace_ids(self.context.database.connection, self.revisions), self.only
         asked = only.question.columns() if only.question else {"rubric": only.rubric} if only.rubric else {}
         return (
             row

@@ -1,0 +1,57 @@
+"""The dashboard's pages, and the sidebar's list of them."""
+
+from typing import NamedTuple
+
+from components import markup
+from components.session import View
+from tracejury.domain.users import User
+
+# "try" and "import" cannot be the names of modules.
+_PATHS = {"try_it": "try", "import_traces": "import", "my_labels": "my-labels", "what_if": "what-if"}
+
+
+class Page(NamedTuple):
+    name: str
+    title: str
+    icon: str
+    for_admins: bool = False
+
+    @property
+    def path(self) -> str:
+        return _PATHS.get(self.name, self.name)
+
+
+HOME, LIST = Page("overview", "Overview", "dashboard"), Page("traces", "Traces", "forum")
+TRACE = Page("trace", "Trace", "forum")
+_SECTIONS = {
+    "": [HOME, LIST, Page("insights", "Insights", "insights"), Page("try_it", "Try", "science")],
+    "Define": [
+        Page("behaviors", "Behaviors", "checklist"),
+        Page("rubrics", "Rubrics", "radar"),
+        Page("what_if", "What if", "tune", for_admins=True),
+    ],
+    "Label": [
+        Page("review", "Review", "rate_review"),
+        Page("queue", "Queue", "groups"),
+        Page("my_labels", "My labels", "history"),
+    ],
+    "Workspace": [
+        Page("import_traces", "Import", "upload", for_admins=True),
+        Page("export", "Export", "download"),
+        Page("settings", "Settings", "settings", for_admins=True),
+    ],
+}
+PAGES = {page.title: page for pages in (*_SECTIONS.values(), [TRACE]) for page in pages}
+
+
+def render(user: User, view: View, current: Page) -> str:
+    """One element, because the browser draws each of Streamlit's page links anew at every rerun."""
+    sections = {
+        section: [
+            (page, markup.url("" if page is HOME else page.path, **view.parameters))
+            for page in pages
+            if user.is_admin or not page.for_admins
+        ]
+        for section, pages in _SECTIONS.items()
+    }
+    return markup.render("navigation", sections, current)

@@ -1,0 +1,69 @@
+"""Sends a dataset's tables as files, and has the private route behind the pages' download buttons."""
+
+from collections.abc import Iterator
+from tempfile import SpooledTemporaryFile
+from typing import Annotated, Any, Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter, Depends, Request
+from starlette.responses import PlainTextResponse, Response, StreamingResponse
+
+from tracejury.api.common import Caller
+from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.profiles import DEFAULT_SCORER
+from tracejury.domain.written import new_identifier
+from tracejury.workflows.context import Context
+from tracejury.workflows.datasets import exporting
+from tracejury.workflows.datasets.browsing import Filter
+
+router = APIRouter(prefix="/api")
+
+_MEDIA_TYPES = {
+    "jsonl": "application/x-ndjson",
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+TABLE: dict[int | str, dict[str, Any]] = {200: {"content": {one: {} for one in _MEDIA_TYPES.values()}}}
+_IN_MEMORY_BYTES, _CHUNK_BYTES = 8_000_000, 256_000
+
+
+def table_options(
+    dataset: str,
+    format: Literal["jsonl", "csv", "xlsx"] = "jsonl",
+    history: bool = False,
+    scorer: str | None = None,
+) -> dict[str, Any]:
+    return {"dataset": dataset, "file_format": format, "history": history, "scorer": scorer}
+
+
+TableOptions = Annotated[dict[str, Any], Depends(table_options)]
+
+
+def table_response(context: Context, what: str, file_format: str, stem: str = "", **options: Any) -> Response:
+    """Written whole before it is sent, so that a refusal is never a file cut short."""
+    file = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115  The response closes it.
+    exporting.write(context, exporting.table(context, what, **options), file, file_format)
+
+    def chunks() -> Iterator[bytes]:
+        with file:
+            file.seek(0)
+            yield from iter(lambda: file.read(_CHUNK_BYTES), b"")
+
+    name = f"{stem}{what}.{file_format}"
+    named = f'filename="{name}"' if name.isascii() else f"filename*=UTF-8''{quote(name)}"
+    headers = {"Content-Disposition": f"attachment; {named}", "Content-Length": str(file.tell())}
+    return StreamingResponse(
+        chunks(), media_type=_MEDIA_TYPES[file_format], headers=headers | {"Cache-Control": "no-store"}
+    )
+
+
+@router.get("/download")
+def download(context: Caller, what: str, options: TableOptions, request: Request) -> Response:
+    """Takes the Traces page's own parameters too. A refusal is read in a tab, so it is plain text."""
+    whole = Filter(options["dataset"], scorer=options["scorer"] or DEFAULT_SCORER)
+    only = Filter.from_address(whole.dataset, whole.scorer, request.query_params)
+    stem = f"{new_identifier(whole.dataset)}-"
+    try:
+        return table_response(context, what, stem=stem, only=None if only == whole else only, **options)
+    except TraceJuryError as error:
+        return PlainTextResponse(str(error), 400)
