@@ -14,7 +14,7 @@ def show() -> None:
     taken = catalog.load(context).ids("behavior")
     with st.form("first_behavior", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         sentence = st.text_input(
-            "What do you want to find in these traces? Say it in one sentence.",
+            "What do you want to find? Write it as a statement about one conversation.",
             placeholder="The customer is frustrated.",
         )
         if st.form_submit_button("Look for this", type="primary") and sentence.strip():

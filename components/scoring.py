@@ -1,7 +1,7 @@
 """Starting a run, and watching it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import streamlit as st
 
@@ -64,15 +64,17 @@ def run_panel(run: Run) -> None:
         markup.notice(message, "error")
 
 
-def score_form(view: View) -> None:
+def score_form(view: View, begun_rubrics: Sequence[str]) -> None:
+    """A built-in rubric is chosen at first only if it has been begun here."""
     context = session.context()
     current = catalog.load(context)
     named = catalog.scorer(context, view.scorer_name)
     offered_behaviors, offered_rubrics = planning.answerable(
         context, named, current.behaviors, current.rubrics
     )
-    usual = planning.answerable(context, named, *current.usual_choice())
-    if not any(current.usual_choice()):
+    own_behaviors, own_rubrics = current.usual_choice()
+    usual = planning.answerable(context, named, own_behaviors, dict.fromkeys([*own_rubrics, *begun_rubrics]))
+    if not (own_behaviors or own_rubrics):
         first_behavior.show()
     behaviors: list[str] = []
     left, right = st.columns([2, 1])

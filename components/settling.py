@@ -3,6 +3,7 @@
 import streamlit as st
 
 from components import markup, session
+from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.labels import MAX_NOTE_LENGTH
 from tracejury.domain.questions import in_words
 from tracejury.workflows.review import evidence, labeling, team
@@ -56,28 +57,30 @@ def _card(case: Case) -> None:
 def _ruling(case: Case) -> None:
     key = f"ruling{case.subject}"
 
-    def note_change() -> None:
-        st.session_state[f"{key}changed"] = True
+    def save() -> None:
+        """In a callback, which runs even if the next click leaves the tab."""
+        verdict, note = st.session_state[key], st.session_state[f"{key}note"]
+        try:
+            if verdict:
+                labeling.label(session.context(), case.subject, verdict, kind="adjudication", note=note)
+                st.session_state[f"{key}outcome"] = f"Saved: {in_words(verdict).lower()}."
+        except TraceJuryError as error:
+            st.session_state[f"{key}outcome"] = f"Not saved. {error}"
 
-    verdict = st.segmented_control(
+    st.segmented_control(
         "Ruling",
         case.question.wording.outcomes,
         format_func=in_words,
         required=True,
         key=key,
-        on_change=note_change,
+        on_change=save,
     )
-    note = st.text_input(
+    st.text_input(
         "Note",
         max_chars=MAX_NOTE_LENGTH,
         placeholder="Note (optional)",
         label_visibility="collapsed",
         key=f"{key}note",
-        on_change=note_change,
+        on_change=save,
     )
-    state = "Not settled yet."
-    if st.session_state.pop(f"{key}changed", False) and verdict:
-        with session.refusals_shown():
-            labeling.label(session.context(), case.subject, verdict, kind="adjudication", note=note)
-            state = f"Saved: {in_words(verdict).lower()}."
-    markup.show("muted", state)
+    markup.show("muted", st.session_state.pop(f"{key}outcome", "Not settled yet."))

@@ -77,7 +77,8 @@ def choose_encodings(files: list[UploadedFile], shown: Preview) -> dict[str, str
     if not names:
         return {}
     markup.notice(
-        f"Not saved as UTF-8: {', '.join(names[:5])}. Choose the language, and check the text below.",
+        f"Not saved as UTF-8: {', '.join(names[:5])}. Choose the language, and check the text below. "
+        "For English, choose Western European.",
         "warning",
     )
     encoding = st.selectbox(
@@ -113,7 +114,9 @@ def choose_layouts(files: list[UploadedFile], dataset: str, options: Options) ->
                     roles=import_forms.choose_roles(replace(part, speakers=speakers), key)
                 )
             shown = layout if layout.shape else part.layout
-            if (
+            if part.is_table and not shown.shape:
+                st.caption("Choose the column with what the user wrote, the one with the reply, or both.")
+            elif (
                 part.is_table
                 and shown.shape == "exchange"
                 and {shown.id, shown.conversation} <= {"", importing.NONE}

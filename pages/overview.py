@@ -139,4 +139,4 @@ elif "active" not in states:
     panel = form.expander(label, not (scored.is_complete or "paused" in states), key=key, on_change="rerun")
     if panel.open:  # An estimate reads the whole dataset, so it is made only when it will be seen.
         with panel:
-            scoring.score_form(view)
+            scoring.score_form(view, [one.rubric.id for one in scored.rubrics])

@@ -197,6 +197,7 @@ def compare(
     topic = _topic(context, **chosen)
     if score:
         _score(context, topic, baseline)
+        topic = _topic(context, **chosen)  # A scorer has no id until its first run.
     found = differences.compare(
         context, topic, baseline=baseline, field=field, period=period or "", reference=reference
     )
@@ -204,9 +205,8 @@ def compare(
     lines = [found.conclusion] * bool(found.conclusion) + [f"Differences are from {found.reference}."]
     for side in found.sides:
         # With nothing that cannot be told, the other two rows would only repeat the first.
-        gaps = [
-            f"  {row.name}: {row.text}, {row.meaning}" for row in side.gap_rows[: 3 if has_unclear else 1]
-        ]
+        known = [row for row in side.gap_rows[: 3 if has_unclear else 1] if row.place.estimate is not None]
+        gaps = [f"  {row.name}: {row.text}, {row.meaning}" for row in known]
         lines += [f"{side.name}, {side.rates.traces:,} traces: {side.rates.rows[0].text}", *gaps]
         lines += [f"  {side.caution}"] * bool(side.caution)
         if not side.rates.labels and (missing := side.rates.traces - side.rates.answered):
