@@ -8,6 +8,7 @@ from typing import Any
 
 _TWO_NUMBERS = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{2}")
 _NUMBER = re.compile(r"\d{1,19}(\.\d+)?")
+_EPOCH_TIME = re.compile(r"(\d{10})(\.\d+|\d{3}|\d{6}|\d{9})?")
 _SERIAL = re.compile(r"[3-6][0-9]{4}([.,][0-9]+)?")
 _DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -29,12 +30,13 @@ def read_time(value: Any, day_first: bool | None = None) -> datetime:
     """A time with no zone is UTC. Raises ValueError."""
     text = str(value).strip()
     try:
-        if epoch := re.fullmatch(r"(\d{10})(\.\d+|\d{3}|\d{6}|\d{9})?", text):
+        if epoch := _EPOCH_TIME.fullmatch(text):
             return datetime.fromtimestamp(float(f"{epoch[1]}.{(epoch[2] or '0').lstrip('.')}"), UTC)
-        with suppress(ValueError):  # Fifty times quicker than the general parser.
-            moment = datetime.fromisoformat(text)
-            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-        return _parse(text, (False, True) if day_first is None else (day_first, day_first))
+        try:
+            moment = datetime.fromisoformat(text)  # Fifty times quicker than the general parser.
+        except ValueError:
+            return _parse(text, (False, True) if day_first is None else (day_first, day_first))
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError) as error:
         raise ValueError(
             f"“{text[:40]}” is not one clear date; write it like 2027-01-31 09:30+01:00"

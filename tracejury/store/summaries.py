@@ -2,11 +2,17 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pydantic_core import from_json
 
 from tracejury.store.database import Connection, Row, scalar
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
 
 HISTOGRAM_BINS = 10
 
@@ -15,7 +21,6 @@ _CURRENT = f"FROM results WHERE {_TARGET} AND is_current = 1"
 _PRESENT, _SCORE, _CONFIDENCE = (
     f"coalesce(learned_{one}, {one})" for one in ("p_present", "score", "confidence")
 )
-_SLICE = "substr(:codes, revision_id - :first + 1, 1)"
 _UNITS = 1e9  # The counts' sums are in billionths.
 
 
@@ -38,6 +43,13 @@ class Partition(NamedTuple):
 
     first: int
     codes: bytes
+
+    def slices_of(self, revision_ids: "ArrayLike") -> "NDArray[np.uint8]":
+        """A revision that is newer than the partition is in none."""
+        import numpy as np
+
+        codes = np.frombuffer(self.codes + bytes(1), np.uint8)
+        return np.asarray(codes.take(np.asarray(revision_ids, dtype=int) - self.first, mode="clip"))
 
 
 @dataclass
@@ -67,8 +79,8 @@ def tallies(db: Connection, target: Target, partition: Partition | None = None) 
     """By the number of the slice. With no partition, the whole dataset is number 0."""
     sums = ("scored", "score_sum", "with_confidence", "confidence_sum")
     found = defaultdict[int, Tally](Tally)
-    for row in _groups(db, "result", _TARGET, target._asdict(), ["shown"], sums, partition):
-        _add(found, row, sums)
+    for number, group in _groups(db, "result", _TARGET, target._asdict(), ["shown"], sums, partition):
+        _add(found[number], group, sums)
     return found
 
 
@@ -78,12 +90,13 @@ def grade_tallies(
     condition = "dataset_id = :dataset_id AND scorer_id = :scorer_id AND rubric = :rubric"
     chosen = {"dataset_id": dataset_id, "scorer_id": scorer_id, "rubric": rubric}
     sums, found = ("scored", "score_sum"), defaultdict[int, Tally](Tally)
-    for row in _groups(db, "grade", condition, chosen, ["shown", "band", "metrics"], sums, partition):
-        tally = _add(found, row, sums)
-        tally.bands[row["band"]] += row["size"]
-        tally.violations.update(
-            {name: row["size"] for name, one in json.loads(row["metrics"]).items() if one}
-        )
+    for number, group in _groups(
+        db, "grade", condition, chosen, ["shown", "band", "metrics"], sums, partition
+    ):
+        tally, size = found[number], group["size"]
+        _add(tally, group, sums)
+        tally.bands[group["band"]] += size
+        tally.violations.update({name: size for name, one in json.loads(group["metrics"]).items() if one})
     return found
 
 
@@ -95,23 +108,36 @@ def _groups(
     keys: Sequence[str],
     sums: Sequence[str],
     partition: Partition | None,
-) -> list[Row]:
-    """The whole dataset is read from the stored counts, and slices from the rows that those count."""
-    slice_, source = "x'00'", f"{noun}_counts WHERE size"
-    if partition:
-        slice_, source = _SLICE, f"counted_{noun}s WHERE is_current = 1"
-        parameters = parameters | partition._asdict()
-    summed = ", ".join(f"sum({one}) AS {one}" for one in ("size", *sums))
-    sql = f"""SELECT {slice_} AS slice, {", ".join(keys)}, {summed} FROM {source} AND {condition}
-              GROUP BY slice, {", ".join(keys)}"""
-    return db.execute(sql, parameters).fetchall()
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """(slice, group). The whole dataset is read from the stored counts, and slices from what those count."""
+    grouped, summed = ", ".join(keys), ", ".join(f"sum({one}) AS {one}" for one in ("size", *sums))
+    sql = f"SELECT {grouped}, {summed} FROM {noun}_counts WHERE size AND {condition} GROUP BY {grouped}"
+    whole = db.execute(sql, parameters).fetchall()
+    if partition is None:
+        yield from ((0, dict(row)) for row in whole)
+        return
+    import numpy as np
+
+    # Grouping by slice would make SQLite sort, which takes five times as long as handing over lists.
+    used = [name for name in sums if any(row[name] for row in whole)]
+    lists = ", ".join(f"json_group_array({one}) AS {one}" for one in ("revision_id", *used))
+    sql = f"""SELECT {grouped}, {lists} FROM counted_{noun}s
+              WHERE is_current = 1 AND {condition} GROUP BY {grouped}"""
+    for row in db.execute(sql, parameters).fetchall():
+        slices = partition.slices_of(from_json(row["revision_id"]))
+        totals = {name: np.bincount(slices, from_json(row[name])) for name in used} | {
+            "size": np.bincount(slices)
+        }
+        for number in np.flatnonzero(totals["size"]).tolist():
+            yield (
+                number,
+                {key: row[key] for key in keys} | {name: int(one[number]) for name, one in totals.items()},
+            )
 
 
-def _add(found: defaultdict[int, Tally], row: Row, sums: Sequence[str]) -> Tally:
-    tally = found[int.from_bytes(row["slice"])]
-    tally.counts[row["shown"]] += row["size"]
-    tally.sums.update({name: row[name] for name in sums})
-    return tally
+def _add(tally: Tally, group: dict[str, Any], sums: Sequence[str]) -> None:
+    tally.counts[group["shown"]] += group["size"]
+    tally.sums.update({name: group.get(name, 0) for name in sums})
 
 
 def has_results(db: Connection, dataset_id: int, scorer_id: int, version_id: int | None = None) -> bool:
@@ -164,21 +190,29 @@ def effort(db: Connection, scorer_id: int) -> tuple[float, float] | None:
 def sources(
     db: Connection, dataset_id: int, version_ids: Sequence[int], partition: Partition
 ) -> dict[int, list[Row]]:
-    """By slice: each version and scorer that has answered some of it, the latest to do so first."""
-    rows = db.execute(
-        f"""WITH latest AS (
-               SELECT {_SLICE} AS slice, max(id) AS id FROM results
-               WHERE dataset_id = :dataset_id AND is_current = 1 AND status = 'ok'
-                   AND scorer_id IN (SELECT id FROM scorer_versions)
-                   AND version_id IN (SELECT value FROM json_each(:versions))
-               GROUP BY scorer_id, version_id, slice)
-           SELECT slice, version_id, scorer_id, s.name, model FROM latest CROSS JOIN results x USING (id)
-           JOIN scorer_versions s ON s.id = scorer_id ORDER BY created_at DESC""",
-        partition._asdict() | {"dataset_id": dataset_id, "versions": json.dumps(version_ids)},
+    """By slice: each version and scorer that has answered some of it, with its newest trace's model and time.
+
+    The latest comes first.
+    """
+    answered = db.execute(
+        """SELECT scorer_id, version_id, json_group_array(revision_id) FROM counted_results
+           WHERE dataset_id = ? AND is_current = 1 AND shown != 'failed'
+               AND scorer_id IN (SELECT id FROM scorer_versions)
+               AND version_id IN (SELECT value FROM json_each(?)) GROUP BY 1, 2""",
+        (dataset_id, json.dumps(version_ids)),
     )
+    sql = """SELECT version_id, scorer_id, s.name, model, created_at FROM results x
+             JOIN scorer_versions s ON s.id = scorer_id
+             WHERE (revision_id, scorer_id, version_id) = (?, ?, ?)"""
     found = defaultdict[int, list[Row]](list)
-    for row in rows:
-        found[int.from_bytes(row["slice"])].append(row)
+    for *source, listed in answered.fetchall():
+        revision_ids = sorted(from_json(listed))
+        for number, newest in dict(
+            zip(partition.slices_of(revision_ids).tolist(), revision_ids, strict=True)
+        ).items():
+            found[number].append(db.execute(sql, (newest, *source)).fetchone())
+    for rows in found.values():
+        rows.sort(key=lambda row: row["created_at"], reverse=True)
     return found
 
 

@@ -138,12 +138,7 @@ def slicer(context: Context, reading: Reading, partition: Partition) -> Callable
     import numpy as np
 
     db, audit = context.database.connection, reading.audit
-    codes = np.frombuffer(partition.codes + bytes(1), np.uint8)
-
-    def slices_of(revision_ids: Sequence[int] | np.ndarray) -> np.ndarray:
-        """A revision that is newer than the partition is in none."""
-        return np.asarray(codes.take(np.asarray(revision_ids, dtype=int) - partition.first, mode="clip"))
-
+    slices_of = partition.slices_of
     later = [one for _, one in audits.later_traces(db, audit.dataset_id, audit.last_trace_id)]
     strata = [slices_of(np.frombuffer(members, "<i8")) for members in audits.members(db, audit.id)]
     sizes = np.array([np.bincount(one, minlength=256) for one in (*strata, slices_of(later))])

@@ -128,7 +128,10 @@ def _values(context: Context, dataset: Dataset, field: str) -> tuple[list[int], 
     db, wanted = context.database.connection, field.casefold()
 
     def find(text: str) -> Any:
-        near = {name: one for name, one in from_json(text).items() if wanted.startswith(name.casefold())}
+        metadata = from_json(text)
+        if isinstance(plain := metadata.get(field), str):  # The usual case, which needs no flattening.
+            return plain.strip() or None
+        near = {name: one for name, one in metadata.items() if wanted.startswith(name.casefold())}
         return {name.casefold(): one for name, one in _flat(near)}.get(wanted)
 
     ids, are_current, values = [], [], []
