@@ -11,7 +11,7 @@ from tracejury.domain.questions import in_words
 from tracejury.workflows import catalog
 from tracejury.workflows.scoring import policies
 
-MOST_SHOWN = 100
+MOST_SHOWN, MOST_GRADED = 100, 5000
 
 
 def three_columns(rows: DeltaGenerator) -> Sequence[DeltaGenerator]:
@@ -83,7 +83,7 @@ with outcome, session.refusals_shown():
     proposed = policies.adjusted(
         rubric, weights=weights, thresholds=thresholds, pass_threshold=pass_threshold
     )
-    found = policies.what_if(context, view.name, proposed, view.scorer_name)
+    found = policies.what_if(context, view.name, proposed, view.scorer_name, most=MOST_GRADED)
     if not found.after:
         st.info("This dataset has no results for this rubric yet.")
         session.link("overview", "Score it on the Overview page", ":material/dashboard:")
@@ -102,8 +102,9 @@ with outcome, session.refusals_shown():
                 border=True,
             )
     with st.container(horizontal=True, vertical_alignment="center"):
+        sample = f"a random {MOST_GRADED:,} of " * (found.scored > MOST_GRADED)
         st.caption(
-            f"Worked out from the {found.after.total():,} scored traces, unchecked. Nothing is scored again."
+            f"Worked out from {sample}the {found.scored:,} scored traces, unchecked. Nothing is scored again."
         )
         if st.button("Save these settings", disabled=proposed == rubric):
             editing.save({"rubrics": [proposed.model_dump()]})

@@ -1,7 +1,7 @@
 """Results, and the rubric grades derived from them."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tracejury.domain.grading import Grade
@@ -63,7 +63,7 @@ def value_of(row: Row) -> Answer | Failure:
     if row["status"] == "failed":
         return Failure(row["failure_kind"], row["failure"])
     probabilities = row["p_present"], row["p_absent"], row["p_not_observable"]
-    if any(p is not None for p in probabilities):
+    if probabilities != (None, None, None):
         return Probabilities(*probabilities)
     if row["verdict"] in BEHAVIOR_OUTCOMES:
         return Probabilities(None, None, None, row["verdict"])
@@ -71,9 +71,9 @@ def value_of(row: Row) -> Answer | Failure:
 
 
 def learned_value(row: Row) -> Answer | None:
-    verdict, present, absent, not_observable, score, confidence = (row[name] for name in LEARNED_COLUMNS)
-    if verdict is None:
+    if row["learned_verdict"] is None:
         return None
+    present, absent, not_observable, score, confidence = map(row.__getitem__, LEARNED_COLUMNS[1:])
     return Rating(score, confidence) if present is None else Probabilities(present, absent, not_observable)
 
 
@@ -91,6 +91,16 @@ def values(
         (json.dumps(revision_ids), scorer_id),
     )
     return {Pair(row["revision_id"], row["version_id"]): raw_and_shown(row)[learned] for row in rows}
+
+
+def by_dimension(
+    db: Connection, revision_id: int, scorer_id: int, dimensions: Mapping[int, str]
+) -> dict[str, Answer | Failure]:
+    """What a grade is made from, as shown. `dimensions` has their ids by version."""
+    rows = db.execute(
+        "SELECT * FROM results WHERE revision_id = ? AND scorer_id = ?", (revision_id, scorer_id)
+    )
+    return {name: raw_and_shown(row)[1] for row in rows if (name := dimensions.get(row["version_id"]))}
 
 
 def stored_row(db: Connection, pair: Pair, scorer_id: int) -> Row | None:
@@ -148,15 +158,16 @@ def of_revisions(
     return {row["revision_id"]: raw_and_shown(row) for row in rows}
 
 
-def by_trace(
-    db: Connection, dataset_id: int, scorer_id: int, version_id: int
-) -> Iterator[tuple[str, Answer | Failure]]:
-    rows = db.execute(
-        """SELECT t.name, x.* FROM results x CROSS JOIN traces t ON t.revision_id = x.revision_id
-           WHERE x.dataset_id = ? AND scorer_id = ? AND version_id = ? AND is_current = 1""",
-        (dataset_id, scorer_id, version_id),
-    )
-    return ((row["name"], learned_value(row) or value_of(row)) for row in rows)
+def graded_traces(
+    db: Connection, dataset_id: int, scorer_id: int, rubric: str, most: int | None
+) -> list[Row]:
+    """Each one's `name` and `revision_id`: all that have a grade, or a random sample of them."""
+    return db.execute(
+        """SELECT name, revision_id FROM traces t INDEXED BY traces_shuffled WHERE dataset_id = ? AND EXISTS (
+               SELECT 1 FROM grades WHERE (revision_id, scorer_id, rubric) = (t.revision_id, ?, ?))
+           ORDER BY shuffle LIMIT ?""",
+        (dataset_id, scorer_id, rubric, most or -1),
+    ).fetchall()
 
 
 def latest_failure(db: Connection, dataset_id: int, scorer_id: int) -> str | None:

@@ -11,11 +11,11 @@ from tracejury.domain.grading import Grade, grade
 from tracejury.domain.policies import Attempt, PolicyOutcome, decide
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import QuestionKey
-from tracejury.domain.results import Answer, Failure, Rating, Result
+from tracejury.domain.results import Rating, Result
 from tracejury.domain.scopes import judged_indexes
 from tracejury.domain.traces import Trace
 from tracejury.scorers import Request
-from tracejury.store import results
+from tracejury.store import results, summaries
 from tracejury.workflows import catalog
 from tracejury.workflows.context import Context, unknown
 from tracejury.workflows.scoring import asking, services
@@ -40,6 +40,7 @@ class WhatIf:
     before: Counter[str]
     after: Counter[str]
     traces: list[Regraded]
+    scored: int
 
 
 def grade_of(rubric: Rubric, found: Mapping[QuestionKey, Result]) -> Grade:
@@ -106,22 +107,30 @@ def adjusted(
     )
 
 
-def what_if(context: Context, dataset: str, proposed: Rubric, scorer: str = DEFAULT_SCORER) -> WhatIf:
-    """Grade stored results again under a proposed rubric. Nothing is scored or saved."""
+def what_if(
+    context: Context, dataset: str, proposed: Rubric, scorer: str = DEFAULT_SCORER, *, most: int | None = None
+) -> WhatIf:
+    """Grade stored results again under a proposed rubric. Nothing is scored or saved.
+
+    With `most`, only a random sample of that many traces is graded.
+    """
     context.user.require_admin("try other weights and thresholds")
     with context.database.snapshot() as db:
-        current, scorer_id = catalog.load(context), catalog.scorer(context, scorer).id
-        answers: dict[str, dict[str, Answer | Failure]] = {}
-        for question, version in current.dimensions(proposed.id):
-            for trace_id, value in results.by_trace(db, context.dataset(dataset).id, scorer_id, version.id):
-                answers.setdefault(trace_id, {})[question.key.id] = value
-    saved = current.rubrics[proposed.id]
-    graded = [Regraded(name, grade(saved, found), grade(proposed, found)) for name, found in answers.items()]
+        current, graded = catalog.load(context), []
+        saved = current.rubric(proposed.id)
+        whose = context.dataset(dataset).id, catalog.scorer(context, scorer).id, saved.id
+        scored = summaries.grade_tallies(db, *whose)[0].counts.total()
+        dimensions = {version.id: question.key.id for question, version in current.dimensions(saved.id)}
+        chosen = results.graded_traces(db, *whose, most) if scored else []
+        for name, revision_id in sorted(chosen, key=lambda row: row["revision_id"]):
+            found = results.by_dimension(db, revision_id, whose[1], dimensions)
+            graded.append(Regraded(name, grade(saved, found), grade(proposed, found)))
     notable = [one for one in graded if one.after.passed is False or one.after.passed != one.before.passed]
     return WhatIf(
         Counter(one.before.verdict for one in graded),
         Counter(one.after.verdict for one in graded),
         sorted(notable, key=lambda one: (one.after.passed == one.before.passed, one.after.score or 0)),
+        scored,
     )
 
 

@@ -121,8 +121,5 @@ def _queue_afresh(context: Context, saved: SavedQuestion, revision_ids: Sequence
 def _grade(db: Connection, current: Catalog, rubric_id: str, scored: Iterable[tuple[int, int]]) -> None:
     dimensions = {saved.version.id: saved.question.key.id for saved in current.dimensions(rubric_id)}
     for scorer_id, revision_id in scored:
-        values = results.values(db, [revision_id], scorer_id).items()
-        answers = {
-            dimensions[pair.version_id]: value for pair, value in values if pair.version_id in dimensions
-        }
+        answers = results.by_dimension(db, revision_id, scorer_id, dimensions)
         results.save_grade(db, rubric_id, scorer_id, revision_id, grade(current.rubrics[rubric_id], answers))
