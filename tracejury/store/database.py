@@ -180,13 +180,22 @@ class Database:
             # A backup that someone has copied into place is not in WAL mode.
             if schema.format_of(db) < schema.FORMAT or scalar(db, "PRAGMA journal_mode") != "wal":
                 with copies.upkeep(folder):
-                    db.execute("PRAGMA journal_mode = WAL")
-                    schema.migrate(db, self._back_up)
+                    self._upgrade(db)
             self.connection  # noqa: B018  Closing the last connection would checkpoint and reopen the log.
 
-    def _back_up(self, old: int) -> None:
-        if old:
-            copies.write(self.path, backup := copies.new_path(self.path.parent, f"format-{old}"))
-            logging.getLogger(__name__).warning(
-                "Upgrading the workspace from format %d to %d. Its backup is %s", old, schema.FORMAT, backup
-            )
+    def _upgrade(self, db: Connection) -> None:
+        made: list[Path] = []
+
+        def back_up(old: int) -> None:
+            if old:
+                made.append(copies.new_path(self.path.parent, f"format-{old}"))
+                copies.write(self.path, *made)
+                words = "Upgrading the workspace from format %d to %d. Its backup is %s"
+                logging.getLogger(__name__).warning(words, old, schema.FORMAT, *made)
+
+        db.execute("PRAGMA journal_mode = WAL")
+        try:
+            schema.migrate(db, back_up)
+        finally:
+            if made and schema.format_of(db) < schema.FORMAT:  # Each failed try would fill the disk further.
+                copies.remove(*made)

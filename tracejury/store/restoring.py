@@ -86,6 +86,7 @@ def _overwrite(staged: Connection, live: Path) -> Replaced:
                 labels_left = len(_label_ids(before) - _label_ids(staged))
 
     with closing(copies.connect(live)) as db:
+        db.execute("PRAGMA journal_mode = WAL")  # In any other, the write lock would keep readers out too.
         db.execute(f"PRAGMA busy_timeout = {ASK_MILLISECONDS}")
         staged.backup(db, pages=_STEP_PAGES, progress=after_step, sleep=0)
     return Replaced(safety_copy, labels_left)

@@ -1,9 +1,12 @@
 """Which model files a profile means, and how to get them."""
 
+import errno
 import hashlib
 import os
 import re
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -18,6 +21,25 @@ _DEFAULT_WEIGHTS = "sha256:2031ec34340911b2cecf4f95f5e24db91b2a5d7ea0fa1e704e9cd
 
 CONFIG, TOKENIZER, WEIGHTS = FILES = ("config.json", "tokenizer.json", "model.safetensors")
 FOLDER_VARIABLE = "TRACEJURY_MODEL_DIR"
+# How the SHA-256 of each file starts, by revision: of the default, multilingual and embedding models.
+_DIGESTS = {
+    DEFAULT_REVISION: {
+        CONFIG: "3b0a2a3fb311037b",
+        TOKENIZER: "05402ffae6dd382a",
+        WEIGHTS: "2031ec34340911b2",
+    },
+    "b5113eb38ab63efdd7f280f8c144ea8b13f978ce": {
+        CONFIG: "bc7b85f164a17c1b",
+        TOKENIZER: "e23095eb61ba944c",
+        WEIGHTS: "7c8e29f1115986d0",
+    },
+    "751bff37182d3f1213fa05d7196b954e230abad9": {
+        TOKENIZER: "da0e79933b9ed517",
+        "onnx/model.onnx": "759c3cd2b7fe7e93",
+    },
+}
+_ABANDONED_SECONDS = 600
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EPERM, errno.EROFS)
 
 
 class Source(NamedTuple):
@@ -109,8 +131,7 @@ def _weights_digest(folder: Path) -> str:
             f"The model folder {folder} lacks {', '.join(missing)}. Copy them there."
         )
     Architecture.read(folder)
-    with (folder / WEIGHTS).open("rb") as weights:
-        return "sha256:" + hashlib.file_digest(weights, "sha256").hexdigest()
+    return _digest(folder / WEIGHTS)
 
 
 def load_tokenizer(folder: Path) -> Any:
@@ -128,7 +149,7 @@ def load_tokenizer(folder: Path) -> Any:
 def download(
     source: Source, on_download: Callable[[int, int], None] = lambda done, total: None, remedy: str = ""
 ) -> Path:
-    """The folder in Hugging Face's cache that has the files, which are fetched only if missing."""
+    """The folder in Hugging Face's cache that has the files, which are fetched if missing or damaged."""
     from huggingface_hub import (
         constants,
         get_hf_file_metadata,
@@ -149,20 +170,60 @@ def download(
     # Otherwise it reports on each transfer, and on the tools that it finds on this machine.
     constants.HF_HUB_DISABLE_TELEMETRY = True
     model, revision, files = source
-    try:
-        if not all(try_to_load_from_cache(model, name, revision=revision) for name in files):
+    cached = {name: try_to_load_from_cache(model, name, revision=revision) for name in files}
+    paths = {name: Path(path) for name, path in cached.items() if isinstance(path, str)}
+    damaged = [name for name, path in paths.items() if _is_damaged(path, revision, name)]
+    remedy = remedy or (
+        f"Or run `hf download {model} {' '.join(files)} --revision {revision}` on another machine, "
+        "and copy its Hugging Face cache here."
+    )
+    for name in [name for name in files if name in damaged or name not in paths]:
+        state = f"The model's {name} is damaged" if name in damaged else "The model is not on this machine"
+        try:
+            _remove_abandoned(Path(constants.HF_HUB_CACHE), model)
             # This fails at once with no network, where a download would retry for half a minute.
-            get_hf_file_metadata(hf_hub_url(model, files[0], revision=revision))
-        # For a commit that is already cached, the library makes no request.
-        paths = [hf_hub_download(model, name, revision=revision, tqdm_class=Progress) for name in files]
-    except Exception as error:  # The library lets through errors of several HTTP clients.
-        cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
-        remedy = remedy or (
-            f"Or run `hf download {model} {' '.join(files)} --revision {revision}` on another machine, "
-            "and copy its Hugging Face cache here."
-        )
-        raise ScorerUnavailableError(
-            f"The model is not on this machine and could not be downloaded ({cause}). Check the network and "
-            f"try again. {remedy}"
-        ) from error
-    return Path(paths[0]).parent
+            get_hf_file_metadata(hf_hub_url(model, name, revision=revision))
+            paths[name] = Path(
+                hf_hub_download(
+                    model, name, revision=revision, force_download=name in damaged, tqdm_class=Progress
+                )
+            )
+        except Exception as error:  # The library lets through errors of several HTTP clients.
+            why = _cause_and_remedy(error, constants.HF_HUB_CACHE)
+            raise ScorerUnavailableError(f"{state} and could not be downloaded: {why} {remedy}") from error
+        if _is_damaged(paths[name], revision, name):
+            raise ScorerUnavailableError(
+                f"The model's {name} arrived damaged. Check any proxy on the way, and try again. {remedy}"
+            )
+    return paths[files[0]].parent
+
+
+def _is_damaged(path: Path, revision: str, name: str) -> bool:
+    """The library checks only a download's length, and wrong weights would still give answers."""
+    known = _DIGESTS.get(revision, {}).get(name)
+    return known is not None and not _digest(path).startswith(f"sha256:{known}")
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _remove_abandoned(cache: Path, model: str) -> None:
+    """A download that is killed leaves a file that the library neither resumes nor removes."""
+    for left in (cache / f"models--{model.replace('/', '--')}" / "blobs").glob("*.incomplete"):
+        with suppress(OSError):
+            if time.time() - left.stat().st_mtime > _ABANDONED_SECONDS:
+                left.unlink()
+
+
+def _cause_and_remedy(error: Exception, cache: str) -> str:
+    if status := getattr(getattr(error, "response", None), "status_code", None):
+        is_passing = status == 429 or status >= 500
+        advice = "Try again later." if is_passing else "Check the model's name and revision, and any proxy."
+        return f"the hub answered with status {status}. {advice}"
+    if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
+        return f"{cache} cannot be written ({error.strerror}). Make room or give access, or set HF_HOME."
+    return (
+        f"the connection failed or was cut short ({type(error).__name__}). Check the network and try again."
+    )
