@@ -44,6 +44,15 @@ def chat(trace_id, *texts, **extra):
     return {"id": trace_id, "messages": messages, **extra}
 
 
+def agent_run(handoffs):
+    """Fifty traces that each call one tool. The first few hand off."""
+    for number in range(50):
+        tool = "transfer_to_human_agents" if number < handoffs else "book"
+        call = {"id": "c", "type": "function", "function": {"name": tool, "arguments": "{}"}}
+        trace = chat(f"t{number}", f"Help with booking {number}.")
+        yield trace | {"messages": [*trace["messages"], {"role": "assistant", "tool_calls": [call]}]}
+
+
 def jsonl(*records):
     return "".join(json.dumps(record) + "\n" for record in records)
 

@@ -1,56 +1,176 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""Each page of the manual is followed from top to bottom, in a folder and a workspace of its own.
 
+| Block | What is done with it |
+|---|---|
+| sh | Each line is run, and must succeed. Those that match NOT_RUN are only checked against real options. |
+| text | It must be what the command before it printed. |
+| python | It is run. |
+| yaml, json, csv | If the paragraph before it names a file, it is saved as that. Otherwise it is loaded. |
+
+The usual address is replaced by that of a server which the test starts. Only nginx blocks are passed over.
+"""
+
+import importlib.util
 import re
 import shlex
+import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
+from functools import cached_property, partial
+from pathlib import Path
 
+import click
 import pytest
+import yaml
+from click.testing import CliRunner
+from openpyxl import Workbook
 
-from tests.support import ROOT, source
-from tracejury.workflows.definitions import defining
-from tracejury.workflows.imports import importing
-from tracejury.workflows.imports.label_import import import_labels
+from tests.support import FIXTURES, ROOT, TRACEJURY, Server, agent_run, chat, jsonl
+from tracejury.cli import main
+from tracejury.workflows import opening
+from tracejury.workflows.context import Context
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+START_EMPTY = {"README.md", "walkthroughs.md", "commands.md"}
+USUAL_ADDRESS = "http://127.0.0.1:8501"
+NOT_RUN = re.compile(
+    r"""^(uv\ venv|pip\ install|micromamba|\./scripts/test)  # Installs
+        | benchmarks[./]\w+                                  # Benchmarks, which take minutes
+        | ^dask\ |\ --cluster\                               # Other machines
+    """,
+    re.X,
+)
+BLOCK = re.compile(r"((?:^.+\n)*)\n```(\w*)\n((?s:.*?))^```\n", re.M)
+FLAG = r"--[\w-]+"
+FENCE = re.compile(r"^```.*?^```", re.M | re.S)
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.S)
+def read(page):
+    return page.read_text(encoding="utf-8")
+
+
+def check_options(line):
+    words = shlex.split(line, comments=True)
+    if words[0] == "tracejury":
+        main.commands[words[1]].make_context(words[1], words[2:])
+    elif words[0] == "dask":
+        importlib.import_module(f"distributed.cli.dask_{words[1]}").main.make_context(words[1], words[2:])
+    elif benchmark := re.search(r"benchmarks[./](\w+)(.*)", line):
+        module = f"benchmarks.{benchmark[1]}"
+        assert importlib.util.find_spec(module), line
+        if flags := set(re.findall(FLAG, benchmark[2])):
+            usage = subprocess.check_output(
+                [sys.executable, "-m", module, "--help"], cwd=ROOT, text=True, timeout=120
+            )
+            assert flags <= set(re.findall(FLAG, usage)), line
+
+
+class Reader:
+    """Someone who does as a page says."""
+
+    def __init__(self, folder, stack):
+        self.folder, self.stack, self.printed = folder, stack, ""
+
+    @cached_property
+    def address(self):
+        return self.stack.enter_context(Server(self.folder)).url
+
+    def follow(self, before, language, body):
+        if USUAL_ADDRESS in body:
+            body = body.replace(USUAL_ADDRESS, self.address)
+        if language == "sh":
+            for line in body.splitlines():
+                (check_options if NOT_RUN.search(line) else self.run)(line.removeprefix("uv run "))
+        elif language == "text":
+            assert body == self.printed
+        elif language == "python":
+            exec(body, {})
+        elif names := re.findall(rf"`([\w-]+\.{language}l?)`", before):
+            Path(names[-1]).write_text(body, encoding="utf-8")
+        elif language != "nginx":
+            self.load(language, body)
+
+    def load(self, language, body):
+        if body.startswith("policy:"):  # One field of a rubric.
+            rubric = {"id": "r", "dimensions": [{"id": "tone", "description": "It is polite."}]}
+            body = yaml.safe_dump({"rubrics": [rubric | yaml.safe_load(body)]})
+        Path("block").write_text(body.replace("THE_40_DIGIT_COMMIT", "a" * 40), encoding="utf-8")
+        self.run(
+            {"yaml": "tracejury define block", "json": "tracejury import block --dataset block"}[language]
+        )
+
+    def run(self, line):
+        words = shlex.split(line, comments=True)
+        if words[0] == "curl":
+            if not shutil.which("curl"):
+                pytest.skip("curl is absent")
+            assert self.address in line
+            subprocess.run([*words, "--fail", "--silent", "--noproxy", "*"], check=True)
+        elif words[0] == "export":
+            subprocess.run(["sh", "-c", line], check=True)
+        elif words[0] != "tracejury" or not {*words} & (main.commands.keys() - {"serve"}):
+            serving = line.partition("#")[0].replace("tracejury", shlex.join(TRACEJURY), 1)
+            with Server(self.folder, ["sh", "-c", f"exec env {serving} --no-browser --port $0"]):
+                pass
+        else:
+            result = CliRunner().invoke(main, words[1:], catch_exceptions=False)
+            assert result.exit_code == 0, f"{line}\n{result.output}"
+            self.printed = result.stdout
 
 
 @pytest.fixture
-def clone(tmp_path, monkeypatch):
-    (tmp_path / "data").symlink_to(ROOT / "data")
+def reader(tmp_path, folder, scorers, monkeypatch):
+    """With the files that pages take to be the reader's own. Commands share one model."""
     monkeypatch.chdir(tmp_path)
-    return tmp_path
-
-
-def test_the_readme_commands(cli, clone):
-    for line in blocks("README.md", "sh")[1].splitlines():
-        cli(*shlex.split(line.removeprefix("uv run tracejury")))
-    assert (clone / "results.csv").read_text(encoding="utf-8").count("fix_accepted") == 10
-
-
-def test_the_python_example(clone):
-    (code,) = blocks("docs/commands.md", "python")
-    assert "p_present" in subprocess.check_output([sys.executable, "-c", code], text=True)
-
-
-def test_the_file_examples(context):
-    assert importing.import_traces(context, "d", [source(blocks("docs/traces.md", "json")[0])]).changes == {
-        "added": 2
-    }
-    defining.define(context, defining.read_definitions(source(blocks("docs/definitions.md", "yaml")[0])[1]))
-    assert import_labels(context, "d", source(blocks("docs/exports.md", "csv")[0])).changes == {"added": 1}
-
-
-def test_the_scorer_examples(context):
-    changes = defining.define(
-        context, defining.read_definitions(source(blocks("docs/services.md", "yaml")[0])[1])
+    monkeypatch.setenv("NO_PROXY", "*")
+    monkeypatch.setattr(opening, "Context", partial(Context, scorers=scorers))
+    monkeypatch.setattr(scorers, "close", lambda: None)
+    Path("data").symlink_to(ROOT / "data")
+    Path("proxy-secret").write_text("a-secret-for-this-test")
+    Path("traces.jsonl").write_text(
+        read(FIXTURES / "support.jsonl") + jsonl(chat("t1", "It failed.", "Try now."))
     )
-    assert [change.change for change in changes] == ["created"] * 4
+    for name, handoffs in (("old", 20), ("new", 7)):
+        Path(f"{name}.jsonl").write_text(jsonl(*agent_run(handoffs)))
+    book = Workbook()
+    for row in (["Question", "Answer", "Resolved?"], ["It failed again.", "Restart it.", "Partly"]):
+        book.active.append(row)
+    book.save("week1.xlsx")
+    with ExitStack() as stack:
+        yield Reader(folder, stack)
 
 
-def test_links_lead_to_files():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).is_file(), f"{page.name}: {target}"
+@pytest.mark.parametrize("page", [one for one in PAGES if "```" in read(one)], ids=lambda page: page.name)
+def test_a_page_can_be_followed(page, reader):
+    blocks = BLOCK.findall(read(page))
+    assert len(blocks) == read(page).count("```") / 2
+    if page.name not in START_EMPTY:
+        reader.run("tracejury import traces.jsonl --dataset support")
+        reader.run("tracejury define data/starter_behaviors.yaml")
+    for block in blocks:
+        reader.follow(*block)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_named_in_the_text_exist_with_their_options(page):
+    for mention in re.findall(r"`tracejury ([^`]+)`", FENCE.sub("", read(page))):
+        command, words = main, mention.split()
+        while isinstance(command, click.Group) and words and words[0][0] != "-":
+            command = command.commands[words.pop(0)]
+        known = {flag for option in command.params for flag in option.opts}
+        assert set(re.findall(FLAG, mention)) <= known, mention
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", read(page)):
+        target = page.parent / name if name else page
+        assert target.is_file(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", read(target), re.M)
+            assert anchor in {re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings}, name
+
+
+def test_the_readme_lists_every_page():
+    assert all(f"(docs/{page.name})" in read(PAGES[0]) for page in PAGES[1:])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import CLEAR, add, chat, define, fill_queue, plant, rows
+from tests.support import CLEAR, add, agent_run, chat, define, fill_queue, plant, rows
 from tracejury.domain.questions import QuestionKey
 from tracejury.workflows.datasets import browsing
 from tracejury.workflows.insights import rates, topics
@@ -19,17 +19,11 @@ RUBRIC = {
 @pytest.fixture
 def two_runs(context):
     """Of 50 traces each, 20 of "old" and 7 of "new" hand off."""
-
-    def run(number, tool):
-        call = {"id": "c", "type": "function", "function": {"name": tool, "arguments": "{}"}}
-        trace = chat(f"t{number}", f"Help with booking {number}.")
-        return trace | {"messages": [*trace["messages"], {"role": "assistant", "tool_calls": [call]}]}
-
     for dataset, handoffs in (("old", 20), ("new", 7)):
-        add(context, *(run(n, "transfer" if n < handoffs else "book") for n in range(50)), dataset=dataset)
+        add(context, *agent_run(handoffs), dataset=dataset)
     define(
         context,
-        behaviors=[{"id": "handoff", "definition": "Hands off.", "rule": {"tool_called": "transfer"}}],
+        behaviors=[{"id": "handoff", "definition": "Hands off.", "rule": {"tool_called": "transfer*"}}],
     )
 
 
@@ -57,7 +51,10 @@ def test_a_gate_on_a_tool_that_is_never_called_says_so(cli, context, two_runs):
         context, behaviors=[{"id": "typo", "definition": "Hands off.", "rule": {"tool_called": "trasnfer"}}]
     )
     (check,) = cli("check", "--dataset", "old", "--max-rate", "typo", "1%", "--score")["checks"]
-    assert "No trace calls trasnfer. Check the name: they call book, transfer." in check["notes"][0]
+    assert (
+        "No trace calls trasnfer. Check the name: they call book, transfer_to_human_agents."
+        in check["notes"][0]
+    )
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import streamlit as st
 from components import markup, session
 from components.insights import sharing
 from tracejury.domain.audits import MAX_DRAWS, USUAL_SIZES
+from tracejury.domain.definitions import Rubric
 from tracejury.workflows.insights import rates, reporting
 from tracejury.workflows.insights.rates import Rates
 from tracejury.workflows.insights.topics import Topic
@@ -24,12 +25,22 @@ def show(defined: Sequence[Topic]) -> None:
     for one in found:
         with st.container(border=True):
             markup.show("rates_card", one, session.view())
+            if (rubric := one.topic.rubric) and rubric.style == "weighted":
+                _pass_rule(rubric)
             if session.is_admin():
                 with st.container(horizontal=True, vertical_alignment="center"):
                     (_audit_controls if one.reading else _start_controls)(one)
     if any(one.labels for one in found):
         st.caption(reporting.CAVEAT)
     sharing.report_button(found)
+
+
+def _pass_rule(rubric: Rubric) -> None:
+    has_minimum = any(one.threshold is not None for one in rubric.dimensions)
+    floor = (
+        " and meets each minimum." if has_minimum else ", however low one dimension is: none has a minimum."
+    )
+    st.caption(f"A trace passes if it has a mean of {rubric.pass_mark:g} or more{floor}")
 
 
 def _button(

@@ -107,6 +107,11 @@ def export_labels(context: Caller, options: TableOptions) -> Response:
     return table_response(context, "labels", **options)
 
 
+@router.get("/labels/settled", tags=["labels"], responses=TABLE, response_class=Response)
+def export_settled(context: Caller, options: TableOptions) -> Response:
+    return table_response(context, "settled", **options)
+
+
 @router.post("/labels/import", tags=["labels"], openapi_extra=FILE_BODY)
 def import_labels(context: Caller, dataset: str, content: Upload) -> Imported:
     """The body is a file of label rows, as for `tracejury import-labels`."""
