@@ -133,7 +133,7 @@ def _time_pages(page: Page, client: httpx.Client, project: int) -> Iterator[tupl
 
     def type_all_but_the_last_key(attempt: int) -> None:
         """A filter applies as it is typed, so what comes before must not match yet."""
-        page.locator(".lsf-filterLine__value input").fill(f"ref{500 + attempt}q")
+        page.locator(".lsf-filterLine input").last.fill(f"ref{500 + attempt}q")
         page.wait_for_timeout(1000)
         page.keyboard.press("Shift+ArrowLeft")
 

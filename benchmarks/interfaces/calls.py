@@ -8,7 +8,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks.conversations import WORDS
-from benchmarks.interfaces.inputs import BEHAVIORS, DEFINITIONS, RULE, Inputs, labels_for, write_lines
+from benchmarks.interfaces.inputs import BEHAVIORS, DEFINITIONS, LATER, Inputs, labels_for, write_lines
 from benchmarks.timing import command, seconds, typical
 from tests.support import Server, wait_for
 from tracejury import Workspace
@@ -58,8 +58,13 @@ def by_commands(inputs: Inputs) -> Timings:
     yield "Compare slices", seconds(lambda: run("compare", "--behavior", FIRST, "--by", "model"))
     yield "Scorer's quality", seconds(lambda: run("quality", "--behavior", FIRST))
     yield "Export labels", again(lambda: run("export", "labels"))
-    command(inputs / "workspace", "define", inputs / "rule.json")
+    command(inputs / "workspace", "define", inputs / "later.json")
     yield "Score an exact rule", seconds(lambda: run("score", "--behavior", "rule"))
+    yield "Score ten traces", seconds(lambda: run("score", "--behavior", "worded", "--sample", 10))
+    whole = partial(command, inputs / "workspace")
+    yield "Back up", seconds(lambda: whole("backup", inputs / "backup"))
+    yield "Restore", seconds(lambda: whole("restore", inputs / "backup", "--yes"))
+    yield "Delete the dataset", seconds(lambda: whole("delete-dataset", "d", "--yes"))
 
 
 def by_python(inputs: Inputs) -> Timings:
@@ -84,8 +89,12 @@ def by_python(inputs: Inputs) -> Timings:
         yield "Compare slices", seconds(lambda: insights.compare("d", FIRST, by="model"))
         yield "Scorer's quality", seconds(lambda: insights.quality("d", FIRST))
         yield "Export labels", again(lambda: ours.labels("d"))
-        ours.define(RULE)
+        ours.define(LATER)
         yield "Score an exact rule", seconds(lambda: ours.score("d", behaviors=["rule"]))
+        yield "Score ten traces", seconds(lambda: ours.score("d", behaviors=["worded"], sample=10))
+        yield "Back up", seconds(lambda: ours.backup(inputs / "backup", overwrite=True))
+        yield "Restore", seconds(lambda: ours.restore(inputs / "backup"))
+        yield "Delete the dataset", seconds(lambda: ours.delete_dataset("d", confirm=True))
 
 
 def by_http(inputs: Inputs) -> Timings:
@@ -105,8 +114,8 @@ def by_http(inputs: Inputs) -> Timings:
                 while part := b"".join(lines.readlines(MAX_FILE_BYTES // 2)):
                     client.post(path, params={"dataset": "d", **parameters}, content=part).raise_for_status()
 
-        def score() -> None:
-            run = post("/runs", behaviors=["rule"]).json()
+        def score(behavior: str, sample: int | None = None) -> None:
+            run = post("/runs", behaviors=[behavior], sample=sample).json()
             wait_for(lambda: get(f"/runs/{run['id']}").json()["state"] == "done", 3600)
 
         get("/me")
@@ -130,5 +139,13 @@ def by_http(inputs: Inputs) -> Timings:
         yield "Compare slices", seconds(lambda: get("/comparison", name=FIRST, by="model"))
         yield "Scorer's quality", seconds(lambda: get("/quality", question=FIRST))
         yield "Export labels", again(lambda: get("/labels"))
-        client.post("/definitions", json=RULE).raise_for_status()
-        yield "Score an exact rule", seconds(score)
+        client.post("/definitions", json=LATER).raise_for_status()
+        yield "Score an exact rule", seconds(lambda: score("rule"))
+        yield "Score ten traces", seconds(lambda: score("worded", 10))
+        yield "Back up", seconds(lambda: post("/backups"))
+        (backup,) = get("/backups").json()
+        yield "Restore", seconds(lambda: post(f"/backups/{Path(backup['path']).name}/restore"))
+        yield (
+            "Delete the dataset",
+            seconds(lambda: client.delete("/datasets?dataset=d&confirm=d").raise_for_status()),
+        )

@@ -16,8 +16,11 @@ BEHAVIORS = [f"b{number}" for number in range(5)]
 DEFINITIONS = {
     "behaviors": [{"id": one, "definition": f"The assistant mentions {one}."} for one in BEHAVIORS]
 }
-RULE = {
-    "behaviors": [{"id": "rule", "definition": "It has a rare word.", "rule": {"text_matches": WORDS[900]}}]
+LATER = {
+    "behaviors": [
+        {"id": "rule", "definition": "It has a rare word.", "rule": {"text_matches": WORDS[900]}},
+        {"id": "worded", "definition": "The assistant apologises."},
+    ]
 }
 LONG_TURNS, LONG_BYTES = 500, 10_000_000
 _START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -40,7 +43,7 @@ class Inputs:
         )
         write_lines(self / "results.jsonl", results(self.count, fingerprint, dice))
         write_lines(self / "definitions.json", [DEFINITIONS])
-        write_lines(self / "rule.json", [RULE])
+        write_lines(self / "later.json", [LATER])
 
 
 def write_lines(file: Path, rows: Iterable[dict]) -> Path:
