@@ -6,7 +6,6 @@ from components import markup, radar, results, scoring, session
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Rating
 from tracejury.workflows import catalog
-from tracejury.workflows.datasets import browsing
 from tracejury.workflows.imports import sample
 from tracejury.workflows.insights import overview
 from tracejury.workflows.review import queue
@@ -70,19 +69,10 @@ def show_progress() -> None:
             scoring.run_panel(run)
 
 
-def show_stale(scored: overview.Overview) -> None:
-    """Only a reworded question with unscored traces can have any, so the others cost nothing."""
-    if scored.is_complete or session.is_scoring():
-        return
-    current = catalog.load(context)
-    reworded = [key for key in current.questions if len(catalog.history(context, key)) > 1]
-    if names := [
-        current.titles()[str(key)]
-        for key in reworded
-        if browsing.count(
-            context, browsing.Filter(view.name, question=key, show="stale", scorer=view.scorer_name)
-        )
-    ]:
+def show_stale() -> None:
+    if not session.is_scoring() and (
+        names := overview.edited_since_scored(context, view.name, view.scorer_name)
+    ):
         markup.notice(
             f"Edited since it was scored here: {', '.join(names)}. The earlier results are stale, "
             "and are left out of every figure until you score again.",
@@ -120,7 +110,7 @@ with st.container():
     scoring.live(show_progress)
 form, scored = st.container(), overview.summarise(context, view.name, view.scorer_name)
 with form:
-    show_stale(scored)
+    show_stale()
 scoring.live(show_results, [scored])
 states = {
     run.state

@@ -115,7 +115,7 @@ def of_reviewer(
     return list(_placed(db, condition, dataset_id, reviewer, limit, offset))
 
 
-_STANDING = "FROM standing_labels JOIN labels l USING (sequence) JOIN items i ON i.id = l.item_id"
+_STANDING = "FROM standing_labels JOIN labels l USING (item_id, sequence) JOIN items i ON i.id = l.item_id"
 
 
 def count_of_reviewer(db: Connection, dataset_id: int, reviewer: str) -> int:

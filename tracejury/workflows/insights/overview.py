@@ -88,6 +88,28 @@ def summarise(context: Context, dataset: str, scorer: str = DEFAULT_SCORER) -> O
     return Overview(total, behaviors, rubrics, is_complete, _audited(context, dataset, scorer))
 
 
+def edited_since_scored(context: Context, dataset: str, scorer: str = DEFAULT_SCORER) -> list[str]:
+    """The titles of the questions that have more results here in an earlier wording than in the present."""
+    with context.database.snapshot() as db:
+        current, ids = (
+            catalog.load(context),
+            (context.dataset(dataset).id, catalog.scorer(context, scorer).id),
+        )
+
+        def answered(version_id: int) -> int:
+            return summaries.tallies(db, Target(*ids, version_id))[0].answered
+
+        return [
+            current.titles()[str(key)]
+            for key, (_, now) in current.questions.items()
+            if any(
+                answered(one.id) > answered(now.id)
+                for one in catalog.history(context, key)
+                if one.id != now.id
+            )
+        ]
+
+
 def _audited(context: Context, dataset: str, scorer: str) -> dict[str, Figure]:
     if not audits.open_in(context.database.connection, context.dataset(dataset).id):
         return {}
