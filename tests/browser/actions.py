@@ -8,11 +8,21 @@ from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import expect
 
 READ_MS = 400
+_IS_STILL = """() => document.querySelector("main :is(h1, [role=alert])")
+  && !document.querySelector(`[data-test-script-state]:not([data-test-script-state=notRunning]),
+    [data-stale=true], [data-testid=stSkeleton], [data-testid=stSpinner]`)
+  && document.getAnimations().every((one) => one.playState !== "running")"""
 
 
 def settle(page):
     page.wait_for_timeout(300)
     expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
+
+
+def come_to_rest(page, milliseconds=150):
+    """Until nothing loads, fades or moves, so that colours and sizes can be measured."""
+    page.wait_for_timeout(milliseconds)
+    page.wait_for_function(_IS_STILL)
 
 
 def go(page, title):

@@ -1,4 +1,4 @@
-"""Lists, links, empty pages, hostile text and the guard."""
+"""Lists, links, empty pages and the guard."""
 
 import sys
 
@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.browser.actions import choose, go, press, read_item, settle
+from tests.browser import axe
+from tests.browser.actions import choose, go, press
 from tests.support import CLEAR, ROOT, UNOBSERVED, Server, add, chat, define, fill_queue, plant, rows
-from tracejury.domain.results import Failure, Rating
 from tracejury.workflows.review import labeling, queue, team
 from tracejury.workflows.review.subjects import Subject
 
@@ -30,7 +30,7 @@ PAGES = [
     "Settings",
 ]
 HOSTILE = "![x](/leak) <img src=/leak> <b>b</b> $a$ **c** :smile:"
-VERBATIM = f"{HOSTILE}\n\n    indented\n  \n$5 and $7"
+VERBATIM = f"{HOSTILE}\n\n    indented\n  \n$5 and $7\n\u202egnp.exe \u2067\u05d0\u2069"
 
 
 def test_empty_pages_say_what_to_do(visit, server):
@@ -40,6 +40,7 @@ def test_empty_pages_say_what_to_do(visit, server):
         expect(page.get_by_role("heading", level=1)).to_be_visible()
         needs_traces = title in ("Traces", "What if", "Review", "Queue", "My labels", "Export")
         expect(page.get_by_text("There are no traces yet.")).to_have_count(int(needs_traces))
+        assert axe.violations(page) == []
     page.goto("/traces?dataset=nowhere")
     expect(page.get_by_text("There is no dataset “nowhere”")).to_be_visible()
 
@@ -96,56 +97,14 @@ def test_a_lead_settles_a_dispute_and_a_reviewer_corrects_a_label(visit, server,
     assert standing == {"ana": "not_observable", "ben": "absent", "lead": "absent"}
 
 
-def test_hostile_text_stays_text_everywhere(visit, server, context):
-    call = {
-        "role": "assistant",
-        "tool_calls": [{"name": HOSTILE, "arguments": HOSTILE}],
-        "reasoning": HOSTILE,
-    }
-    record = chat(HOSTILE, VERBATIM, HOSTILE, metadata={HOSTILE: HOSTILE})
-    add(context, record | {"messages": [*record["messages"], call]}, chat("plain", "Hi"), dataset=HOSTILE)
-    dimensions = [
-        {"id": name, "name": HOSTILE, "description": HOSTILE, "levels": {1: HOSTILE}} for name in "abc"
-    ]
-    define(
-        context,
-        behaviors=[{"id": "b", "name": HOSTILE, "definition": HOSTILE, "guidance": HOSTILE}],
-        rubrics=[
-            {"id": "r", "name": HOSTILE, "dimensions": dimensions, "bands": [{"name": HOSTILE, "min": 1}]}
-        ],
-    )
-    plant(context, "b", {HOSTILE: UNOBSERVED, "plain": Failure("x", HOSTILE)}, HOSTILE)
-    for name in "abc":
-        plant(context, f"r/{name}", {HOSTILE: Rating(3, 0.9)}, HOSTILE)
-    labeling.label(context.acting_as(HOSTILE), Subject(HOSTILE, HOSTILE, "r/a"), "3", note=HOSTILE)
-
-    def check():
-        settle(page)
-        expect(page.locator("img[src*=leak], .katex, b:text-is('b'), strong:text-is('c')")).to_have_count(0)
-        expect(page.get_by_text("Something went wrong")).to_have_count(0)
-
-    page = visit(server.url)
-    page.get_by_role("textbox", name="Your name").fill(HOSTILE)
-    page.keyboard.press("Enter")
-    expect(page.locator(".angularaxistick text").first).to_contain_text("<img")
-    for title in PAGES:
-        go(page, title)
-        check()
-    for address in (
-        "/trace?id=plain",
-        f"/trace?id={HOSTILE}!",
-        "/rubrics?id=r",
-        "/behaviors?id=b",
-        "/queue?tab=People",
-        f"/trace?id={HOSTILE}",
-    ):
-        page.goto(address)
-        expect(page.locator("h1, .tj-notice").first).to_be_visible()
-        check()
-    assert page.locator(".tj-message .tj-text").first.text_content() == VERBATIM
-    go(page, "Review")
-    assert read_item(page) == HOSTILE
-    assert page.locator(".tj-message .tj-text").first.text_content() == VERBATIM
+def test_a_message_is_shown_exactly_as_written(visit, server, context):
+    add(context, chat("t", VERBATIM))
+    define(context, behaviors=[{"id": "b", "definition": "It is there."}])
+    plant(context, "b", {"t": UNOBSERVED})
+    page, shown = visit(f"{server.url}/review"), ".tj-message .tj-text"
+    assert page.locator(shown).text_content() == VERBATIM
+    page.goto("/trace?id=t")
+    assert page.locator(shown).text_content() == VERBATIM
 
 
 @pytest.mark.parametrize(

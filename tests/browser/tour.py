@@ -1,0 +1,173 @@
+"""Opens every page of a workspace that tests/hostile.py has filled, and every view within each."""
+
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect
+
+from tests.browser.actions import choose, come_to_rest, press
+from tests.hostile import BEHAVIOR, RUBRIC, SCORER
+from tests.support import chat, jsonl
+from tracejury.templating import url
+
+_FOLLOW = """(address) => {
+  history.pushState({}, "", address);
+  dispatchEvent(new PopStateEvent("popstate"));
+}"""
+_ADDRESSES = "(links) => links.map((link) => link.href)"
+
+
+class Tour:
+    """Yields the name of each view while it is on screen. It finds tabs and popovers by itself."""
+
+    def __init__(self, page, text):
+        self.page, self.text = page, text
+        self._paths, self._popovers = set(), set()
+
+    def __iter__(self):
+        listed = self.page.get_by_test_id("stSidebar").get_by_role("link").evaluate_all(_ADDRESSES)
+        yield from self._reviewing()  # First, because an admin who has browsed is given fewer items.
+        yield from self._browsing()
+        yield from self._defining()
+        yield from self._bringing_in()
+        yield from self._settings()
+        assert {urlsplit(one).path.strip("/") for one in listed} <= self._paths
+        yield from self._outside_streamlit()
+
+    def _reviewing(self):
+        self._open("review", question=BEHAVIOR)
+        expect(self.page.locator("[data-trace-id]")).to_be_visible()
+        self.page.keyboard.press("v")
+        expect(self.page.locator("[data-part=revealed] .tj-label").first).to_be_visible()
+        yield from self._views("review")
+        yield from self._dialog("Keys")
+        yield from self._at("queue")
+        yield from self._at("my-labels")
+        yield from self._dialog("Correct")
+
+    def _browsing(self):
+        text = self.text
+        yield from self._at("", "overview")
+        yield from self._at("traces", search=text.markup, question=BEHAVIOR)
+        yield from self._at("trace", id=text.trace_id(0))
+        yield from self._at("insights")
+        self._open("insights", tab="Compare", by=f"value:{text.title('k')}")
+        expect(self.page.locator(".tj-comparison")).to_be_visible()
+        yield from self._unfolded("comparison by metadata")
+        yield from self._at("trace", "trace with explanations", id=text.trace_id(1), scorer="rail")
+        yield from self._at("trace", "trace that failed", id=text.trace_id(7), scorer=SCORER)
+        yield from self._at("trace", "unknown trace", id=text.prose("x"))
+        yield from self._at("traces", "unknown dataset", dataset=text.name("x"))
+
+    def _defining(self):
+        yield from self._at("behaviors")
+        yield from self._at("behaviors", "behavior from a trace", **{"from": self.text.trace_id(0)})
+        yield from self._at("behaviors", "behavior", id=BEHAVIOR, scorer=SCORER)
+        yield from self._at("rubrics")
+        self._open("rubrics", id=RUBRIC, scorer=SCORER)
+        expect(self.page.get_by_role("tab", name="Fixed and broken")).to_be_visible()
+        press(self.page, "Try it")
+        expect(self.page.get_by_text("labelled here")).to_be_visible()
+        yield from self._views("rubric")
+        yield from self._at("what-if", rubric=RUBRIC)
+
+    def _bringing_in(self):
+        page, name = self.page, self.text.name
+        self._open("try", scorer=SCORER)
+        page.get_by_role("textbox", name="A reply, or").fill(f"User: {name('u')}\nAssistant: {name('a')}")
+        page.get_by_role("textbox", name="Or type your own").fill(name("o"))
+        page.get_by_role("textbox", name="Free questions").fill(f"choice: {name('q')} | {name('c')} | b")
+        page.get_by_role("button", name="Score", exact=True).click()
+        expect(page.get_by_role("button", name="Save to dataset")).to_be_visible()
+        yield from self._views("try")
+        yield from self._at("import")
+        page.locator("input[type=file]").set_input_files(_files(self.text))
+        expect(page.get_by_role("heading", name="Preview")).to_be_visible()
+        yield from self._views("import preview")
+        yield from self._at("export")
+
+    def _settings(self):
+        yield from self._at("settings")
+        for address in self.page.locator(".tj-chooser a[aria-current=false]").evaluate_all(_ADDRESSES):
+            self.page.evaluate(_FOLLOW, address)
+            yield from self._views(f"settings {address.rpartition('=')[2]}")
+        self._open("settings", id="/delete")
+        choose(self.page, "Dataset to delete", "=d")
+        yield from self._views("deleting")
+        self._open("settings", id="/backups")
+        press(self.page, "Back up now")
+        expect(self.page.get_by_text("Backed up as")).to_be_visible()
+        yield from self._views("backups")
+
+    def _outside_streamlit(self):
+        page, text = self.page, self.text
+        self._open("settings", id="/users")
+        press(page, "Turn the login on")
+        expect(page.get_by_role("heading", name="You are signed in")).to_be_visible()
+        yield "own token"
+        page.goto(url("api/v1/report.html", dataset=text.dataset))
+        yield "report"
+        page.goto(url("settings", id="/users"))
+        page.get_by_role("textbox", name="Name", exact=True).fill(text.name("A"))
+        press(page, "Add user")
+        expect(page.get_by_text("It is shown only once")).to_be_visible()
+        yield from self._views("users")
+        page.get_by_role("button", name="Sign out").dispatch_event("click")  # The sidebar may be closed.
+        page.get_by_label("Your link or token").fill(text.name("t"))
+        press(page, "Sign in")
+        expect(page.get_by_role("alert")).to_be_visible()
+        yield "sign in"
+
+    def _open(self, path, **parameters):
+        self._paths.add(path)
+        self.page.evaluate(_FOLLOW, url(path, **{"dataset": self.text.dataset} | parameters))
+
+    def _at(self, path, name="", **parameters):
+        self._open(path, **parameters)
+        yield from self._views(name or path)
+
+    def _views(self, name):
+        """A form's tabs are alike, so only the first of those is opened."""
+        yield from self._unfolded(name)
+        tabs = self.page.locator("main [role=tab][aria-selected=false]:not([data-testid=stForm] *)")
+        for title in tabs.all_inner_texts():
+            self.page.get_by_role("tab", name=title, exact=True).click()
+            yield from self._unfolded(f"{name}, {title}")
+
+    def _unfolded(self, name):
+        page = self.page
+        come_to_rest(page)
+        folds = page.locator("main .stExpander details:not([open]) > summary").filter(visible=True)
+        for _ in range(folds.count()):
+            folds.first.click()
+            come_to_rest(page)
+        yield name
+        buttons = page.get_by_test_id("stPopoverButton").filter(visible=True)
+        for title in buttons.get_by_test_id("stMarkdownContainer").all_inner_texts():
+            if title not in self._popovers:
+                self._popovers.add(title)
+                buttons.filter(has_text=title).first.click()
+                yield from self._until_closed(page.get_by_test_id("stPopoverBody"), f"{name}, {title}")
+
+    def _dialog(self, button):
+        press(self.page, button)
+        yield from self._until_closed(self.page.get_by_role("dialog"), f"dialog {button}")
+
+    def _until_closed(self, overlay, name):
+        expect(overlay).to_be_visible()
+        come_to_rest(self.page)
+        yield name
+        self.page.keyboard.press("Escape")
+        expect(overlay).to_be_hidden()
+
+
+def _files(text):
+    """A table with an odd column and speaker, and records of which one is rejected for its role."""
+    column, said, value = ('"' + text.name(tag).replace('"', '""') + '"' for tag in "ctv")
+    role = "![](/leak) <B> _a_ $m$"  # Messages quote only the start of a longer one.
+    table = f"conversation_id,role,text,{column}\n1,{role},{said},{value}\n1,user,Hi,\n"
+    records = jsonl(chat("new", text.prose("u")), {"messages": [{"role": role, "content": "Hi"}]})
+    stem = text.name("f").replace("/", "")
+    return [
+        {"name": f"{stem}.{kind}", "mimeType": "text/plain", "buffer": content.encode()}
+        for kind, content in (("csv", table), ("jsonl", records))
+    ]
