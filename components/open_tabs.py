@@ -41,7 +41,7 @@ def clear_browser_storage() -> None:
 async def _watch(workspace: Context) -> None:
     def read() -> object:
         context = workspace.pinned()
-        return context.database, deleting.deleted_ids(context)
+        return context.database.restore_id, deleting.deleted_ids(context)
 
     seen = None
     while True:
@@ -66,7 +66,7 @@ def _clear() -> None:
             with suppress(KeyError):
                 del tab.session_state[key]
         server.media_file_mgr.clear_session_refs(tab.id)
-        if info.is_active():
+        if server.is_active_session(tab.id):
             place = tab._client_state
             tab.request_rerun(
                 ClientState(query_string=place.query_string, page_script_hash=place.page_script_hash)

@@ -20,6 +20,7 @@ def show(context: Context, dataset: str, *, question: str, by_trace: bool) -> No
         key="desk",
         data={
             "workspace": storage_name(context),
+            "restore": context.database.restore_id,  # A change starts the desk afresh.
             "query": {
                 "dataset": dataset,
                 "reviewer": context.user.name,

@@ -44,7 +44,8 @@ def test_a_short_write_gets_in_between_long_ones(folder):
     def write_batches():
         with closing(bulk):
             while not stop.is_set():
-                with bulk.write():
+                with bulk.write() as db:
+                    db.executemany("UPDATE workspace SET last_trace_id = ?", [(n,) for n in range(2000)])
                     time.sleep(0.1)
                     batches.append(None)
 

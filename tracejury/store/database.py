@@ -49,7 +49,7 @@ class Database:
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
         self._opened = _Opened(Writers(folder))
-        self._restore_id: str | None = None
+        self.restore_id: str | None = None
         with failures.explained_with_files(folder):
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             self._bring_up_to_date()
@@ -60,7 +60,7 @@ class Database:
         return isinstance(other, Database) and vars(self) == vars(other)
 
     def __hash__(self) -> int:
-        return hash((self._opened, self._restore_id))
+        return hash((self._opened, self.restore_id))
 
     @property
     def connection(self) -> Connection:
@@ -80,13 +80,13 @@ class Database:
         """For one piece of work. After a restore its ids mean other things, so it can write no more."""
         pinned = copy.copy(self)
         with self.explained():
-            pinned._restore_id = self._checked_restore_id()
+            pinned.restore_id = self._checked_restore_id()
         return pinned
 
     def check(self) -> None:
         """Refuse if this can no longer be written to rightly."""
         with self.explained():
-            if self._restore_id not in (self._checked_restore_id(), None):
+            if self.restore_id not in (self._checked_restore_id(), None):
                 raise OvertakenError("A backup was restored while this was under way. Try again.")
 
     def explained(self) -> AbstractContextManager[None]:

@@ -89,6 +89,12 @@ def grant(db: Connection, item_ids: Sequence[int], reviewer: str, now: float) ->
     )
 
 
+def renew(db: Connection, item_ids: Sequence[int], reviewer: str, now: float) -> None:
+    """Only those that are still held."""
+    sql = "UPDATE leases SET expires_at = ? WHERE item_id = ? AND reviewer = ? AND expires_at > ?"
+    db.executemany(sql, [(now + LEASE_SECONDS, item_id, reviewer, now) for item_id in item_ids])
+
+
 def take_back(db: Connection, item: Item, reviewer: str, now: float) -> None:
     """Lease a particular item to the reviewer, if they could have claimed it."""
     claimant = Claimant(item.dataset_id, reviewer, item.reviews_needed, now)

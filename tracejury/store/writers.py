@@ -1,7 +1,7 @@
 """Makes writers take turns, so that a label does not wait behind one batch of an import after another.
 
 SQLite keeps no queue: its waiters sleep ever longer, and whoever asks at the right moment wins. Here a
-process's threads queue, the first of them asks often, and a long write is followed by others' turns.
+process's threads queue, the first of them asks often, and a large write is followed by others' turns.
 Only speed depends on this. SQLite's own lock keeps the data right.
 """
 
@@ -17,7 +17,8 @@ from tracejury.store.failures import primary_code
 
 BUSY_SECONDS = 60
 ASK_MILLISECONDS = 3
-_LONG_SECONDS = 0.05
+_BULK_ROWS = 500  # Not by its time: on a busy machine a label's write is slow too, and must not give way.
+_YIELD_TIMES = 3
 _FRESH_SECONDS = 0.03
 
 
@@ -30,7 +31,7 @@ class Writers:
 
     @contextmanager
     def turn(self, connection: sqlite3.Connection, sql: str = "BEGIN IMMEDIATE") -> Iterator[None]:
-        """Begins a write. After a long one, this thread lets others go first for up to as long again."""
+        """Begins a write. After a large one, this thread lets others go first for a few times as long."""
         while time.monotonic() < getattr(self._thread, "yields_until", 0) and self._others_wait():
             time.sleep(ASK_MILLISECONDS / 1000)
         deadline, me = time.monotonic() + BUSY_SECONDS, threading.get_ident()
@@ -41,10 +42,10 @@ class Writers:
             self._queued.discard(me)
         try:
             self._begin(connection, sql, deadline)
-            started = time.monotonic()
+            started, changes = time.monotonic(), connection.total_changes
             yield
-            if (took := time.monotonic() - started) > _LONG_SECONDS:
-                self._thread.yields_until = started + 2 * took
+            if connection.total_changes - changes >= _BULK_ROWS:
+                self._thread.yields_until = (now := time.monotonic()) + _YIELD_TIMES * (now - started)
         finally:
             if self._queued:
                 self._show_waiting()

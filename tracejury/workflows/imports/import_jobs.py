@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Callable
+from functools import partial
 
+from tracejury.domain import memos
 from tracejury.domain.errors import TraceJuryError
 from tracejury.workflows.context import Context
 from tracejury.workflows.imports.importing import OnProgress, Summary
@@ -21,6 +23,7 @@ class ImportJob:
         self._cancel = threading.Event()
         self._thread = threading.Thread(target=self._run, args=(context, work), name="import", daemon=True)
         self._thread.start()
+        memos.register(self, partial(ImportJob._forget, context=context))
 
     def cancel(self) -> None:
         """What is stored by then stays."""
@@ -29,6 +32,11 @@ class ImportJob:
     def is_done(self, wait_seconds: float = 0) -> bool:
         self._thread.join(wait_seconds)
         return not self._thread.is_alive()
+
+    def _forget(self, context: Context) -> None:
+        """Its summary quotes the rows that were rejected."""
+        if self.is_done() and self.dataset not in [one.name for one in context.datasets()]:
+            self.summary, self.error = Summary(), f"“{self.dataset}” has been deleted since it was imported."
 
     def _run(self, context: Context, work: Callable[[OnProgress], Summary]) -> None:
         self.error = "The import stopped on an unexpected error, which the terminal shows."

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.labels import Label, not_undone
 from tracejury.domain.questions import QuestionKey
-from tracejury.domain.queueing import AUDIT, REASONS, REQUESTED, Counts, share_budget
+from tracejury.domain.queueing import AUDIT, LEASE_SECONDS, REASONS, REQUESTED, Counts, share_budget
 from tracejury.store import audits, items, labels, leases, listing
 from tracejury.store.database import Connection
 from tracejury.store.leases import Claimant
@@ -23,6 +23,7 @@ from tracejury.workflows.review import auditing
 from tracejury.workflows.review.subjects import Subject, locate
 
 _DOUBTS = [reason for reason in REASONS if reason not in (REQUESTED.reason, AUDIT)]
+_RENEW_SECONDS = 15
 KINDS = ("uncertain", AUDIT)
 
 
@@ -175,13 +176,16 @@ def held(
     context: Context, dataset: str, question: QuestionKey | None = None, *, renew: bool = False
 ) -> list[Claim]:
     """What the user holds now. A lease that has run out is not renewed."""
-    with context.database.write() if renew else context.database.snapshot() as db:
+    with context.database.snapshot() as db:
         settings, now = context.dataset(dataset), context.clock()
         holdings = leases.holdings(db, settings.id, meanings(context, question), now)
-        mine = [holding.item_id for holding in holdings if holding.reviewer == context.user.name]
-        if renew:
-            leases.grant(db, mine, context.user.name, now)
-        return _claims(context, settings, mine)
+        mine = [holding for holding in holdings if holding.reviewer == context.user.name]
+        claims = _claims(context, settings, [holding.item_id for holding in mine])
+    # A desk asks after every label, and renewing each time would double the writes.
+    if renew and any(holding.expires_at < now + LEASE_SECONDS - _RENEW_SECONDS for holding in mine):
+        with context.database.write() as db:
+            leases.renew(db, [holding.item_id for holding in mine], context.user.name, context.clock())
+    return claims
 
 
 def why_nothing(context: Context, dataset: str, question: QuestionKey | None = None) -> Lull:
