@@ -82,7 +82,8 @@ def _scorers(dataset: str) -> list[str]:
 def _choice(name: str, options: list[str], *, fewest: int, shows_trace: bool = False) -> str:
     """The URL decides, then the tab's last choice. An unknown name is left for the page to refuse."""
     key = f"{name}_box"
-    chosen: str = st.query_params.get(name) or st.session_state.get(key) or next(iter(options), "")
+    last = st.session_state.get(key)
+    chosen: str = st.query_params.get(name) or (last if last in options else None) or next(iter(options), "")
 
     def choose() -> None:
         st.query_params[name] = st.session_state[key]

@@ -8,6 +8,7 @@ from urllib.parse import quote
 import streamlit as st
 
 from components import markup, session
+from tracejury.domain.errors import TraceJuryError
 from tracejury.workflows import backups
 from tracejury.workflows.backups import Backup
 from tracejury.workflows.datasets import deleting
@@ -57,7 +58,7 @@ def show_deleting() -> None:
         return
     deletion = deleting.preview(context, name)
     markup.notice(deletion.warning, "warning")
-    markup.show("muted", f"Behaviors, rubrics, users and other datasets stay. {deletion.copies_in_words}")
+    markup.show("line", f"Behaviors, rubrics, users and other datasets stay. {deletion.copies_in_words}")
     key = f"typed_name{context.dataset(name).id}"
     with st.form("delete_dataset", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input("Type its name to confirm", key=key, width=380)
@@ -104,18 +105,27 @@ def _fresh(key: str) -> str:
 
 
 def _act(section: str, action: Callable[[], str]) -> None:
-    """The outcome is not flashed, because a restore or a deletion has every tab drawn again."""
-    st.session_state.pop("upkeep_outcome", None)
+    """It is carried out while the page is drawn, where it can show a spinner."""
+    st.session_state["upkeep_action"] = section, action
     st.session_state["upkeep_actions"] = st.session_state.get("upkeep_actions", 0) + 1
-    with session.refusals_flashed():
-        st.session_state["upkeep_outcome"] = section, action()
 
 
 def _show_outcome(section: str) -> None:
-    where, outcome = st.session_state.get("upkeep_outcome", ("", ""))
+    """It is not flashed, because a restore or a deletion has every tab drawn again."""
+    state = st.session_state
     with st.container():
-        if where == section:
-            markup.notice(outcome, "success")
+        if "upkeep_action" in state:
+            where, action = state.pop("upkeep_action")
+            with st.spinner("Working. A large workspace can take a few minutes."):
+                try:
+                    state["upkeep_outcome"] = where, action(), "success"
+                except TraceJuryError as error:
+                    state["upkeep_outcome"] = where, str(error), "error"
+            st.rerun()
+        if state.get("upkeep_outcome", [None])[0] == section:
+            markup.notice(*state["upkeep_outcome"][1:])
+        else:
+            state.pop("upkeep_outcome", None)
 
 
 def _back_up() -> str:
@@ -152,4 +162,3 @@ def _delete(name: str, key: str) -> str:
 def _leave_missing_dataset() -> None:
     if session.view().name not in [one.name for one in session.context().datasets()]:
         st.query_params.pop("dataset", None)
-        st.session_state.pop("dataset_box", None)

@@ -69,7 +69,10 @@ def serve(context: Context, port: int | None, host: str, no_browser: bool, **doo
         say("Tokens and traces will cross the network unencrypted. docs/server.md says how to add TLS.")
     free = next((one for one in ([port] if port else _USUAL_PORTS) if not _is_listening(host, one)), None)
     if free is None:
-        refuse(f"Port {port or _USUAL_PORTS[0]} is in use. Choose another with --port.")
+        refuse(
+            f"Port {port or _USUAL_PORTS[0]} is in use. If TraceJury is running there, open it in a browser. "
+            "Otherwise choose another with --port."
+        )
     if not no_browser:
         threading.Thread(target=_open_browser, args=(host, free), daemon=True).start()
 

@@ -29,7 +29,8 @@ class Backup(NamedTuple):
 
     @property
     def datasets_in_words(self) -> str:
-        return "cannot be read" if self.datasets is None else ", ".join(self.datasets) or "no datasets"
+        names = ", ".join(f"“{name}”" for name in self.datasets or ())
+        return "cannot be read" if self.datasets is None else names or "no datasets"
 
     def is_in(self, folder: Path) -> bool:
         return self.path.parent == folder / copies.FOLDER
@@ -115,7 +116,11 @@ def listed(folder: Path, user: User) -> list[Backup]:
 
 def named(context: Context, name: str) -> Backup:
     """Only one that is listed, so that a name from a browser cannot lead to any other file."""
-    found = listed(context.folder, context.user)
+    found = [
+        one
+        for one in listed(context.folder, context.user)
+        if one.is_in(context.folder) or one.datasets is not None
+    ]
     if backup := next((one for one in found if name in (one.path.name, str(one.path))), None):
         return backup
     raise unknown("backup", name, (one.path.name for one in found), "Make one first.")

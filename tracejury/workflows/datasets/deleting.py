@@ -188,4 +188,4 @@ def _copies_in_words(backups: list[str]) -> str:
     downloads = "Files that were imported, exported or downloaded are not touched."
     if not backups:
         return f"No backup that TraceJury knows of holds it. {downloads}"
-    return f"These backups still hold its text, until you remove them: {', '.join(backups)}. {downloads}"
+    return "\n".join([f"{downloads} These backups still hold its text, until you remove them:", *backups])
