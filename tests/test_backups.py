@@ -53,11 +53,15 @@ def test_a_restore_brings_everything_back_and_keeps_what_it_replaces(filled, cli
     assert (restored["datasets"], restored["labels_left"]) == (["Second set", "d"], 1)
     assert (holdings(filled), file.read_bytes()) == (before, content)
     assert {one["path"] for one in cli("backups")} == {str(file), restored["safety_copy"]}
+    second, labels = ("--workspace", tmp_path / "new"), tmp_path / "new" / "labels.jsonl"
+    cli("restore", restored["safety_copy"], *second)
+    cli("export", "labels", "--history", "--dataset", "d", "--output", labels, *second)
+    assert cli("import-labels", labels, "--dataset", "d")["added"] == 1
     cli("restore", Path(restored["safety_copy"]).name, "--yes")
     assert holdings(filled) == after
     assert_sound(filled)
 
-    cli("restore", file, "--workspace", tmp_path / "new")
+    cli("restore", file, "--yes", *second)
     with closing(open_workspace(tmp_path / "new")) as elsewhere:
         assert holdings(elsewhere) == before
         assert elsewhere.database.connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal"

@@ -1,7 +1,9 @@
 """A workspace that cannot be used: each interface names the cause and the remedy, and nothing is lost."""
 
+import gzip
 import json
 import os
+import random
 import resource
 import shutil
 import sqlite3
@@ -87,6 +89,9 @@ def test_a_disk_that_fills_under_a_server(context):
         assert_unavailable(send_label(client, "t1"), "Free some space")
         assert_unavailable(client.post("/api/v1/traces?dataset=big", content=BIG), "Free some space")
         assert_unavailable(client.post("/api/v1/backups"), "Free some space")
+        traces = (chat(f"z{n}", random.Random(n).randbytes(5000).hex()) for n in range(2000))
+        packed = gzip.compress(jsonl(*traces).encode(), 1)  # Too large to unpack in memory.
+        assert "temporary folder is full" in client.post("/api/v1/traces?dataset=z", content=packed).text
         assert client.get("/api/v1/traces?dataset=d").json()["total"] == 3
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, room)
         assert send_label(client, "t1").json() == {"refused": {}}
@@ -184,6 +189,7 @@ def foreign(path):
         lambda path: path.write_text("Not a database at all.\n" * 100),
         lambda path: path.write_bytes(path.read_bytes()[:50_000]),
         lambda path: path.write_bytes(path.read_bytes()[:-250_000] + bytes(250_000)),
+        lambda path: path.write_bytes(b""),
         foreign,
     ],
 )

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Request
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 
 from tracejury.api.common import Caller
-from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.errors import TraceJuryError, temporary_space_checked
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.written import new_identifier
 from tracejury.workflows.context import Context
@@ -42,7 +42,9 @@ TableOptions = Annotated[dict[str, Any], Depends(table_options)]
 def table_response(context: Context, what: str, file_format: str, stem: str = "", **options: Any) -> Response:
     """Written whole before it is sent, so that a refusal is never a file cut short."""
     file = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115  The response closes it.
-    exporting.write(context, exporting.table(context, what, **options), file, file_format)
+    with temporary_space_checked():
+        exporting.write(context, exporting.table(context, what, **options), file, file_format)
+        file.flush()
 
     def chunks() -> Iterator[bytes]:
         with file:

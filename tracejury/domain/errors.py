@@ -1,6 +1,8 @@
 """Errors whose messages are written for users: each names a cause and a remedy."""
 
-from collections.abc import Mapping, Sequence
+import errno
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from pydantic import ValidationError
@@ -44,6 +46,17 @@ class DamagedError(StorageError):
 
 class OvertakenError(StorageError):
     """A restore or a deletion took away what the work was about."""
+
+
+@contextmanager
+def temporary_space_checked() -> Iterator[None]:
+    """For work whose only writes are to temporary files."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise StorageError("The temporary folder is full. Free some space, or set TMPDIR.") from error
 
 
 def explain(error: ValidationError) -> str:

@@ -16,7 +16,7 @@ from tracejury.domain.errors import OvertakenError, StorageError
 from tracejury.store import copies, failures, schema
 from tracejury.store.writers import BUSY_SECONDS, Writers, busy_timeout
 
-__all__ = ["FILE_NAME", "Connection", "Database", "Row", "StorageError", "scalar", "timestamp"]
+__all__ = ["FILE_NAME", "Connection", "Database", "Row", "StorageError", "is_emptied", "scalar", "timestamp"]
 
 Connection = sqlite3.Connection
 Row = sqlite3.Row
@@ -33,6 +33,16 @@ def scalar(connection: Connection, sql: str, parameters: Any = ()) -> Any:
     """The first column of the first row, or None if there is no row."""
     row = connection.execute(sql, parameters).fetchone()
     return row[0] if row else None
+
+
+def is_emptied(path: Path) -> bool:
+    """Cut to nothing. SQLite would take it for a new file, and throw its log away."""
+    if not path.is_file() or path.stat().st_size:
+        return False
+    log = Path(f"{path}-wal")
+    return bool(
+        copies.known(path.parent) or (log.exists() and log.stat().st_size and not path.stat().st_size)
+    )
 
 
 @dataclass(eq=False)
@@ -173,6 +183,8 @@ class Database:
 
     def _bring_up_to_date(self) -> None:
         folder = self.path.parent
+        if is_emptied(self.path):
+            raise failures.damaged(folder)
         with closing(sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None)) as db:
             if schema.format_of(db) <= schema.FORMAT and schema.is_foreign(db):
                 raise failures.damaged(folder)

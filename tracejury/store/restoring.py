@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tracejury.domain.errors import DamagedError, TraceJuryError
 from tracejury.store import copies, failures, schema
-from tracejury.store.database import FILE_NAME, Connection
+from tracejury.store.database import FILE_NAME, Connection, is_emptied
 from tracejury.store.writers import ASK_MILLISECONDS, BUSY_SECONDS
 
 _STEP_PAGES = 16  # Fewer than an empty workspace has, so that the first step never commits.
@@ -32,7 +32,7 @@ def restore(folder: Path, backup: Path) -> Replaced:
             refuse_unusable(backup, str(backup))
             with copies.scratch_copy(backup, copies.new_path(folder, "incoming")) as (path, staged):
                 _prepare(staged)
-                if not live.exists():
+                if not live.exists() or is_emptied(live):
                     return _swap(path, staged, live)
                 try:
                     with failures.explained(folder):

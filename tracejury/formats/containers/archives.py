@@ -13,7 +13,7 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-from tracejury.domain.errors import TraceJuryError
+from tracejury.domain.errors import TraceJuryError, temporary_space_checked
 from tracejury.formats.limits import (
     MAX_ARCHIVE_ENTRIES,
     MAX_PACKING_RATIO,
@@ -121,7 +121,8 @@ def _within_limit(entries: Iterable[Any]) -> list[Any]:
 @contextmanager
 def _damage_refused() -> Iterator[None]:
     try:
-        yield
+        with temporary_space_checked():
+            yield
     except _DAMAGE as error:
         raise TraceJuryError(
             f"It cannot be unpacked ({str(error)[:200]}). Download it again, or unpack it yourself."

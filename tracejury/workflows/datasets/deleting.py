@@ -164,6 +164,10 @@ def _compact(context: Context) -> None:
     try:
         database.empty_log()  # Rebuilding needs the room.
         database.compact()
+    except StorageError as error:
+        raise StorageError(
+            f"{error} Rewriting it takes room for a copy there, and in the temporary folder."
+        ) from error
     finally:
         database.empty_log()
 
