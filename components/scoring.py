@@ -1,12 +1,14 @@
 """Starting a run, and watching it."""
 
 import math
+import textwrap
 from collections.abc import Callable, Sequence
 
 import streamlit as st
 
 from components import first_behavior, markup, session
 from components.session import View
+from tracejury.domain.definitions import ref_of
 from tracejury.workflows import catalog
 from tracejury.workflows.scoring import planning, runs
 from tracejury.workflows.scoring.asking import in_money
@@ -36,7 +38,23 @@ def sidebar_progress() -> None:
     poll()
 
 
-def run_panel(run: Run) -> None:
+def _titles(run: Run) -> list[str]:
+    """Of the behaviors and rubrics that it scores."""
+    current = catalog.load(session.context())
+    asked = (
+        current.by_version[one].question.key for one in run.span.version_ids if one in current.by_version
+    )
+    return [current.definitions[ref].title for ref in dict.fromkeys(map(ref_of, asked))]
+
+
+def run_panels(unfinished: Sequence[Run]) -> None:
+    problems = [_run_panel(run, is_named=len(unfinished) > 1) for run in unfinished]
+    for problem in dict.fromkeys(filter(None, problems)):
+        markup.notice(problem, "error")
+
+
+def _run_panel(run: Run, *, is_named: bool) -> str:
+    """Returns what holds the run up, if anything does."""
     context = session.context()
     scorer = catalog.scorer(context, run.scorer).scorer
     status = scorer.status()
@@ -47,7 +65,11 @@ def run_panel(run: Run) -> None:
         counts += f" from `{run.scorer}`"
     if run.spent:
         counts += f", {in_money(run.spent, scorer.unit)} spent".replace("$", r"\$")
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+    panel = st.container(border=True, gap="xsmall")
+    if is_named:
+        with panel:
+            markup.show("muted", textwrap.shorten(", ".join(_titles(run)), 150, placeholder="…"))
+    with panel.container(horizontal=True, vertical_alignment="center"):
         if run.state != "active":
             st.progress(run.progress, f"{run.state.capitalize()} at {counts}")
         elif status.state in ("downloading", "loading"):
@@ -60,8 +82,7 @@ def run_panel(run: Run) -> None:
             if st.button(name, key=f"{name}_{run.id}", type="primary" if name == "Resume" else "secondary"):
                 action(context, run.id)
                 st.rerun()
-    if message := run.message or status.message * (status.state == "no_key"):
-        markup.notice(message, "error")
+    return run.message or status.message * (status.state == "no_key")
 
 
 def score_form(view: View, begun_rubrics: Sequence[str]) -> None:

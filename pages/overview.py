@@ -64,9 +64,7 @@ def show_rubric(summary: overview.RubricSummary, whole: overview.Overview) -> No
 
 
 def show_progress() -> None:
-    for run in runs.unfinished(context):
-        if run.dataset == view.name:
-            scoring.run_panel(run)
+    scoring.run_panels([run for run in runs.unfinished(context) if run.dataset == view.name])
 
 
 def show_stale() -> None:
@@ -87,7 +85,9 @@ def show_results(prepared: list[overview.Overview]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         session.link("traces", f"**{summary.traces:,}** traces", ":material/forum:")
         if left := counts.waiting + counts.held:
-            session.link("review", f"**{left:,}** items to review", ":material/rate_review:")
+            session.link(
+                "review", f"**{left:,}** item{'s' * (left != 1)} to review", ":material/rate_review:"
+            )
     if summary.behaviors:
         markup.show("heading", "Behaviors", "Traces by the scorer's likeliest answer.")
         markup.show("behavior_cards", view, summary)

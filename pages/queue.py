@@ -81,7 +81,7 @@ def show_agreement() -> None:
     for question, found in agreements:
         markup.show("heading", question.name, str(found))
         rows = [
-            (" and ".join(names), items, same, "undefined" if kappa is None else f"{kappa:.2f}")
+            (" and ".join(names), items, same, "undefined" if kappa is None else f"{kappa:z.2f}")
             for names, items, same, kappa in found.pairs
         ]
         markup.show("table", ["Reviewers", "Both labelled", "Same label", "Cohen's kappa"], rows)

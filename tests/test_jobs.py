@@ -52,7 +52,7 @@ def test_a_gate_on_a_tool_that_is_never_called_says_so(cli, context, two_runs):
     )
     (check,) = cli("check", "--dataset", "old", "--max-rate", "typo", "1%", "--score")["checks"]
     assert (
-        "No trace calls trasnfer. Check the name: they call book, transfer_to_human_agents."
+        "No scored trace calls trasnfer. Check the name: they call book, transfer_to_human_agents."
         in check["notes"][0]
     )
 

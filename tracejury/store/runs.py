@@ -64,8 +64,13 @@ class Run:
 
     @property
     def seconds_left(self) -> float:
-        timed = self.seconds > 5 and self.finished_pairs
-        return (1 - self.progress) * (self.seconds / self.progress if timed else self.estimated_seconds)
+        """The first results come late and in lumps, so the estimate counts as a stretch already timed."""
+        stretch = min(0.1, 30 / max(1, self.estimated_seconds))
+        return (
+            (1 - self.progress)
+            * (self.seconds + stretch * self.estimated_seconds)
+            / (self.progress + stretch)
+        )
 
 
 _MISSING = """FROM json_each(:versions) v WHERE NOT EXISTS (

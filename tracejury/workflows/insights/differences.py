@@ -35,7 +35,7 @@ class Side(NamedTuple):
         for measure, (gap, low, high) in self.gaps.items():
             points = Interval(gap and 100 * gap, 100 * low, 100 * high)
             meaning = "higher" if low > 0 else "lower" if high < 0 else _CHANCE
-            row = Figure.of(measure, in_words(measure), points, "{:+.1f}")
+            row = Figure.of(measure, in_words(measure), points, "{:+z.1f}")
             rows.append(row._replace(estimate=row.estimate + " points" * (gap is not None), meaning=meaning))
         return rows
 

@@ -62,7 +62,7 @@ class Outcome:
         (kind, name, limit), (estimate, low, high) = self.gate, self.found
         measure = in_words(self.measure).lower()
         if kind in _CHANGES:
-            measure, form = f"the change in {measure}", "{:+.1f} points"
+            measure, form = f"the change in {measure}", "{:+z.1f} points"
             worst, bound = (high, limit) if kind == "max_rise" else (low, -limit)
         else:
             form, worst, bound = "{:.1f}%", self.worst, limit

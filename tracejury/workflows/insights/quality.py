@@ -28,7 +28,7 @@ _MEASURES = {
     "precision": ("Precision", "{:.0%}", "Right, when it says present"),
     "recall": ("Recall", "{:.0%}", "Found, of all that is present"),
     "agreement": ("Agreement", "{:.0%}", "Same answer as the label"),
-    "kappa": ("Kappa", "{:.2f}", "Beyond chance; 1 is perfect"),
+    "kappa": ("Kappa", "{:z.2f}", "Beyond chance; 1 is perfect"),
     "brier": ("Brier score", "{:.3f}", "Error in its probabilities; 0 is perfect"),
     "mean_gap": ("Mean gap", "{:.2f}", "Levels between its score and the label"),
 }

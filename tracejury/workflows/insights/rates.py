@@ -134,8 +134,8 @@ class Rates:
     def notes(self) -> list[str]:
         """What is left to do in the audit, and what its ranges allow for."""
         if self.tools:
-            named = " or ".join(self.topic.called_tools)
-            return [f"No trace calls {named}. Check the name: they call {', '.join(self.tools)}."]
+            named, others = " or ".join(self.topic.called_tools), ", ".join(one[:60] for one in self.tools)
+            return [f"No scored trace calls {named}. Check the name: they call {others}."]
         if not self.reading:
             unused = (
                 f"Labels on {self.labelled:,} of the {self.traces:,} traces are not in these figures. "

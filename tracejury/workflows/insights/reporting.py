@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tracejury.assets import COMPONENTS_FOLDER
@@ -74,7 +75,7 @@ def as_html(context: Context, found: list[Rates], *, examples: bool = True) -> s
             topic = one.topic
             sections.append(
                 Section(
-                    one,
+                    replace(one, tools=()),  # Their names are text of the traces.
                     quality.assess(context, topic, topic.questions[0]) if not topic.rubric else None,
                     differences.weekly(context, topic, weeks) if weeks and len(weeks.named) > 1 else [],
                     _examples(context, one) if examples else [],
