@@ -7,7 +7,7 @@ from tracejury.workflows.imports import result_import
 
 
 def result_upload(dataset: str) -> None:
-    file = st.file_uploader("Scores made elsewhere: rows with trace_id, behavior and p_present")
+    file = st.file_uploader("Results made elsewhere: rows with trace_id, behavior and p_present")
     if not file:
         return
     scorer = st.text_input("A name for the scorer that made them", "imported", width=320).strip()

@@ -27,7 +27,7 @@ def test_an_audit_from_start_to_report(context, server, visit, tmp_path):
     )
     page = visit(server.url)
     go(page, "Export")
-    page.locator("section[aria-label^='Scores made elsewhere'] input").set_input_files(
+    page.locator("section[aria-label^='Results made elsewhere'] input").set_input_files(
         tmp_path / "scores.jsonl"
     )
     press(page, "Import results")
