@@ -11,6 +11,7 @@ from components.first_paint import FirstPaint
 from components.host_config import NoErrorDialogs
 from tracejury.api.dispatch import Dispatch
 from tracejury.api.guard import Guard
+from tracejury.terminal import make_logs_harmless
 from tracejury.workflows import chores
 from tracejury.workflows.scoring.executor import Executor
 
@@ -22,6 +23,7 @@ def main() -> None:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    make_logs_harmless()
     with closing(session.workspace()) as workspace, Executor(workspace), chores.in_background(workspace):
         async with open_tabs.kept_right(workspace):
             yield

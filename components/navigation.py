@@ -54,4 +54,4 @@ def render(user: User, view: View, current: Page) -> str:
         ]
         for section, pages in _SECTIONS.items()
     }
-    return markup.render("navigation", sections, current)
+    return markup.render("navigation", sections, LIST if current is TRACE else current)

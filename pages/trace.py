@@ -4,6 +4,7 @@ import streamlit as st
 
 from components import markup, results, scoring, session
 from components.label_form import label_form, undo_button
+from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.questions import QuestionKey
 from tracejury.workflows import catalog
 from tracejury.workflows.datasets import browsing
@@ -80,7 +81,13 @@ def add_turns_form() -> None:
 
 if not trace_id:
     markup.go_to("traces", **view.parameters)
-shown = open_trace(revision)
+try:
+    shown = open_trace(revision)
+except TraceJuryError as error:
+    st.title("Trace")
+    markup.notice(str(error), "error")
+    session.link("traces", "Browse the traces", ":material/forum:")
+    st.stop()
 detail = (
     f"{len(shown.trace.messages):,} messages · from {shown.revision.source} · revision {shown.revision.hash}"
 )

@@ -7,7 +7,7 @@ import streamlit as st
 from components import session
 from tracejury.workflows.insights.topics import Topic
 
-CHOICE_WIDTH = 320
+CHOICE_WIDTH = 310
 
 
 def choose_topic(defined: Sequence[Topic]) -> Topic:

@@ -1,5 +1,6 @@
 """Opens every page of a workspace that tests/hostile.py has filled, and every view within each."""
 
+import re
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
@@ -84,6 +85,9 @@ class Tour:
         expect(page.get_by_role("heading", name="Preview")).to_be_visible()
         yield from self._views("import preview")
         yield from self._at("export")
+        with page.expect_download() as arriving:
+            page.get_by_role("link", name="Download labels").click()
+        assert re.fullmatch(r"\w+-labels\.jsonl", arriving.value.suggested_filename)
 
     def _settings(self):
         yield from self._at("settings")
@@ -91,7 +95,7 @@ class Tour:
             self.page.evaluate(_FOLLOW, address)
             yield from self._views(f"settings {address.rpartition('=')[2]}")
         self._open("settings", id="/delete")
-        choose(self.page, "Dataset to delete", "=d")
+        choose(self.page, "Dataset to delete", self.text.dataset[:2])
         yield from self._views("deleting")
         self._open("settings", id="/backups")
         press(self.page, "Back up now")
@@ -100,7 +104,11 @@ class Tour:
 
     def _outside_streamlit(self):
         page, text = self.page, self.text
-        self._open("settings", id="/users")
+        page.route("**/static/js/*", lambda route: route.abort())
+        page.goto(url("traces", dataset=text.dataset))
+        yield "the list, before Streamlit has started"
+        page.unroute_all()
+        page.goto(url("settings", id="/users"))
         press(page, "Turn the login on")
         expect(page.get_by_role("heading", name="You are signed in")).to_be_visible()
         yield "own token"

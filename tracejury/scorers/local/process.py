@@ -216,7 +216,6 @@ def _child_environment() -> dict[str, str]:
     package_parent = str(Path(__file__).parents[3])
     return {
         "PYTHONPATH": os.pathsep.join(filter(None, [package_parent, os.environ.get("PYTHONPATH")])),
-        "HF_HUB_DISABLE_TELEMETRY": "1",
         "HF_HUB_VERBOSITY": "error",
         # Makes glibc give back the buffers that each longer sequence outgrows: 350 MB less at the peak.
         "MALLOC_MMAP_THRESHOLD_": str(2**20),
