@@ -1,4 +1,4 @@
-"""The command that brings in scores made elsewhere."""
+"""The command that brings in results made elsewhere."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @click.option("--scorer", required=True, metavar="NAME", help="A name for what made these scores.")
 @in_workspace
 def import_results(context: Context, file: IO[bytes], dataset: str, scorer: str) -> None:
-    """Add scores made elsewhere, from JSON Lines, CSV or Excel."""
+    """Add results made elsewhere, from JSON Lines, CSV or Excel."""
     from tracejury.workflows.imports import result_import
 
     with closing(Progress()) as progress:
