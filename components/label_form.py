@@ -1,6 +1,5 @@
 """Labeling away from the desk: on a trace's page, and in one's history."""
 
-import textwrap
 from collections.abc import Sequence
 
 import streamlit as st
@@ -47,7 +46,7 @@ def label_form(
             index=mine.marked_message if mine else None,
             format_func=lambda index: (
                 f"#{index + 1} {trace.messages[index].role}: "
-                + textwrap.shorten(trace.messages[index].text[:200], 60, placeholder="…")
+                + markup.clipped(trace.messages[index].text, 60)
             ),
             placeholder="Optional",
             key=f"{key}marked",

@@ -12,7 +12,19 @@ from tracejury.assets import COMPONENTS_FOLDER as FOLDER
 from tracejury.domain.questions import in_words
 from tracejury.templating import minute, percent, render, url
 
-__all__ = ["FOLDER", "go_to", "id_as_label", "minute", "notice", "percent", "render", "show", "style", "url"]
+__all__ = [
+    "FOLDER",
+    "clipped",
+    "go_to",
+    "id_as_label",
+    "minute",
+    "notice",
+    "percent",
+    "render",
+    "show",
+    "style",
+    "url",
+]
 
 
 def show(macro: str, *arguments: object, **options: object) -> None:
@@ -24,6 +36,11 @@ def show(macro: str, *arguments: object, **options: object) -> None:
 def style() -> str:
     sheets = ((FOLDER / name).read_text(encoding="utf-8") for name in ("style.css", "streamlit.css"))
     return f"<style>{''.join(sheets)}</style>"
+
+
+def clipped(text: str, length: int) -> str:
+    """Not textwrap.shorten, which leaves nothing of a language that is written without spaces."""
+    return text if len(text) <= length else f"{text[: length - 1].rstrip()}…"
 
 
 def id_as_label(identifier: str) -> str:

@@ -1,7 +1,6 @@
 """Starting a run, and watching it."""
 
 import math
-import textwrap
 from collections.abc import Callable, Sequence
 
 import streamlit as st
@@ -68,7 +67,7 @@ def _run_panel(run: Run, *, is_named: bool) -> str:
     panel = st.container(border=True, gap="xsmall")
     if is_named:
         with panel:
-            markup.show("muted", textwrap.shorten(", ".join(_titles(run)), 150, placeholder="…"))
+            markup.show("muted", markup.clipped(", ".join(_titles(run)), 150))
     with panel.container(horizontal=True, vertical_alignment="center"):
         if run.state != "active":
             st.progress(run.progress, f"{run.state.capitalize()} at {counts}")

@@ -1,7 +1,5 @@
 """One reviewer's own labels, to look over and correct."""
 
-import textwrap
-
 import streamlit as st
 
 from components import markup, session
@@ -25,7 +23,7 @@ for placed in labeling.history(context, view.name, page):
         with st.container(gap=None):
             href = markup.url("trace", **view.parameters, id=placed.trace_id, revision=placed.revision)
             markup.show("label_line", placed.label, f"{question.name}, on {placed.trace_id}", href)
-            markup.show("muted", textwrap.shorten(placed.opening, 110, placeholder="…"))
+            markup.show("muted", markup.clipped(placed.opening, 110))
         if placed.label.kind != "exclusion" and st.button(
             "Correct", key=f"correct_{placed.label.id}", icon=":material/edit:", type="tertiary"
         ):
