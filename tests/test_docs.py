@@ -2,7 +2,7 @@
 
 | Block | What is done with it |
 |---|---|
-| sh | Each line is run, and must succeed. Those that match NOT_RUN are only checked against real options. |
+| sh | Each line is run, and must succeed. Of NOT_RUN, all but installs have their options checked. |
 | text | It must be what the command before it printed. |
 | python | It is run. |
 | yaml, json, csv | If the paragraph before it names a file, it is saved as that. Otherwise it is loaded. |
