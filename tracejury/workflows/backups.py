@@ -51,7 +51,7 @@ class Restored(NamedTuple):
     def __str__(self) -> str:
         words = f"Restored. Datasets: {', '.join(self.datasets) or 'none'}."
         if self.safety_copy:
-            words += f" The workspace as it was is kept in {self.safety_copy}."
+            words += f" What it replaced is kept in {self.safety_copy}."
         if self.labels_left:
             words += f" Labels that are only in that copy: {self.labels_left:,}."
         return words
