@@ -83,7 +83,9 @@ def show_results(prepared: list[overview.Overview]) -> None:
     summary = prepared.pop() if prepared else overview.summarise(context, view.name, view.scorer_name)
     counts = queue.counts(context, view.name)
     with st.container(horizontal=True, vertical_alignment="center"):
-        session.link("traces", f"**{summary.traces:,}** traces", ":material/forum:")
+        session.link(
+            "traces", f"**{summary.traces:,}** trace{'s' * (summary.traces != 1)}", ":material/forum:"
+        )
         if left := counts.waiting + counts.held:
             session.link(
                 "review", f"**{left:,}** item{'s' * (left != 1)} to review", ":material/rate_review:"
