@@ -52,7 +52,7 @@ class Hostile:
 
 
 def fill(context, services, text):
-    """Traces, definitions, results, labels, a dispute, an audit, a draft, live spans and two services."""
+    """Traces, definitions, results, a paused run, labels, a dispute, an audit, a draft and live spans."""
     _define(context, services, text)
     _import(context, text)
     _score(context, services, text)
@@ -148,6 +148,9 @@ def _score(context, services, text):
     for scorer, behaviors, rubrics in ((SCORER, [BEHAVIOR, "rule"], [RUBRIC]), ("rail", [], ["rail"])):
         planned = planning.plan(context, text.dataset, behaviors, rubrics, scorer=scorer)
         executor.finish(context, runs.start(context, planned, accept_cost=True))
+    planned = planning.plan(context, text.dataset, [BEHAVIOR], [], scorer=SCORER)
+    with context.database.write():  # At once, so that a server does not take it up.
+        runs.pause(context, runs.start(context, planned, accept_cost=True).id)
 
 
 def _label(context, text):

@@ -85,6 +85,11 @@ user add PROSE
 user reset NAME
 user list
 user revoke NAME
+export traces --dataset NAME
+backup COPY
+backups
+delete-dataset D --yes
+restore COPY --yes
 """
 
 
@@ -104,7 +109,8 @@ def run(folder, *arguments):
     return CliRunner().invoke(main, typed, color=True, catch_exceptions=False)
 
 
-def test_no_command_lets_it_act_on_the_terminal(filled, tmp_path):
+def test_no_command_lets_it_act_on_the_terminal(filled, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     text, folder = filled.text, shutil.copytree(filled.folder, tmp_path / "copy")
     rejected = {text.title("k"): 1, "id": text.prose("i"), "trace_id": text.prose("i"), "behavior": BEHAVIOR}
     records = tmp_path / text.title("f").replace("/", "")
@@ -123,8 +129,12 @@ def test_no_command_lets_it_act_on_the_terminal(filled, tmp_path):
         "TRACE": text.trace_id(0),
         "ASK": f"choice: {text.title('q')} | a | {text.title('o')}",
         "RECORDS": records,
+        "COPY": f"{records}.sqlite3",
         "DRAFT": tmp_path / "draft.json",
     }
+    for name, command in main.commands.items():
+        for whole in [f"{name} {part}" for part in getattr(command, "commands", ())] or [name]:
+            assert f"\n{whole}" in f"{COMMANDS}serve\ndefinitions export"  # Those two are run elsewhere.
     for line in COMMANDS.strip().splitlines():
         result = run(folder, *(words.get(word, word) for word in line.split()))
         assert not ACTS_ON_A_TERMINAL.search(result.output), line
@@ -171,6 +181,8 @@ def test_exports_hold_no_formula_or_link_and_come_back_exactly(filled, tmp_path,
         ("results", ["import-results", "--scorer", "local"]),
         ("labels", ["import-labels"]),
         ("review", []),
+        ("settled", []),
+        ("audits", []),
     ):
         file, scorer = tmp_path / f"{what}.{file_format}", ["--scorer", "local"]
         assert run(filled.folder, "export", what, *dataset, *scorer, "--output", file).exit_code == 0

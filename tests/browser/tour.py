@@ -4,10 +4,11 @@ import re
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from tests.browser.actions import choose, come_to_rest, press
-from tests.hostile import BEHAVIOR, RUBRIC, SCORER
-from tests.support import chat, jsonl
+from tests.hostile import BEHAVIOR, FLAG, RUBRIC, SCORER
+from tests.support import chat, jsonl, wait_for
 from tracejury.templating import url
 
 _FOLLOW = """(address) => {
@@ -22,9 +23,12 @@ class Tour:
 
     def __init__(self, page, text):
         self.page, self.text = page, text
-        self._paths, self._popovers = set(), set()
+        self._paths, self._popovers, self._runs = set(), set(), 0
+        page.on("websocket", lambda socket: socket.on("framereceived", self._count_run))
 
     def __iter__(self):
+        self.page.goto("/import")
+        come_to_rest(self.page)
         listed = self.page.get_by_test_id("stSidebar").get_by_role("link").evaluate_all(_ADDRESSES)
         yield from self._reviewing()  # First, because an admin who has browsed is given fewer items.
         yield from self._browsing()
@@ -54,8 +58,12 @@ class Tour:
         self._open("insights", tab="Compare", by=f"value:{text.title('k')}")
         expect(self.page.locator(".tj-comparison")).to_be_visible()
         yield from self._unfolded("comparison by metadata")
-        yield from self._at("trace", "trace with explanations", id=text.trace_id(1), scorer="rail")
-        yield from self._at("trace", "trace that failed", id=text.trace_id(7), scorer=SCORER)
+        for number, scorer in ((1, "rail"), (7, SCORER)):  # With explanations, and with an error.
+            self._open("trace", id=text.trace_id(number), scorer=scorer)
+            self.page.get_by_role("tab", name="Results").click()
+            yield from self._unfolded(f"trace scored by {scorer}")
+        self._open("trace", dataset=text.name("l"), id=f"{1:032x}")
+        yield from self._unfolded("live trace")
         yield from self._at("trace", "unknown trace", id=text.prose("x"))
         yield from self._at("traces", "unknown dataset", dataset=text.name("x"))
 
@@ -92,7 +100,7 @@ class Tour:
     def _settings(self):
         yield from self._at("settings")
         for address in self.page.locator(".tj-chooser a[aria-current=false]").evaluate_all(_ADDRESSES):
-            self.page.evaluate(_FOLLOW, address)
+            self._follow(address)
             yield from self._views(f"settings {address.rpartition('=')[2]}")
         self._open("settings", id="/delete")
         choose(self.page, "Dataset to delete", self.text.dataset[:2])
@@ -118,16 +126,32 @@ class Tour:
         page.get_by_role("textbox", name="Name", exact=True).fill(text.name("A"))
         press(page, "Add user")
         expect(page.get_by_text("It is shown only once")).to_be_visible()
+        link = page.get_by_test_id("stCode").inner_text()
         yield from self._views("users")
         page.get_by_role("button", name="Sign out").dispatch_event("click")  # The sidebar may be closed.
         page.get_by_label("Your link or token").fill(text.name("t"))
         press(page, "Sign in")
         expect(page.get_by_role("alert")).to_be_visible()
         yield "sign in"
+        page.goto(link)
+        expect(page.get_by_role("heading", level=1, name=FLAG)).to_be_visible()
+        yield from self._at("behaviors", "behaviors, as a reviewer reads them")
 
     def _open(self, path, **parameters):
         self._paths.add(path)
-        self.page.evaluate(_FOLLOW, url(path, **{"dataset": self.text.dataset} | parameters))
+        self._follow(url(path, **{"dataset": self.text.dataset} | parameters))
+
+    def _follow(self, address):
+        """As a link does. The page before stays on screen, at rest, until the server starts on this one."""
+        come_to_rest(self.page, 0)
+        before = self._runs
+        self.page.evaluate(_FOLLOW, address)
+        wait_for(lambda: self.page.wait_for_timeout(1) or self._runs > before)
+
+    def _count_run(self, frame):
+        message = ForwardMsg.FromString(frame)
+        if message.HasField("script_finished"):
+            self._runs += message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY
 
     def _at(self, path, name="", **parameters):
         self._open(path, **parameters)
@@ -139,11 +163,13 @@ class Tour:
         tabs = self.page.locator("main [role=tab][aria-selected=false]:not([data-testid=stForm] *)")
         for title in tabs.all_inner_texts():
             self.page.get_by_role("tab", name=title, exact=True).click()
+            panel = self.page.get_by_role("tabpanel", name=title, exact=True)
+            expect(panel.get_by_test_id("stElementContainer").first).to_be_attached()
             yield from self._unfolded(f"{name}, {title}")
 
     def _unfolded(self, name):
         page = self.page
-        come_to_rest(page)
+        come_to_rest(page, 50)
         folds = page.locator("main .stExpander details:not([open]) > summary").filter(visible=True)
         for _ in range(folds.count()):
             folds.first.click()
