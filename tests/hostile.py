@@ -68,6 +68,7 @@ def _define(context, services, text):
         "id": BEHAVIOR,
         "name": text.title("b"),
         "definition": text.prose("definition"),
+        "scope": "final_reply",
         "absent_when": text.prose("absent"),
         "examples": [{"label": "present", "text": text.prose("example")}],
     }
