@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from playwright.sync_api import Browser, Page
 
 from benchmarks.conversations import WORDS
 from benchmarks.interfaces.calls import Timings
-from benchmarks.interfaces.inputs import LONG_TURNS, Inputs, long_trace
+from benchmarks.interfaces.inputs import BEHAVIORS, LONG_TURNS, Inputs, long_trace
 from benchmarks.timing import CACHED, VIEWPORT, key_to_paint, seconds, settled, wait_for_text
 from tests.support import Server, add, define, rows, wait_for
 from tracejury.workflows.opening import open_workspace
@@ -23,15 +24,15 @@ FIRST_VISIT = ", first visit"
 VISITS = {
     "Overview": ("/", "The assistant mentions b4"),
     "The list": ("/traces", "ref0x"),
-    "A trace": ("/trace?id=c700", "End of trace"),
-    "The list, by verdict": ("/traces?question=b1&show=present", "messages"),
-    "Try": ("/try", "Try"),
+    "A trace": ("/trace?id=c700", "from traces.jsonl"),
+    "The list, by verdict": ("/traces?question=b1&show=present", "6 messages"),
+    "Try": ("/try", "one a line"),
     "The list, last page": ("/traces?page={last_page}", "ref{last}x"),
     "Behaviors": ("/behaviors", "mentions b4"),
     "The list, common word": (f"/traces?search={WORDS[0]}", "ref0x"),
     "Rubrics": ("/rubrics", "Rubrics"),
     "What if": ("/what-if", "no results for this rubric"),
-    "Review": ("/review", "ref"),
+    "Review": ("/review", "End of trace"),
     "Queue": ("/queue", "Beyond budget"),
     "My labels": ("/my-labels", "Correct"),
     "Rates": ("/insights", "From a random audit"),
@@ -91,12 +92,18 @@ def beside_the_peer(page: Page) -> Timings:
     yield "Open a trace", settled(page, open_trace, lambda _: visit(page, *VISITS["The list"]))
 
 
-def every_page(page: Page, count: int) -> Timings:
-    times, ends = defaultdict(list), {"last": count - 1, "last_page": -(-count // 25)}
+def visit_in_turns(page: Page, visits: Mapping[str, Sequence[str]]) -> dict[str, list[float]]:
+    times = defaultdict(list)
     for _ in range(ROUNDS):
-        for name, wanted in VISITS.items():
+        for name, wanted in visits.items():
             page.wait_for_timeout(150)
-            times[name].append(seconds(partial(visit, page, *(one.format(**ends) for one in wanted))))
+            times[name].append(seconds(partial(visit, page, *wanted)))
+    return times
+
+
+def every_page(page: Page, count: int) -> Timings:
+    ends = {"last": count - 1, "last_page": -(-count // 25)}
+    times = visit_in_turns(page, {name: [one.format(**ends) for one in VISITS[name]] for name in VISITS})
     yield from ((name, median(found)) for name, found in times.items())
     yield from ((name + FIRST_VISIT, times[name][0]) for name in ("Compare", "Over time"))
 
@@ -118,6 +125,16 @@ def labeling_during_a_run(page: Page, folder: Path) -> Timings:
         runs.cancel(context, run.id)
     yield "Key to next item", median(times)
     yield "Key to next item, p95", quantiles(times, n=20)[-1]
+
+
+def while_learning(page: Page, inputs: Inputs) -> Timings:
+    """Ten more labels make the server correct every one of the behavior's results."""
+    for number in range(10, 20):
+        label = {"dataset": "d", "trace_id": f"c{number}", "question": BEHAVIORS[0], "label": "present"}
+        assert page.request.post("/api/v1/labels", data=label).ok
+    page.wait_for_timeout(2500)
+    times = visit_in_turns(page, {name: VISITS[name] for name in ("The list", "A trace", "Review")})
+    yield from ((f"{name}, while learning", median(found)) for name, found in times.items())
 
 
 def download(page: Page, what: str) -> None:
@@ -145,6 +162,7 @@ def by_pages(inputs: Inputs, browser: Browser) -> Timings:
         yield from every_page(page, inputs.count)
         visit(page, *VISITS["Export"])
         yield "Download the traces", seconds(partial(download, page, "traces"))
+        yield from while_learning(page, inputs)
         yield from labeling_during_a_run(page, inputs / "workspace")
         yield "The server's peak memory, in MB", peak_bytes(server) / 1e9
 
