@@ -1,5 +1,6 @@
 """Sends the list of traces with the page itself, to be read while Streamlit's frontend starts."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
@@ -17,6 +18,8 @@ from tracejury.domain.errors import TraceJuryError
 from tracejury.workflows.context import Context
 from tracejury.workflows.datasets import browsing
 from tracejury.workflows.insights import topics
+
+_FETCH_ONLY = r'<link id="tj-frontend" rel="modulepreload" crossorigin href=\1>'
 
 
 class FirstPaint:
@@ -72,4 +75,6 @@ def _looks() -> tuple[str, str]:
 
 @cache
 def _streamlit_page() -> str:
-    return (files("streamlit") / "static" / "index.html").read_text(encoding="utf-8")
+    """Its script is only fetched. The first paint starts it, so that it cannot hold up the first frame."""
+    page = (files("streamlit") / "static" / "index.html").read_text(encoding="utf-8")
+    return re.sub(r'<script type="module" crossorigin src=(".+?")></script>', _FETCH_ONLY, page)
