@@ -1,6 +1,9 @@
 """One trace: its transcript, results and labels."""
 
+from collections.abc import Callable
+
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from components import markup, results, scoring, session
 from components.label_form import label_form, undo_button
@@ -18,6 +21,15 @@ trace_id, revision = st.query_params.get("id", ""), st.query_params.get("revisio
 
 def open_trace(revision: str) -> browsing.TraceView:
     return browsing.open_trace(context, view.name, trace_id, revision=revision, scorer=view.scorer_name)
+
+
+def once_opened(name: str, part: DeltaGenerator, draw: Callable[[], object]) -> None:
+    """What is folded away is not drawn until it is opened. It then stays, with what was typed in it."""
+    if part.open:
+        st.session_state[f"{name}_opened_on"] = trace_id
+    if st.session_state.get(f"{name}_opened_on") == trace_id:
+        with part:
+            draw()
 
 
 def show_results() -> None:
@@ -67,10 +79,7 @@ def show_labels() -> None:
 
 
 def add_turns_form() -> None:
-    with (
-        st.expander("Add later turns or a tool result"),
-        st.form(f"turns{trace_id}{shown.revision.hash}", border=False),
-    ):
+    with st.form(f"turns{trace_id}{shown.revision.hash}", border=False):
         text = st.text_area("What came next", placeholder="User: That fixed it, thanks.")
         st.caption("This makes a new revision and scores it. This one keeps its results and labels.")
         if st.form_submit_button("Add and score"):
@@ -104,10 +113,11 @@ left, right = st.columns([6, 5], gap="large")
 with left:
     results.show_transcript(shown.trace, (one.question for one in current.questions.values()), shown.results)
     if shown.revision.is_current:
-        add_turns_form()
+        turns = st.expander("Add later turns or a tool result", on_change="rerun")
+        once_opened("turns", turns, add_turns_form)
     if shown.trace.metadata:
-        with st.expander("Metadata"):
-            st.json(dict(shown.trace.metadata), expanded=1)
+        metadata = st.expander("Metadata", on_change="rerun")
+        once_opened("metadata", metadata, lambda: st.json(dict(shown.trace.metadata), expanded=1))
     if len(shown.revisions) > 1:
         rows = [
             (
@@ -124,8 +134,7 @@ with left:
         ]
         markup.show("table", ["Revision", "Messages", "Labels", "From", "Added"], rows)
 with right:
-    results_tab, labels_tab = st.tabs(["Results", "Labels"], key="trace_tab")
+    results_tab, labels_tab = st.tabs(["Results", "Labels"], key="trace_tab", on_change="rerun")
     with results_tab:
         scoring.live(show_results)
-    with labels_tab:
-        show_labels()
+    once_opened("labels", labels_tab, show_labels)

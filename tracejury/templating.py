@@ -41,7 +41,7 @@ def _exactly(value: Any) -> Any:
 
     HTML has no way to hold a NUL, and would drop it unseen.
     """
-    if isinstance(value, Markup) or not isinstance(value, str):
+    if isinstance(value, Markup) or not isinstance(value, str) or value.isprintable():
         return value
     return Markup(str(escape(value)).replace("\n", "&#10;").replace("\r", "&#13;").replace("\0", "␀"))
 
