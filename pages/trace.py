@@ -1,9 +1,9 @@
 """One trace: its transcript, results and labels."""
 
 from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from components import markup, results, scoring, session
 from components.label_form import label_form, undo_button
@@ -23,7 +23,7 @@ def open_trace(revision: str) -> browsing.TraceView:
     return browsing.open_trace(context, view.name, trace_id, revision=revision, scorer=view.scorer_name)
 
 
-def once_opened(name: str, part: DeltaGenerator, draw: Callable[[], object]) -> None:
+def once_opened(name: str, part: Any, draw: Callable[[], object]) -> None:
     """What is folded away is not drawn until it is opened. It then stays, with what was typed in it."""
     if part.open:
         st.session_state[f"{name}_opened_on"] = trace_id

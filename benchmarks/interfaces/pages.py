@@ -144,7 +144,7 @@ def download(page: Page, what: str) -> None:
 
 
 def peak_bytes(server: Server) -> int:
-    """The model has a process of its own. Needs Linux."""
+    """Needs Linux. Scoring adds a tokenizer and the embedding model; the main one has its own process."""
     return 1024 * int(
         re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[0]
     )
@@ -163,8 +163,9 @@ def by_pages(inputs: Inputs, browser: Browser) -> Timings:
         visit(page, *VISITS["Export"])
         yield "Download the traces", seconds(partial(download, page, "traces"))
         yield from while_learning(page, inputs)
-        yield from labeling_during_a_run(page, inputs / "workspace")
         yield "The server's peak memory, in MB", peak_bytes(server) / 1e9
+        yield from labeling_during_a_run(page, inputs / "workspace")
+        yield "The same after scoring, in MB", peak_bytes(server) / 1e9
 
 
 def one_long_trace(folder: Path, browser: Browser) -> Timings:

@@ -47,7 +47,6 @@ class ModelProcess:
         self.status = _IDLE
         self._profile = profile
         self._child: subprocess.Popen[str] | None = None
-        self._folder = Path()
         self._streams = 1
         self._turns = threading.Condition()
         self._busy = False
@@ -60,10 +59,9 @@ class ModelProcess:
 
     def encoder(self) -> Callable[[str], Tokens]:
         """Block until the model is loaded, and return its way from text to tokens."""
-        if self._tokenizer is None or not self._is_ready():
+        if not self._is_ready():
             with self._turn(urgent=True):
                 self._start()
-                self._tokenizer = self._tokenizer or load_tokenizer(self._folder)
         encode = self._tokenizer.encode
         # A "[SEP]" typed in a trace stays text, and cannot end the passage.
         return lambda text: tuple(encode(text, add_special_tokens=False, encode_special_tokens=True).ids)
@@ -181,8 +179,9 @@ class ModelProcess:
         )
         self._send(json.dumps(self._profile.model_dump()))
         while "streams" not in (message := _receive(self._child)):
-            if "loading" in message:
-                self._folder, self.status = Path(message["loading"]), _LOADING
+            if "loading" in message:  # The tokenizer is read while the child builds its graph.
+                self.status = _LOADING
+                self._tokenizer = self._tokenizer or load_tokenizer(Path(message["loading"]))
             elif total := message["total"]:
                 done = message["downloaded"]
                 text = f"Downloading the model, once: {done / 1e6:.0f} of {total / 1e6:.0f} MB"
