@@ -41,7 +41,7 @@ def _titles(run: Run) -> list[str]:
     """Of the behaviors and rubrics that it scores."""
     current = catalog.load(session.context())
     asked = (
-        current.by_version[one].question.key for one in run.span.version_ids if one in current.by_version
+        current.by_version[one].question.key for one in run.workload.version_ids if one in current.by_version
     )
     return [current.definitions[ref].title for ref in dict.fromkeys(map(ref_of, asked))]
 

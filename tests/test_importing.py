@@ -19,7 +19,7 @@ from tests.reading import only, read_file, told
 from tests.support import add, chat, fill_queue, jsonl, rows, source
 from tracejury import Workspace
 from tracejury.formats.containers import archives
-from tracejury.store.scratch import Ledger
+from tracejury.store.scratch import SpillingDict
 from tracejury.workflows.imports import importing
 from tracejury.workflows.imports.import_jobs import ImportJob
 from tracejury.workflows.imports.importing import Layout, Options
@@ -389,8 +389,8 @@ def test_labeling_goes_on_during_an_import_which_can_be_cancelled(context):
 
 
 def test_a_ledger_remembers_what_left_memory():
-    ledger = Ledger(in_memory=2)
+    spilling = SpillingDict(in_memory=2)
     for number in [*range(7), 1]:
-        ledger.put(str(number), (ledger.get(str(number)) or 0) + 1)
-    assert [ledger.get(key) for key in "0169"] == [1, 2, 1, None]
-    ledger.close()
+        spilling.put(str(number), (spilling.get(str(number)) or 0) + 1)
+    assert [spilling.get(key) for key in "0169"] == [1, 2, 1, None]
+    spilling.close()

@@ -43,7 +43,7 @@ def _offer_rescoring(stale: history.Stale) -> None:
     context, plan = session.context(), stale.plan
     text = f"Traces with stale results, from an earlier wording or model: {stale.traces:,}."
     if any(
-        run.span[:2] == plan.span[:2] and {*plan.span.version_ids} <= {*run.span.version_ids}
+        run.workload[:2] == plan.workload[:2] and {*plan.workload.version_ids} <= {*run.workload.version_ids}
         for run in runs.active(context)
     ):
         markup.notice(f"{text} They are being scored again.")

@@ -15,7 +15,7 @@ from tracejury.store.summaries import Target
 _LAST = 2**63 - 1
 
 
-class Span(NamedTuple):
+class Workload(NamedTuple):
     """Traces with an id in (after_trace_id, last_trace_id] and a shuffle in (cursor, last_shuffle]."""
 
     dataset_id: int
@@ -26,7 +26,7 @@ class Span(NamedTuple):
     last_trace_id: int = _LAST
     after_trace_id: int = 0
 
-    def sampled(self, share: float) -> "Span":
+    def sampled(self, share: float) -> "Workload":
         return self._replace(last_shuffle=min(_LAST, int(share * _LAST)))
 
 
@@ -41,7 +41,7 @@ class Run:
     id: int
     dataset: str
     scorer: str
-    span: Span
+    workload: Workload
     state: str
     message: str
     urgent: bool
@@ -76,43 +76,43 @@ class Run:
 _MISSING = """FROM json_each(:versions) v WHERE NOT EXISTS (
     SELECT 1 FROM results x WHERE x.revision_id = t.revision_id AND x.version_id = v.value
         AND x.scorer_id = :scorer_id AND x.status = 'ok')"""
-_IN_SPAN = """FROM traces t INDEXED BY traces_shuffled WHERE t.dataset_id = :dataset_id
+_IN_WORKLOAD = """FROM traces t INDEXED BY traces_shuffled WHERE t.dataset_id = :dataset_id
     AND t.shuffle > :cursor AND t.shuffle <= :last_shuffle
     AND t.id > :after_trace_id AND t.id <= :last_trace_id"""
 
 
-def _parameters(span: Span) -> dict[str, object]:
-    return span._asdict() | {"versions": json.dumps(span.version_ids)}
+def _parameters(workload: Workload) -> dict[str, object]:
+    return workload._asdict() | {"versions": json.dumps(workload.version_ids)}
 
 
-def pending(db: Connection, span: Span, limit: int) -> Iterator[Pending]:
+def pending(db: Connection, workload: Workload, limit: int) -> Iterator[Pending]:
     """The next traces that lack an answer, in random order, each with the questions it lacks."""
     rows = db.execute(
         f"""SELECT t.shuffle, t.revision_id, (SELECT json_group_array(v.value) {_MISSING}) AS missing
-            {_IN_SPAN} AND missing != '[]' ORDER BY t.shuffle LIMIT :limit""",
-        _parameters(span) | {"limit": limit},
+            {_IN_WORKLOAD} AND missing != '[]' ORDER BY t.shuffle LIMIT :limit""",
+        _parameters(workload) | {"limit": limit},
     ).fetchall()
     return (Pending(shuffle, revision_id, json.loads(missing)) for shuffle, revision_id, missing in rows)
 
 
-def count_pending(db: Connection, span: Span) -> tuple[int, int]:
+def count_pending(db: Connection, workload: Workload) -> tuple[int, int]:
     """How many traces lack an answer, and how many pairs."""
-    gaps = _gaps(db, span)
-    if span != Span(*span[:3]):
+    gaps = _gaps(db, workload)
+    if workload != Workload(*workload[:3]):
         trace_count, pairs = db.execute(
-            f"""WITH gaps AS MATERIALIZED (SELECT (SELECT count(*) {_MISSING}) AS missing {_IN_SPAN})
+            f"""WITH gaps AS MATERIALIZED (SELECT (SELECT count(*) {_MISSING}) AS missing {_IN_WORKLOAD})
                 SELECT count(*), coalesce(sum(missing), 0) FROM gaps WHERE missing""",
-            _parameters(span._replace(version_ids=tuple(gaps))),
+            _parameters(workload._replace(version_ids=tuple(gaps))),
         ).fetchone()
         return trace_count, pairs
     total, widest, pairs = (
-        traces.count(db, span.dataset_id),
+        traces.count(db, workload.dataset_id),
         max(gaps.values(), default=0),
         sum(gaps.values()),
     )
     if len(gaps) < 2 or widest == total:
         return widest, pairs
-    parameters = _parameters(span._replace(version_ids=tuple(gaps)))
+    parameters = _parameters(workload._replace(version_ids=tuple(gaps)))
     if widest > total / 2:  # After a sample, it is the finished traces that are few.
         sql = f"""SELECT count(*) FROM counted_results t WHERE dataset_id = :dataset_id AND is_current = 1
                   AND scorer_id = :scorer_id AND version_id = :fewest AND NOT EXISTS (SELECT 1 {_MISSING})"""
@@ -120,19 +120,22 @@ def count_pending(db: Connection, span: Span) -> tuple[int, int]:
     return sum(1 for _ in _newest_gaps(db, parameters, pairs)), pairs
 
 
-def examples(db: Connection, span: Span, limit: int) -> Iterator[Pending]:
+def examples(db: Connection, workload: Workload, limit: int) -> Iterator[Pending]:
     """Some pending traces, to estimate from. Where few are left, it finds them sooner than `pending`."""
-    gaps = _gaps(db, span)
-    span, pairs = span._replace(version_ids=tuple(gaps)), sum(gaps.values())
-    if span != Span(*span[:3]) or max(gaps.values(), default=0) > traces.count(db, span.dataset_id) / 20:
-        return pending(db, span, limit)
-    return iter(nsmallest(limit, _newest_gaps(db, _parameters(span), pairs)))
+    gaps = _gaps(db, workload)
+    workload, pairs = workload._replace(version_ids=tuple(gaps)), sum(gaps.values())
+    if (
+        workload != Workload(*workload[:3])
+        or max(gaps.values(), default=0) > traces.count(db, workload.dataset_id) / 20
+    ):
+        return pending(db, workload, limit)
+    return iter(nsmallest(limit, _newest_gaps(db, _parameters(workload), pairs)))
 
 
-def _gaps(db: Connection, span: Span) -> dict[int, int]:
+def _gaps(db: Connection, workload: Workload) -> dict[int, int]:
     """By version, where there are any: how many of the whole dataset's traces lack an answer."""
-    total = traces.count(db, span.dataset_id)
-    tallies = {one: summaries.tallies(db, Target(*span[:2], one))[0] for one in span.version_ids}
+    total = traces.count(db, workload.dataset_id)
+    tallies = {one: summaries.tallies(db, Target(*workload[:2], one))[0] for one in workload.version_ids}
     return {version: total - tally.answered for version, tally in tallies.items() if tally.answered < total}
 
 
@@ -169,7 +172,7 @@ def measured_speed(db: Connection, scorer_id: int) -> float | None:
 
 def start(
     db: Connection,
-    span: Span,
+    workload: Workload,
     *,
     pairs: int,
     seconds: float,
@@ -182,12 +185,17 @@ def start(
     fields = {"urgent": urgent, "pairs": pairs, "seconds": seconds, "author": author, "now": timestamp()}
     same = None
     for run in unfinished(db):
-        if urgent or run.urgent or run.span[:2] != span[:2] or run.span.after_trace_id != span.after_trace_id:
+        if (
+            urgent
+            or run.urgent
+            or run.workload[:2] != workload[:2]
+            or run.workload.after_trace_id != workload.after_trace_id
+        ):
             continue
-        cuts_short = run.state == "active" and span.last_shuffle < run.span.last_shuffle
-        if set(run.span.version_ids) == set(span.version_ids) and not cuts_short:
+        cuts_short = run.state == "active" and workload.last_shuffle < run.workload.last_shuffle
+        if set(run.workload.version_ids) == set(workload.version_ids) and not cuts_short:
             same = run.id
-        elif run.state != "active" and set(run.span.version_ids) < set(span.version_ids):
+        elif run.state != "active" and set(run.workload.version_ids) < set(workload.version_ids):
             set_state(db, run.id, "cancelled")
     return int(
         scalar(
@@ -203,7 +211,7 @@ def start(
                    estimated_seconds = :seconds, answered = 0, failed = 0, work = 0, seconds = 0,
                    budget = :budget, spent = 0, cluster = :cluster
                RETURNING id""",
-            _parameters(span) | fields | {"id": same, "budget": budget, "cluster": cluster},
+            _parameters(workload) | fields | {"id": same, "budget": budget, "cluster": cluster},
         )
     )
 
@@ -214,7 +222,7 @@ _RUNS = """SELECT runs.*, d.name AS dataset, s.name AS scorer FROM runs
 
 def _run(row: Row) -> Run:
     fields: dict[str, Any] = dict(row) | {"version_ids": tuple(json.loads(row["version_ids"]))}
-    fields["span"] = Span(*(fields[name] for name in Span._fields))
+    fields["workload"] = Workload(*(fields[name] for name in Workload._fields))
     return Run(*(fields[name] for name in Run.__dataclass_fields__))
 
 
@@ -251,4 +259,6 @@ def add_progress(
 
 def move_cursor(db: Connection, run: Run, cursor: int) -> None:
     """It stays put if the run was restarted meanwhile."""
-    db.execute("UPDATE runs SET cursor = ? WHERE id = ? AND cursor = ?", (cursor, run.id, run.span.cursor))
+    db.execute(
+        "UPDATE runs SET cursor = ? WHERE id = ? AND cursor = ?", (cursor, run.id, run.workload.cursor)
+    )

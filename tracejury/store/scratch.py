@@ -41,7 +41,7 @@ def _space_checked() -> Iterator[None]:
         raise StorageError(reason) from error
 
 
-class Ledger(_OnDisk, Generic[Value]):
+class SpillingDict(_OnDisk, Generic[Value]):
     """A dict that keeps only its latest entries in memory."""
 
     _SCHEMA = "CREATE TABLE entries (key TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID"

@@ -1,6 +1,7 @@
 """Plays model calls and tool spans back in order, so that each message, call and result appears once."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache
 from itertools import chain
 
 from tracejury.domain.traces import Message, ToolCall
@@ -52,9 +53,9 @@ class Replay:
 
     def _play_tools(self, tools: list[Node], new: list[Message], moment: int = 0) -> None:
         """A tool's run can be in the model's reply, in a span, and in the next call's `new` messages."""
-        uncalled = []
+        uncalled, key = [], cache(arguments_key)  # Each tool is held against every open call.
         for tool in tools:
-            if call := _take_call(self._open, tool):
+            if call := _take_call(self._open, tool, key):
                 echo = _take_echo(new, call)
                 self._history.add_aside(self._inner_steps(tool))
                 if text := echo.text if echo else self._result(tool):
@@ -64,7 +65,7 @@ class Replay:
             else:
                 uncalled.append(tool)
         logged = [call for message in new[last_user_position(new) :] for call in message.tool_calls]
-        uncalled = [tool for tool in uncalled if not _take_call(logged, tool)]
+        uncalled = [tool for tool in uncalled if not _take_call(logged, tool, key)]
         # An agent that writes code calls its tools there, and is shown their results as chat.
         results = [text for tool in uncalled if len(text := self._result(tool).strip()) > 1]
         if self._open and any(_quotes(message, results) for message in new if message.role == "tool"):
@@ -150,13 +151,13 @@ def _arguments(tool: Node) -> str:
     return as_text(value)
 
 
-def _take_call(calls: list[ToolCall], tool: Node) -> ToolCall | None:
+def _take_call(calls: list[ToolCall], tool: Node, key: Callable[[str], str]) -> ToolCall | None:
     """By id, or else by name and arguments, or else by name and order."""
     span = tool.span
     call_id = span.call_id or dig(decoded(span.output), "output", "tool_call_id")
-    arguments = arguments_key(_arguments(tool)) if calls[1:] else ""
+    arguments = key(_arguments(tool)) if calls[1:] else ""
     cited = (call for call in calls if call.id == call_id) if call_id else ()
-    alike = (call for call in calls if call.name == span.name and arguments_key(call.arguments) == arguments)
+    alike = (call for call in calls if call.name == span.name and key(call.arguments) == arguments)
     named = (call for call in calls if call.name == span.name)
     if call := next(chain(cited, alike, named), None):
         calls.remove(call)

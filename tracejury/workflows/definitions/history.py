@@ -11,7 +11,7 @@ from tracejury.domain.questions import QuestionKey
 from tracejury.domain.queueing import REQUESTED
 from tracejury.store import definitions, items, labelled, listing, saves
 from tracejury.store.definitions import Version
-from tracejury.store.runs import Span
+from tracejury.store.runs import Workload
 from tracejury.store.saves import Save
 from tracejury.workflows import catalog
 from tracejury.workflows.context import Context, unknown
@@ -178,9 +178,9 @@ def stale(
     named = catalog.scorer(context, scorer)
     rubrics = [current.rubric(one) for one in {key.rubric for key in keys} if one]
     planning.check_askable(context, named, [saved.question for saved in questions], rubrics)
-    span = Span(context.dataset(dataset).id, named.id, tuple(saved.version.id for saved in questions))
+    workload = Workload(context.dataset(dataset).id, named.id, tuple(saved.version.id for saved in questions))
     return Stale(
-        len(revision_ids), planning.measure(context, named, span._replace(last_shuffle=reach), questions)
+        len(revision_ids), planning.measure(context, named, workload._replace(last_shuffle=reach), questions)
     )
 
 

@@ -22,7 +22,7 @@ from tracejury.formats.records import TOO_DEEP, Note, Rejection
 from tracejury.formats.traces import Opened, Part, Reading, data_files, open_file, open_frame
 from tracejury.formats.values import as_text, whole_characters
 from tracejury.store.database import StorageError
-from tracejury.store.scratch import Ledger, Piles
+from tracejury.store.scratch import Piles, SpillingDict
 from tracejury.workflows.imports.import_summary import Summary
 
 if TYPE_CHECKING:
@@ -202,7 +202,7 @@ class Intake:
 
     def _named(self, conversations: Iterator[tuple[str, str, Conversation]]) -> Iterator[Found]:
         """A log may repeat a conversation as it grows. Any other reuse of an id would hide a trace."""
-        with closing(Ledger[tuple[str, int, int]]()) as seen:
+        with closing(SpillingDict[tuple[str, int, int]]()) as seen:
             for source, where, conversation in conversations:
                 trace, thread = conversation.trace, conversation.thread * self._join
                 name, key = trace.id, f"{thread}\0{trace.id}"

@@ -13,7 +13,7 @@ from tracejury.formats.labels import LabelRow, outcome_of, read_answers_by_id, r
 from tracejury.formats.pieces import Opinion
 from tracejury.formats.records import Note, Record, Rejection, field_key, fold
 from tracejury.store import traces
-from tracejury.store.scratch import Ledger
+from tracejury.store.scratch import SpillingDict
 from tracejury.workflows import catalog
 from tracejury.workflows.context import Context
 from tracejury.workflows.imports import importing
@@ -159,7 +159,7 @@ class _Finder:
 
     def __init__(self, context: Context, dataset: str) -> None:
         self._context, self._dataset = context, context.dataset(dataset)
-        self._by_messages: Ledger[dict[str, str]] | None = None
+        self._by_messages: SpillingDict[dict[str, str]] | None = None
 
     def find(self, found: Found) -> dict[str, str]:
         own_id = found.conversation.trace.id
@@ -183,9 +183,9 @@ class _Finder:
         if self._by_messages:
             self._by_messages.close()
 
-    def _index(self) -> Ledger[dict[str, str]]:
+    def _index(self) -> SpillingDict[dict[str, str]]:
         if self._by_messages is None:
-            self._by_messages = index = Ledger[dict[str, str]]()
+            self._by_messages = index = SpillingDict[dict[str, str]]()
             for trace in traces.load_all(self._context.database.connection, self._dataset.id, history=True):
                 key = content_hash(trace.untimed_json)
                 same = index.get(key) or {}

@@ -10,7 +10,7 @@ from tracejury.formats.records import Note
 from tracejury.store import traces
 from tracejury.store.database import Connection
 from tracejury.store.imports import Turn
-from tracejury.store.scratch import Ledger
+from tracejury.store.scratch import SpillingDict
 from tracejury.workflows.imports.import_summary import Summary
 from tracejury.workflows.imports.intake import Found
 
@@ -19,7 +19,7 @@ SameId = Literal["auto", "revise", "keep-both"]
 
 KEPT_APART = Note("Ids that other conversations had, so the new ones are stored like “1 (2)”")
 
-Unsaved = Ledger[tuple[set[str], Trace | None]]
+Unsaved = SpillingDict[tuple[set[str], Trace | None]]
 
 
 class Shelf:

@@ -14,7 +14,7 @@ from tracejury.domain.results import Failure
 from tracejury.scorers import Request
 from tracejury.store import deleting, failures, runs
 from tracejury.store.results import Pair
-from tracejury.store.runs import Pending, Run, Span
+from tracejury.store.runs import Pending, Run, Workload
 from tracejury.workflows import catalog
 from tracejury.workflows.context import Context
 from tracejury.workflows.review import learning
@@ -77,7 +77,7 @@ class Executor:
             for run in mine
             if self._only
             or catalog.scorer(self._context, run.scorer).scorer.status().state != "no_key"
-            or rule_runs.needs_no_scorer(self._context, run.span)
+            or rule_runs.needs_no_scorer(self._context, run.workload)
         ]
 
     def _next_run(self) -> Run | None:
@@ -106,15 +106,17 @@ class Executor:
         named = catalog.scorer(context, run.scorer)
         # Questions reworded since the run began are dropped: their results would be stale at once.
         questions = {saved.version.id: saved.question for saved in catalog.load(context).questions.values()}
-        span = run.span._replace(version_ids=tuple(one for one in run.span.version_ids if one in questions))
-        if named.id != span.scorer_id or not any(runs.pending(context.database.connection, span, 1)):
+        workload = run.workload._replace(
+            version_ids=tuple(one for one in run.workload.version_ids if one in questions)
+        )
+        if named.id != workload.scorer_id or not any(runs.pending(context.database.connection, workload, 1)):
             with context.database.write() as db:
-                if named.id != span.scorer_id:
+                if named.id != workload.scorer_id:
                     runs.set_state(db, run.id, "cancelled", "The scorer's model was changed. Score again.")
-                elif runs.get(db, run.id).span == run.span:  # Otherwise it has just been restarted.
+                elif runs.get(db, run.id).workload == run.workload:  # Otherwise it has just been restarted.
                     runs.set_state(db, run.id, "done")
             return
-        if rules := rule_runs.unanswered(context, span):
+        if rules := rule_runs.unanswered(context, workload):
             rule_runs.apply(context, run, self._turn_of(run, rules), questions)
             return
 
@@ -123,7 +125,7 @@ class Executor:
         taken: list[tuple[Pending, float]] = []
 
         def requests() -> Iterator[Request]:
-            for pending in self._turn_of(run, span):
+            for pending in self._turn_of(run, workload):
                 request = request_for(context, pending, questions)
                 taken.append((pending, named.scorer.estimate(request).work))
                 yield request
@@ -150,28 +152,31 @@ class Executor:
             with context.database.write() as db:
                 runs.move_cursor(db, run, taken[-1][0].shuffle)
 
-    def _turn_of(self, run: Run, span: Span) -> Iterator[Pending]:
+    def _turn_of(self, run: Run, workload: Workload) -> Iterator[Pending]:
         """The run's next traces, until it is paused or another run is due."""
         started = checked = time.monotonic()
-        while page := list(runs.pending(self._context.database.connection, span, _PAGE_TRACES)):
+        while page := list(runs.pending(self._context.database.connection, workload, _PAGE_TRACES)):
             for pending in page:
                 if self._stopping.is_set():
                     return
                 if (now := time.monotonic()) - checked > _CHECK_SECONDS:
-                    checked, wanted = now, {one.id: (one.span, one.cluster) for one in self._wanted_runs()}
+                    checked, wanted = (
+                        now,
+                        {one.id: (one.workload, one.cluster) for one in self._wanted_runs()},
+                    )
                     if (
-                        wanted.get(run.id) != (run.span, run.cluster)
+                        wanted.get(run.id) != (run.workload, run.cluster)
                         or now - started > _TURN_SECONDS[len(wanted) > 1]
                     ):
                         return
                 yield pending
-            span = span._replace(cursor=page[-1].shuffle)
+            workload = workload._replace(cursor=page[-1].shuffle)
 
 
 def _was_overtaken(context: Context, run: Run) -> bool:
     """By a restore, or by the deletion of its dataset. Whatever went wrong then is no failure of its own."""
     is_restored = context.database.pinned() != context.database
-    return is_restored or run.span.dataset_id in deleting.deleted_ids(context.database.connection)
+    return is_restored or run.workload.dataset_id in deleting.deleted_ids(context.database.connection)
 
 
 def finish(context: Context, run: Run, on_progress: Callable[[Run], None] = lambda run: None) -> Run:

@@ -10,7 +10,7 @@ from tracejury.domain.questions import Question
 from tracejury.formats.input_schemas import complaint, named_fields
 from tracejury.scorers import Request
 from tracejury.store import runs, traces
-from tracejury.store.runs import Pending, Span
+from tracejury.store.runs import Pending, Workload
 from tracejury.workflows import catalog
 from tracejury.workflows.catalog import NamedScorer, SavedQuestion
 from tracejury.workflows.context import Context
@@ -28,7 +28,7 @@ class Plan:
     """
 
     scorer: NamedScorer
-    span: Span
+    workload: Workload
     traces: int
     pairs: int
     seconds: float
@@ -78,16 +78,16 @@ def plan(
             "Define a behavior, or name the built-in rubric, rail."
         )
     check_askable(context, named, [saved.question for saved in questions], map(current.rubric, rubrics))
-    span = Span(
+    workload = Workload(
         dataset_id, named.id, tuple(saved.version.id for saved in questions), after_trace_id=after_trace_id
     )
-    span = span.sampled(share)
+    workload = workload.sampled(share)
     if sample is not None:
         if sample < 1:
             raise TraceJuryError("A sample needs at least one trace.")
-        drawn = list(runs.pending(context.database.connection, span, sample))
-        span = span._replace(last_shuffle=drawn[-1].shuffle) if drawn else span
-    return measure(context, named, span, questions)
+        drawn = list(runs.pending(context.database.connection, workload, sample))
+        workload = workload._replace(last_shuffle=drawn[-1].shuffle) if drawn else workload
+    return measure(context, named, workload, questions)
 
 
 def answerable(
@@ -140,13 +140,17 @@ def in_words(seconds: float) -> str:
     return f"about {round(seconds / 86400)} days"
 
 
-def measure(context: Context, named: NamedScorer, span: Span, questions: Sequence[SavedQuestion]) -> Plan:
+def measure(
+    context: Context, named: NamedScorer, workload: Workload, questions: Sequence[SavedQuestion]
+) -> Plan:
     # Exact rules cost nothing, and take next to no time.
     by_version = {saved.version.id: saved.question for saved in questions if not saved.question.wording.rule}
-    asked = span._replace(version_ids=tuple(by_version))
+    asked = workload._replace(version_ids=tuple(by_version))
     with context.database.snapshot() as db:
-        trace_count, pairs = runs.count_pending(db, span)
-        asked_count = trace_count if asked == span else runs.count_pending(db, asked)[0] if by_version else 0
+        trace_count, pairs = runs.count_pending(db, workload)
+        asked_count = (
+            trace_count if asked == workload else runs.count_pending(db, asked)[0] if by_version else 0
+        )
         sizes, characters = [], 0
         for pending in runs.examples(db, asked, min(asked_count, _MEASURED_TRACES)):
             request = request_for(context, pending, by_version)
@@ -160,7 +164,7 @@ def measure(context: Context, named: NamedScorer, span: Span, questions: Sequenc
         calls, costs = asked_count - len(sizes), [None]  # Those measured need no call, but the rest may.
     return Plan(
         named,
-        span,
+        workload,
         trace_count,
         pairs,
         seconds=scale * sum(size.work for size in sizes) / (speed or named.scorer.usual_speed),

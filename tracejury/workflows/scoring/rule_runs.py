@@ -7,7 +7,7 @@ from tracejury.domain.questions import Question
 from tracejury.scorers import exact
 from tracejury.store import runs, traces
 from tracejury.store.results import Pair
-from tracejury.store.runs import Pending, Run, Span
+from tracejury.store.runs import Pending, Run, Workload
 from tracejury.workflows import catalog
 from tracejury.workflows.context import Context
 from tracejury.workflows.scoring import recording
@@ -15,14 +15,14 @@ from tracejury.workflows.scoring import recording
 _PAGE_TRACES = 2000
 
 
-def unanswered(context: Context, span: Span) -> Span | None:
-    """The span's rules, if any of them still lacks an answer."""
-    rules = span._replace(version_ids=_versions(context, span, rules=True))
+def unanswered(context: Context, workload: Workload) -> Workload | None:
+    """The workload's rules, if any of them still lacks an answer."""
+    rules = workload._replace(version_ids=_versions(context, workload, rules=True))
     return rules if rules.version_ids and any(runs.pending(context.database.connection, rules, 1)) else None
 
 
-def needs_no_scorer(context: Context, span: Span) -> bool:
-    return not _versions(context, span, rules=False)
+def needs_no_scorer(context: Context, workload: Workload) -> bool:
+    return not _versions(context, workload, rules=False)
 
 
 def apply(context: Context, run: Run, upcoming: Iterable[Pending], questions: Mapping[int, Question]) -> None:
@@ -36,11 +36,13 @@ def apply(context: Context, run: Run, upcoming: Iterable[Pending], questions: Ma
             for version_id in version_ids:
                 found[Pair(revision_id, version_id)] = exact.answer(questions[version_id].wording, trace)
         with context.database.write():
-            recording.record(context, run.span.scorer_id, found)
+            recording.record(context, run.workload.scorer_id, found)
             # No time is counted, or the scorer's own measured speed would be thrown off.
             runs.add_progress(db, run.id, answered=len(found), failed=0, work=0, seconds=0)
 
 
-def _versions(context: Context, span: Span, *, rules: bool) -> tuple[int, ...]:
+def _versions(context: Context, workload: Workload, *, rules: bool) -> tuple[int, ...]:
     current = catalog.load(context).versions.values()
-    return tuple(one.id for one in current if one.id in span.version_ids and bool(one.wording.rule) == rules)
+    return tuple(
+        one.id for one in current if one.id in workload.version_ids and bool(one.wording.rule) == rules
+    )

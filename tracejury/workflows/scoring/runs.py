@@ -7,7 +7,7 @@ from typing import Any
 
 from tracejury.domain.errors import TraceJuryError
 from tracejury.store import definitions, results, runs
-from tracejury.store.runs import Run, Span
+from tracejury.store.runs import Run, Workload
 from tracejury.workflows import catalog
 from tracejury.workflows.catalog import NamedScorer, SavedQuestion
 from tracejury.workflows.context import Context
@@ -39,7 +39,7 @@ def start(
         raise TraceJuryError(
             "A budget is an amount of 0 or more, and needs the scorer's input_price to be set."
         )
-    needs_scorer = planned.pairs and not rule_runs.needs_no_scorer(context, planned.span)
+    needs_scorer = planned.pairs and not rule_runs.needs_no_scorer(context, planned.workload)
     if needs_scorer and (status := planned.scorer.scorer.status()).state == "no_key":
         raise TraceJuryError(status.message)
     if resend:
@@ -52,8 +52,10 @@ def rescore_trace(
 ) -> Run:
     """Score one trace ahead of every other run."""
     place = runs.shuffle_of(context.database.connection, dataset_id, trace_id)
-    span = Span(dataset_id, scorer.id, tuple(saved.version.id for saved in questions), place - 1, place)
-    return _start(context, measure(context, scorer, span, questions), urgent=True)
+    workload = Workload(
+        dataset_id, scorer.id, tuple(saved.version.id for saved in questions), place - 1, place
+    )
+    return _start(context, measure(context, scorer, workload, questions), urgent=True)
 
 
 def get(context: Context, run_id: int) -> Run:
@@ -62,7 +64,7 @@ def get(context: Context, run_id: int) -> Run:
 
 def outcome(context: Context, run: Run) -> dict[str, Any]:
     """In pairs. `remaining` is what the whole dataset still lacks, failures included."""
-    _, remaining = runs.count_pending(context.database.connection, Span(*run.span[:3]))
+    _, remaining = runs.count_pending(context.database.connection, Workload(*run.workload[:3]))
     counts = {"state": run.state, "scored": run.answered, "failed": run.failed, "remaining": remaining}
     named = catalog.scorer(context, run.scorer)
     return (
@@ -73,7 +75,9 @@ def outcome(context: Context, run: Run) -> dict[str, Any]:
 
 
 def a_failure(context: Context, run: Run) -> str | None:
-    return results.latest_failure(context.database.connection, run.span.dataset_id, run.span.scorer_id)
+    return results.latest_failure(
+        context.database.connection, run.workload.dataset_id, run.workload.scorer_id
+    )
 
 
 def active(context: Context) -> list[Run]:
@@ -102,10 +106,10 @@ def _start(
 ) -> Run:
     with context.database.write() as db:
         scorer_id = definitions.ensure_scorer(db, planned.scorer.profile, planned.scorer.scorer.fingerprint)
-        span = planned.span._replace(scorer_id=scorer_id)
+        workload = planned.workload._replace(scorer_id=scorer_id)
         run_id = runs.start(
             db,
-            span,
+            workload,
             pairs=planned.pairs,
             seconds=planned.seconds,
             budget=budget,
