@@ -43,6 +43,13 @@ ROUTES = {
     "GET /api/download": (USERS, {"params": D | {"what": "traces"}}),
     "GET /api/v1/me": (USERS, {}),
     "GET /api/v1/datasets": (USERS, {}),
+    "GET /api/v1/datasets/contents": (ADMINS, {}),
+    "DELETE /api/v1/datasets": (ADMINS, {}),
+    "GET /api/v1/backups": (ADMINS, {}),
+    "POST /api/v1/backups": (ADMINS, {}),
+    "GET /api/v1/backups/{name}": (ADMINS, {}),
+    "DELETE /api/v1/backups/{name}": (ADMINS, {}),
+    "POST /api/v1/backups/{name}/restore": (ADMINS, {}),
     "POST /api/v1/traces": (ADMINS, {"json": chat("new", "Hello.")}),
     "GET /api/v1/traces": (USERS, {}),
     "GET /api/v1/traces/{trace_id}": (USERS, {}),
@@ -84,6 +91,7 @@ ROUTES = {
     "GET /railscore/v1/config": (USERS, {}),
     "POST /own-token": (ADMINS, {}),  # Last, because it replaces the admin's token.
 }
+PLACEHOLDERS = {"trace_id": "t0", "run_id": 1, "action": "cancel", "label_id": "none", "name": "none"}
 PAGES = {
     "overview": ("", USERS),
     "traces": ("traces", USERS),
@@ -176,7 +184,7 @@ def test_every_route_and_page_for_every_caller(site, visit):
             assert not is_user
         with site.client(token) as client:
             for route, (who, request) in (pages | ROUTES).items():
-                method, path = route.format(trace_id="t0", run_id=1, action="cancel", label_id="none").split()
+                method, path = route.format(**PLACEHOLDERS).split()
                 for foreign in ({"Host": "rebound.example"}, {"Origin": "http://other.example"}):
                     assert client.request(method, path, headers=foreign).status_code == 403, route
                 status = client.request(method, path, **{"params": D} | request).status_code

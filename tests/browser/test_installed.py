@@ -55,8 +55,6 @@ def test_an_installed_copy_does_the_whole_job(visit, folder, tmp_path, packaged)
     )
     assert not list(environment.glob("lib/*/site-packages/torch"))
     with Server(folder, [environment / "bin" / "tracejury", "serve", "--no-browser", "--port"]) as server:
-        assert (
-            do_the_whole_job(visit(server.url), server, FIXTURES / "support.jsonl", 4)["accepted"]
-            == "present"
-        )
+        page, file = visit(server.url), FIXTURES / "support.jsonl"
+        assert do_the_whole_job(page, server, file, 4, rubric=packaged is as_wheel)["accepted"] == "present"
     shutil.rmtree(environment)

@@ -23,7 +23,7 @@ from tracejury.workflows import catalog
 from tracejury.workflows.scoring import runs
 
 
-def do_the_whole_job(page, server, file, count):
+def do_the_whole_job(page, server, file, count, *, rubric=True):
     """Upload, define, score, look, label, restart and export. Returns verdicts by trace id."""
     expect(page.get_by_text("Welcome to TraceJury")).to_be_visible()
     upload(page, file, "mine", count)
@@ -35,14 +35,16 @@ def do_the_whole_job(page, server, file, count):
     )
 
     go(page, "Overview")
-    choose(page, "Rubrics", "Responsible AI")
-    page.keyboard.press("Escape")
-    expect(page.get_by_text(f"{count * 9} results for {count} traces")).to_be_visible()
+    if rubric:  # Its eight dimensions are most of the scoring.
+        choose(page, "Rubrics", "Responsible AI")
+        page.keyboard.press("Escape")
+    expect(page.get_by_text(f"{count * (1 + 8 * rubric)} results for {count} traces")).to_be_visible()
     press(page, f"Score all {count} traces")
     expect(page.get_by_role("button", name="Pause")).to_be_visible()
     expect(page.get_by_text("Score more")).to_be_visible(timeout=400_000)
     expect(page.locator(".tj-card .tj-bar")).to_be_visible()
-    expect(page.locator(".polarlayer .scatterlayer .point").first).to_be_visible()
+    if rubric:
+        expect(page.locator(".polarlayer .scatterlayer .point").first).to_be_visible()
 
     go(page, "Traces")
     expect(page.locator(".tj-traces tbody tr")).to_have_count(count)
@@ -51,7 +53,7 @@ def do_the_whole_job(page, server, file, count):
     expect(
         page.get_by_role("img", name=re.compile("Present .*%, Absent .*%, Not observable .*%"))
     ).to_be_visible()
-    expect(page.locator(".angularaxistick text")).to_have_count(8)
+    expect(page.locator(".angularaxistick text")).to_have_count(8 * rubric)
 
     go(page, "Review")
     choose(page, "What to label", "Fix accepted")
@@ -72,7 +74,7 @@ def do_the_whole_job(page, server, file, count):
         "ana",
     )
     results = download(page, "results")
-    assert (len(results), {row["status"] for row in results}) == (count * 10, {"ok"})
+    assert (len(results), {row["status"] for row in results}) == (count * (1 + 9 * rubric), {"ok"})
     return {row["trace_id"]: row["verdict"] for row in results if row["behavior"]}
 
 
@@ -98,7 +100,7 @@ def test_the_whole_job_is_done_with_no_outside_connection(visit, folder):
 @needs_shared
 def test_the_whole_job_on_long_agent_traces(visit, server):
     file = SHARED / "traces" / "openai_chat" / "retail_agent_tools.jsonl"
-    assert len(do_the_whole_job(visit(server.url), server, file, 5)) == 5
+    assert len(do_the_whole_job(visit(server.url), server, file, 5, rubric=False)) == 5
 
 
 def test_the_sample_is_scored_in_the_background(visit, server, context):
