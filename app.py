@@ -1,5 +1,6 @@
 """The dashboard: pages, the API, the guard and the background workers, in one process."""
 
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
@@ -23,6 +24,8 @@ def main() -> None:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    # After each query a page waits this long for a busy background thread. Python's own 5 ms add up.
+    sys.setswitchinterval(0.0002)
     make_logs_harmless()
     with closing(session.workspace()) as workspace, Executor(workspace), chores.in_background(workspace):
         async with open_tabs.kept_right(workspace):

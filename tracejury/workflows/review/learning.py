@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 BATCH_LABELS = 10
 _MOST_LABELS = 1000  # The latest. More would take over a few seconds, and teach little more.
-_CHUNK_RESULTS = 2000
+_CHUNK_RESULTS = 500  # A label or a claim may wait for one chunk to be written.
 _POLL_SECONDS, _PAUSE_SECONDS = 2, 20
 _REST = 3  # Times as long as it worked, so that a large dataset leaves the pages responsive.
 _LEARNING = threading.Lock()
