@@ -73,6 +73,7 @@ ROUTES = {
     "POST /api/v1/labels": (USERS, {"json": ITEM | {"label": "absent"}}),
     "DELETE /api/v1/labels/{label_id}": (USERS, {}),
     "GET /api/v1/labels": (USERS, {}),
+    "GET /api/v1/labels/settled": (USERS, {}),
     "POST /api/v1/labels/import": (ADMINS, {}),
     "POST /api/v1/audits": (ADMINS, {"json": D | {"name": "rule", "size": 1}}),
     "GET /api/v1/report": (USERS, {}),
