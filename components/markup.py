@@ -21,6 +21,7 @@ __all__ = [
     "notice",
     "percent",
     "render",
+    "run_script",
     "show",
     "style",
     "url",
@@ -46,6 +47,11 @@ def clipped(text: str, length: int) -> str:
 def id_as_label(identifier: str) -> str:
     """A widget's label is Markdown, so it is made from an id and never a name. A dot could make a link."""
     return in_words(identifier.replace(".", " "))
+
+
+def run_script(code: str) -> None:
+    """Only for code of our own."""
+    st.html(f"<script>{code}</script>", unsafe_allow_javascript=True)
 
 
 def go_to(page: str, **parameters: str) -> None:

@@ -10,7 +10,7 @@ import streamlit as st
 from streamlit import runtime
 from streamlit.proto.ClientState_pb2 import ClientState
 
-from components import desk, session
+from components import desk, markup, session
 from tracejury.domain import memos
 from tracejury.domain.errors import StorageError
 from tracejury.workflows.context import Context
@@ -35,7 +35,7 @@ def clear_browser_storage() -> None:
     context = session.context()
     if deleted := deleting.deleted_ids(context):
         code = f"({_FORGET.read_text(encoding='utf-8')})({desk.storage_name(context)!r}, {deleted})"
-        st.html(f"<script>{code}</script>", unsafe_allow_javascript=True)
+        markup.run_script(code)
 
 
 async def _watch(workspace: Context) -> None:

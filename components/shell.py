@@ -29,7 +29,7 @@ def run() -> None:
     st.html(markup.style())
     with st.sidebar:
         _sidebar(current)
-        _script((markup.FOLDER / "links.js").read_text(encoding="utf-8"))
+        markup.run_script((markup.FOLDER / "links.js").read_text(encoding="utf-8"))
         open_tabs.clear_browser_storage()
     flashed = st.empty()  # Always there, so that a message does not move the page's elements.
     if "flash" in st.session_state:
@@ -67,7 +67,7 @@ def _sidebar(current: navigation.Page) -> None:
         markup.show("signed_in", user, session.door().user_header in st.context.headers)
     else:
         _reviewer()
-    _script((markup.FOLDER / "signed_in.js").read_text(encoding="utf-8"))
+    markup.run_script((markup.FOLDER / "signed_in.js").read_text(encoding="utf-8"))
     scoring.sidebar_progress()
 
 
@@ -116,8 +116,4 @@ def _reviewer() -> None:
         help="Labels are saved under this name.",
     )
     cookie = f"{REVIEWER_COOKIE}={quote(name, safe='')}; path=/; max-age=31536000; samesite=strict"
-    _script(f'document.cookie = "{cookie}"')
-
-
-def _script(code: str) -> None:
-    st.html(f"<script>{code}</script>", unsafe_allow_javascript=True)
+    markup.run_script(f'document.cookie = "{cookie}"')

@@ -45,7 +45,3 @@ def pages(db: Connection, method: str, dataset_id: int) -> Iterator[list[tuple[i
     )
     while page := rows.fetchmany(_PAGE_ROWS):
         yield [(row[0], row[1]) for row in page]
-
-
-def newest_revision(db: Connection) -> int:
-    return int(scalar(db, "SELECT max(id) FROM revisions") or 0)

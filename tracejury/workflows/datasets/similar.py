@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from tracejury.domain.errors import TraceJuryError
-from tracejury.store import search, traces, vectors
+from tracejury.store import revisions, search, traces, vectors
 from tracejury.store.database import Database
 from tracejury.workflows.context import Context
 from tracejury.workflows.review.subjects import revisions_of
@@ -65,7 +65,7 @@ def closest_first(context: Context, dataset: str, *, meaning: str = "", like: st
         raise TraceJuryError(f"Search for up to {MAX_QUERY_CHARACTERS:,} characters. Shorten it.")
     coverage = read_more(context, dataset, seconds=0)
     model = revisions_of(context, dataset, like)[-1].id if like else 0
-    newest = vectors.newest_revision(context.database.connection)
+    newest = revisions.newest(context.database.connection)
     return _ranked(context.database, context.dataset(dataset).id, meaning.strip(), model, (coverage, newest))
 
 

@@ -13,7 +13,7 @@ from tracejury.store import audits, labels, summaries, traces
 from tracejury.store.database import Connection
 from tracejury.store.summaries import Partition, Tally
 from tracejury.workflows.context import Context
-from tracejury.workflows.insights import audit_reading, slicing
+from tracejury.workflows.insights import audit_reading
 from tracejury.workflows.insights.audit_reading import Finding, Reading, as_score
 from tracejury.workflows.insights.slicing import Slices
 from tracejury.workflows.insights.topics import Topic
@@ -202,7 +202,7 @@ def of(context: Context, topic: Topic) -> Rates:
         revised = audits.count_revised(db, reading.audit) if reading else 0
         total = traces.count(db, topic.dataset.id)
         found = Rates(
-            topic, total, *_unchecked(topic, total, *_tallies(db, topic, None)[0]), reading, revised
+            topic, total, *_unchecked(topic, total, *_tallies(db, topic, None)(0)), reading, revised
         )
         if topic.called_tools and found.answered and not found.counts["present"]:
             return replace(
@@ -219,7 +219,7 @@ def of_slices(context: Context, topic: Topic, slices: Slices) -> dict[str, Rates
         reading, tallies = audit_reading.of(context, topic), _tallies(db, topic, slices.partition)
         narrowed = audit_reading.slicer(context, reading, slices.partition) if reading else lambda _: None
     return {
-        name: Rates(topic, size, *_unchecked(topic, size, *tallies[number]), narrowed(number))
+        name: Rates(topic, size, *_unchecked(topic, size, *tallies(number)), narrowed(number))
         for name, (number, size) in slices.named.items()
     }
 
@@ -262,17 +262,14 @@ def audited(reading: Reading) -> Figures:
     return Figures(shares, decided, whole, dimensions)
 
 
-def _tallies(db: Connection, topic: Topic, partition: Partition | None) -> dict[int, list[Tally]]:
-    """By slice: the topic's own tally, and then for a rubric each dimension's."""
+def _tallies(db: Connection, topic: Topic, partition: Partition | None) -> Callable[[int], list[Tally]]:
+    """For a slice's number: the topic's own tally, and then for a rubric each dimension's."""
     found = [summaries.tallies(db, topic.target(saved), partition) for saved in topic.questions]
     if topic.rubric:
         found.insert(
             0, summaries.grade_tallies(db, topic.dataset.id, topic.scorer.id, topic.ref.id, partition)
         )
-    return {
-        number: [one[number] for one in found]
-        for number in range(slicing.MOST_SLICES + 1 if partition else 1)
-    }
+    return lambda number: [one[number] for one in found]
 
 
 def _unchecked(topic: Topic, total: int, own: Tally, *dimensions: Tally) -> tuple[Counter[str], Figures]:

@@ -21,7 +21,6 @@ PERIODS = ("day", "week", "month")
 IMPORT_DATE = "(import date)"
 NO_VALUE, OTHERS = "(none)", "(all others)"
 _MOST_VALUES, _MOST_PERIODS = 12, 60
-MOST_SLICES = _MOST_PERIODS + 1
 _SAMPLED_TRACES, _KEPT = 500, 16
 
 
