@@ -1,4 +1,4 @@
-"""Times every feature through the page, commands, HTTP and Python, and Label Studio in the same run."""
+"""Times every page, and one whole job through commands, HTTP and Python, beside Label Studio."""
 
 import shutil
 import tempfile
