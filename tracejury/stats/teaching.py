@@ -1,0 +1,332 @@
+"""The plan of a fast run for one question: whom the teacher is asked about, round by round.
+
+The student learns from a random sample, and then from the traces that it is least sure of. Then its
+verdicts are fixed, and checked on random draws. Later students only advise where to look for its errors.
+"""
+
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import astuple, replace
+
+import numpy as np
+
+from tracejury.domain.promises import Guess, Promise, Shown, State
+from tracejury.domain.questions import Wording
+from tracejury.domain.results import Answer, Failure
+from tracejury.stats import students
+from tracejury.stats.betting import Bet
+from tracejury.stats.checking import Check, Column, Draws
+from tracejury.stats.features import Features
+from tracejury.stats.students import Student
+from tracejury.stats.targets import DECLINED, UNASKED, code_of, flags
+
+FIRST_SAMPLE = 100
+_LEAST_ROUND, _GROWTH = 50, 0.2
+_LEARNING_SHARE = 0.7  # Learning goes on until it has cost this much of what the check would.
+_PATIENCE, _MOST_PATIENCE = 0.4, 3000  # How much of the limit is spent before a promise is given up.
+_SURVEY = 300
+_MOST_LESSONS, _RECENT = 12_000, 800
+_SAVED = (
+    "_seed", "_most_calls", "_state", "_rounds", "_calls_left", "_is_last_round", "_teacher_only",
+    "_teacher",
+    "_said", "_exposure", "_round", "_round_hazards", "_stakes", "_taught", "_lessons",
+    "_foreseen", "_forecasts",
+    "_asked",
+)  # fmt: skip
+
+
+class Plan:
+    """Traces are named by their positions in `features`, which should be in random order.
+
+    The teacher takes all of `teacher_only`. `known` has answers that it gave before the run.
+    """
+
+    def __init__(
+        self,
+        wording: Wording,
+        features: Features,
+        *,
+        promise: Promise = Promise(),  # noqa: B008  It is frozen.
+        seed: int = 0,
+        teacher_only: Iterable[int] = (),
+        known: Mapping[int, Answer | Failure] | None = None,
+        most_calls: int | None = None,
+    ) -> None:
+        count, outcomes = len(features), len(wording.outcomes)
+        self._wording, self._features, self._promise, self._seed = wording, features, promise, seed
+        self._most_calls = max(1000, count // 4) if most_calls is None else most_calls
+        self._state: State = "learning"
+        self._rounds = self._asked = 0
+        self._calls_left = float(count)
+        self._is_last_round = False
+        self._teacher_only = features.is_empty.copy()
+        self._teacher_only[list(teacher_only)] = True
+        self._find_copies()
+        self._teacher = np.full(count, UNASKED, np.int16)
+        self._said = np.zeros(count, np.int16)
+        self._exposure = np.zeros(count)
+        """The sum of each trace's hazards so far."""
+        self._round, self._round_hazards, self._stakes = np.zeros(0, int), np.zeros(0), np.zeros(0)
+        self._taught, self._lessons = np.zeros(0, int), np.zeros((0, outcomes), np.float32)
+        """The traces that the teacher has answered, and its probabilities."""
+        self._foreseen, self._forecasts = np.zeros(0, int), np.zeros((0, outcomes), np.float32)
+        """The latest traces that were asked about, and the student's logits beforehand."""
+        self._student: Student | None = None
+        self._check: Check | None = None
+        self._learn(
+            {
+                int(self._first[at]): value
+                for at, value in (known or {}).items()
+                if code_of(wording, value) >= 0
+            }
+        )
+
+    def wanted(self) -> list[int]:
+        """What is open of this round, or else the next round. Nothing, once the plan is done."""
+        while not len(waiting := self._round[self._teacher[self._round] == UNASKED]):
+            if self._state in ("kept", "not_shown"):
+                break
+            self._next_round()
+        return list(waiting.tolist())
+
+    def record(self, values: Mapping[int, Answer | Failure]) -> None:
+        """What was not asked for is ignored: it could give away which traces the check will draw."""
+        waiting = set(self._round[self._teacher[self._round] == UNASKED].tolist())
+        fresh = {position: value for position, value in values.items() if position in waiting}
+        self._asked += len(fresh)
+        self._learn(fresh)
+
+    def allow(self, most_calls: int) -> None:
+        """Go on with a promise that was not shown, up to that many calls in all."""
+        self._most_calls, self._is_last_round = most_calls, False
+        if self._state == "not_shown":
+            self._state = "checking" if self._check else "learning"
+
+    @property
+    def student(self) -> Student | None:
+        return self._student and replace(self._student, may_clear=self._may_clear)
+
+    @property
+    def shown(self) -> Shown:
+        waiting = int((self._teacher[self._round] == UNASKED).sum())
+        left = 0 if self._state == "kept" else waiting + math.ceil(self._calls_left)
+        shown = Shown(
+            self._state, self._promise, len(self._teacher), self._asked, left, may_clear=self._may_clear
+        )
+        if self._state in ("kept", "not_shown"):
+            unanswered = (self._teacher == UNASKED) & ~self._is_the_students()
+            shown = replace(shown, unanswered=int(unanswered.sum()))
+        # Half a round shows nothing, and nor does a student that may not give most of its answers.
+        if self._check and not waiting and (self._may_clear or self._state == "kept"):
+            bounds, agreement = self._check.bounds(self._column)
+            return replace(
+                shown, bounds=bounds, agreement=agreement, unchecked=self._check.unchecked(self._column)
+            )
+        return shown
+
+    def answers(self) -> Iterator[tuple[int, Guess]]:
+        """The student's, once the plan is done. Copies of an answered trace get the same answer."""
+        if self._student is None:
+            return
+        is_wanted = self._is_the_students()
+        lessons = dict(zip(self._taught.tolist(), self._lessons, strict=True))
+        for span, rows in self._features.chunks():
+            inside = np.flatnonzero(is_wanted[span])
+            if not len(inside):
+                continue
+            positions = inside + span.start
+            firsts = self._first[positions]
+            verdicts = np.where(self._teacher[firsts] >= 0, self._teacher[firsts], self._said[firsts])
+            guesses = self._student.guesses(rows.take(inside), verdicts)
+            for position, first, guess in zip(positions.tolist(), firsts.tolist(), guesses, strict=True):
+                assert guess
+                if first in lessons:
+                    guess = self._student.as_guess(self._teacher[first], lessons[first], guess.message)
+                yield position, guess
+
+    def dump(self) -> bytes:
+        check = self._check and [self._check.promised, [astuple(bet) for bet in self._check.bets]]
+        parts = {
+            "about": json.dumps([astuple(self._promise), check]),
+            "student": np.frombuffer(self._student.dump() if self._student else b"", np.uint8),
+        }
+        return students.packed({name: getattr(self, name) for name in _SAVED} | parts)
+
+    @classmethod
+    def load(cls, blob: bytes, wording: Wording, features: Features) -> "Plan":
+        """The features must be of the same traces, in the same order."""
+        saved = students.unpacked(blob)
+        if len(saved["_teacher"]) != len(features):
+            raise ValueError("The plan was made for other traces.")
+        promise, check = json.loads(saved["about"])
+        plan = cls(
+            wording, features, promise=Promise(*promise), teacher_only=np.flatnonzero(saved["_teacher_only"])
+        )
+        for name in _SAVED:
+            setattr(plan, name, saved[name])
+        if len(saved["student"]):
+            plan._student = Student.load(saved["student"].tobytes(), wording)
+        if check:
+            plan._check = Check(wording, plan._promise, check[0])
+            plan._check.bets = [Bet(*bet) for bet in check[1]]
+        return plan
+
+    @property
+    def _column(self) -> Column:
+        return Column(self._teacher, self._said, self._copies)
+
+    @property
+    def _spent(self) -> int:
+        """Calls that count towards the limit."""
+        return max(0, self._asked - int(self._teacher_only.sum()))
+
+    @property
+    def _may_clear(self) -> bool:
+        """A student cannot be sure which traces a teacher declines, if it is not known beforehand."""
+        return not ((self._teacher == DECLINED) & ~self._teacher_only).any()
+
+    def _is_the_students(self) -> np.ndarray:
+        source = self._teacher[self._first]
+        is_allowed = flags(self._wording)[self._said[self._first]] | self._may_clear
+        is_guessed = (source == UNASKED) & is_allowed & ~self._teacher_only
+        return np.asarray(
+            (self._teacher == UNASKED) & ((source >= 0) | is_guessed) & (self._student is not None)
+        )
+
+    def _find_copies(self) -> None:
+        self._first = np.arange(len(self._features))
+        shared = np.flatnonzero(~self._teacher_only)
+        _, firsts, groups = np.unique(self._features.digests[shared], return_index=True, return_inverse=True)
+        self._first[shared] = shared[firsts][groups]
+        self._copies = np.bincount(self._first, minlength=len(self._first))
+
+    def _learn(self, values: Mapping[int, Answer | Failure]) -> None:
+        taught, lessons = [], []
+        for position, value in values.items():
+            self._teacher[position] = code = code_of(self._wording, value)
+            if isinstance(value, Answer) and code >= 0 and not self._teacher_only[position]:
+                taught.append(position)
+                lessons.append(_lesson(self._wording, value))
+        if taught:
+            self._taught = np.append(self._taught, taught)
+            self._lessons = np.vstack([self._lessons, np.array(lessons, np.float32)])
+
+    def _next_round(self) -> None:
+        if self._check and len(self._stakes):
+            self._check.settle(self._column, self._stakes, self._round, self._round_hazards)
+        self._round, self._stakes = np.zeros(0, int), np.zeros(0)
+        self._rounds += 1
+        is_open = self._column.open
+        if self._rounds == 1:
+            self._round = np.flatnonzero(
+                is_open & ((np.arange(len(is_open)) < FIRST_SAMPLE) | self._teacher_only)
+            )
+        elif not len(self._taught):
+            self._go_on_without_student(np.flatnonzero(is_open))
+        elif self._check and self._may_clear and not self._check.unmet(self._column).any():
+            self._state = "kept"
+        else:
+            self._go_on_with(self._fit())
+        self._calls_left = max(0, min(self._calls_left, is_open.sum()) - len(self._round))
+
+    def _go_on_without_student(self, unasked: np.ndarray) -> None:
+        self._calls_left = len(unasked)
+        if 0 < len(unasked) <= self._most_calls - self._spent:
+            self._round = unasked[:FIRST_SAMPLE]
+        else:
+            self._state = "not_shown" if len(unasked) or len(self._teacher) else "kept"
+
+    def _fit(self) -> Student:
+        recent = (
+            np.sort(self._taught[-_MOST_LESSONS:])
+            if len(self._taught) > _MOST_LESSONS
+            else np.sort(self._taught)
+        )
+        order = np.argsort(self._taught)
+        lessons = self._lessons[order[np.searchsorted(self._taught[order], recent)]]
+        student = students.fit(self._wording, self._features.take(recent), lessons)
+        verdicts = self._teacher[self._foreseen]
+        if (verdicts >= 0).any():
+            return student.calibrated(self._forecasts[verdicts >= 0], verdicts[verdicts >= 0])
+        return student
+
+    def _go_on_with(self, student: Student) -> None:
+        chances = np.empty((len(self._teacher), len(self._wording.outcomes)), np.float16)
+        for span, rows in self._features.chunks():
+            chances[span] = found = student.chances(student.logits(rows))
+            if not self._check:
+                self._said[span] = student.verdicts(found)
+        column = self._column
+        check = self._check or Check.begin(self._wording, self._promise, column, chances)
+        draws = check.design(column, chances)
+        if not self._may_clear:
+            draws.hazards[~flags(self._wording)[self._said]] = np.inf
+        self._calls_left = draws.calls(column)
+        if not self._check:
+            self._student = student
+        room = self._most_calls - self._spent
+        is_hopeless = self._calls_left > room and (
+            (
+                self._spent >= min(_PATIENCE * self._most_calls, _MOST_PATIENCE)
+                and self._calls_left > 1.5 * room
+            )
+            or room < _LEAST_ROUND
+            or not self._may_clear
+        )
+        size = min(room, max(_LEAST_ROUND, round(_GROWTH * self._spent)))
+        is_open = column.open
+        certain = np.flatnonzero(is_open & np.isinf(draws.hazards))
+        if (
+            not self._check
+            and not is_hopeless
+            and self._calls_left
+            and (len(certain) >= size or self._spent < _LEARNING_SHARE * self._calls_left or self._rounds < 4)
+        ):
+            self._round = self._least_sure(chances, np.flatnonzero(is_open), size)
+        else:
+            is_first = self._check is None
+            self._check, self._state = check, "checking"
+            if not self._calls_left:
+                self._state = "kept"
+            elif is_hopeless and is_first and room > 0 and self._may_clear:
+                self._draw(check.survey(column, min(room, _SURVEY)))
+            elif is_hopeless:
+                self._state = "not_shown"
+            elif len(certain) >= size:
+                chosen = np.zeros(len(is_open))
+                chosen[self._least_sure(chances, certain, size)] = np.inf
+                self._draw(Draws(np.zeros_like(draws.stakes), chosen))
+            else:
+                part = min(1, min(room, max(_LEAST_ROUND, self._calls_left / 3)) / self._calls_left)
+                self._draw(Draws(part * draws.stakes, part * draws.hazards))
+        if len(self._round):
+            self._foreseen = np.append(self._foreseen, self._round)[-max(_RECENT, len(self._round)) :]
+            logits = student.logits(self._features.take(self._round))
+            self._forecasts = np.vstack([self._forecasts, logits])[-len(self._foreseen) :]
+
+    def _least_sure(self, chances: np.ndarray, among: np.ndarray, size: int) -> np.ndarray:
+        """Drawn by doubt, and not taken from the top, where many traces say nearly the same."""
+        doubts = np.maximum(1 - chances[among, self._said[among]].astype(float), 1e-6)
+        noise = np.random.default_rng([self._seed, self._rounds]).gumbel(size=len(among))
+        keys = 3 * np.log(doubts) + np.log(self._copies[among]) + noise
+        return np.sort(among[np.argsort(-keys)[:size]])
+
+    def _draw(self, draws: Draws) -> None:
+        """A trace is drawn when its hazards add up to its own exponential threshold.
+
+        That has no memory, so each round is a fresh draw. Questions with one seed draw much the same traces.
+        """
+        thresholds = np.random.default_rng([self._seed, 0]).exponential(size=len(self._teacher))
+        is_open = self._column.open
+        self._exposure[is_open] += draws.hazards[is_open] * self._copies[is_open]
+        self._round = np.flatnonzero(is_open & (self._exposure > thresholds))
+        self._round_hazards, self._stakes = draws.hazards[self._round], draws.stakes
+
+
+def _lesson(wording: Wording, answer: Answer) -> list[float]:
+    """The teacher's probabilities. Whatever they leave open goes to its verdict."""
+    given = {} if wording.is_ordered else answer.probabilities
+    shares = [given.get(outcome, 0.0) for outcome in wording.outcomes]
+    shares[wording.outcomes.index(str(answer.verdict))] += max(0, 1 - sum(shares))
+    return [share / sum(shares) for share in shares]
