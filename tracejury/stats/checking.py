@@ -123,7 +123,7 @@ class Check:
     def survey(self, column: Column, calls: float) -> Draws:
         """About that many even draws, to show what can be shown when the promise is out of reach."""
         _, guessed = column.counts(self._outcomes)
-        by_outcome = calls / 2 / max(guessed.sum(), 1) + calls / 2 / max(
+        by_outcome = calls / 2 / max(float(guessed.sum()), 1) + calls / 2 / max(
             np.count_nonzero(guessed), 1
         ) / np.maximum(guessed, 1)
         stakes = [0.3 * by_outcome[kind.any(axis=1)].min() for kind in self._kinds]
