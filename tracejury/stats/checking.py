@@ -123,9 +123,9 @@ class Check:
     def survey(self, column: Column, calls: float) -> Draws:
         """About that many even draws, to show what can be shown when the promise is out of reach."""
         _, guessed = column.counts(self._outcomes)
-        by_outcome = calls / 2 / max(float(guessed.sum()), 1) + calls / 2 / max(
-            np.count_nonzero(guessed), 1
-        ) / np.maximum(guessed, 1)
+        # Half are spread over the traces, and half over the outcomes.
+        sizes = np.maximum(guessed, 1)
+        by_outcome = calls / 2 * (1 / sizes.sum() + 1 / (sizes * (sizes > 1).sum().clip(1)))
         stakes = [0.3 * by_outcome[kind.any(axis=1)].min() for kind in self._kinds]
         return Draws(np.array(stakes), by_outcome[column.student])
 
