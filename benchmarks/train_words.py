@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import click
 import numpy as np
+import onnx
 import yaml
 from scipy import sparse
 from scipy.special import expit, softmax
@@ -26,7 +27,6 @@ from tracejury.domain.paraphrases import paraphrase
 from tracejury.domain.word_weights import LEAD, UNIT, terms
 from tracejury.scorers.local import embedding
 from tracejury.scorers.local.checkpoint import TOKENIZER, download
-from tracejury.scorers.local.runtime import ov
 from tracejury.scorers.local.unchecked import UNCHECKED_FROM
 
 LOOSENESS = 10
@@ -65,9 +65,8 @@ def examples(rows: list[tuple[str, str, int]]) -> Examples:
 def word_vectors() -> dict[str, np.ndarray]:
     folder = download(embedding.SOURCE)
     numbers = json.loads((folder / TOKENIZER).read_bytes())["model"]["vocab"]
-    graph = ov.Core().read_model(str(folder / embedding.SOURCE.files[1]))
-    constants = (node for node in graph.get_ops() if node.get_type_name() == "Constant")
-    table = next(node.get_data() for node in constants if list(node.shape)[:1] == [len(numbers)])
+    constants = onnx.load(folder / embedding.SOURCE.files[1]).graph.initializer
+    table = next(onnx.numpy_helper.to_array(table) for table in constants if table.dims[:1] == [len(numbers)])
     table = table / np.linalg.norm(table, axis=1, keepdims=True)
     return {word: table[number] for word, number in numbers.items() if re.fullmatch("[a-z]+", word)}
 

@@ -11,7 +11,6 @@ from tracejury.domain.definitions import Definitions
 from tracejury.domain.scopes import suggested_scope
 from tracejury.domain.traces import Message
 from tracejury.scorers.detectors import detect
-from tracejury.scorers.local.devices import best_model
 from tracejury.scorers.local.dimensions import problems_of
 from tracejury.scorers.local.languages import language_of
 from tracejury.workflows import catalog
@@ -138,24 +137,3 @@ def test_an_unedited_rail_follows_the_product_and_keeps_its_labels_meaning(conte
     context.database.connection.execute("DELETE FROM installed_files")
     defining.install_built_ins(context)
     assert catalog.load(context).rubric("rail").dimensions[0].problems == ("It is bad.",)
-
-
-@pytest.mark.parametrize(
-    ("gpu", "chosen"),
-    [((0.5, 1), "GPU"), ((0.5, 9), "CPU"), ((0.9, 1), "CPU"), ((float("nan"), 1), "CPU"), (None, "CPU")],
-)
-def test_a_gpu_is_used_only_if_it_agrees_and_is_quicker(gpu, chosen, monkeypatch):
-    clock = [0]
-    monkeypatch.setattr("tracejury.scorers.local.devices.time.perf_counter", lambda: clock[0])
-
-    class Model:
-        def __init__(self, device):
-            if device == "GPU" and gpu is None:
-                raise RuntimeError("Out of memory")
-            self.device, (self.answer, self.seconds) = device, gpu if device == "GPU" else (0.5, 5)
-
-        def entail(self, sequences):
-            clock[0] += self.seconds
-            return [(self.answer, "")] * len(sequences)
-
-    assert best_model(Model, ["CPU", "GPU"]).device == chosen

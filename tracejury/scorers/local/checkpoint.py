@@ -1,7 +1,6 @@
 """Which model files a profile means, and how to get them."""
 
 import errno
-import hashlib
 import os
 import re
 import time
@@ -20,6 +19,7 @@ from tracejury.domain.errors import (
     is_untrusted,
 )
 from tracejury.domain.profiles import ScorerProfile
+from tracejury.scorers.local.disk_cache import digest
 
 DEFAULT_MODEL = "MoritzLaurer/deberta-v3-large-zeroshot-v2.0"
 DEFAULT_REVISION = "cf44676c28ba7312e5c5f8f8d2c22b3e0c9cdae2"
@@ -137,7 +137,7 @@ def _weights_digest(folder: Path) -> str:
             f"The model folder {folder} lacks {', '.join(missing)}. Copy them there."
         )
     Architecture.read(folder)
-    return _digest(folder / WEIGHTS)
+    return digest(folder / WEIGHTS)
 
 
 def load_tokenizer(folder: Path) -> Any:
@@ -207,12 +207,7 @@ def download(
 def _is_damaged(path: Path, revision: str, name: str) -> bool:
     """The library checks only a download's length, and wrong weights would still give answers."""
     known = _DIGESTS.get(revision, {}).get(name)
-    return known is not None and not _digest(path).startswith(f"sha256:{known}")
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
+    return known is not None and not digest(path).startswith(f"sha256:{known}")
 
 
 def _remove_abandoned(cache: Path, model: str) -> None:

@@ -3,14 +3,15 @@
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tracejury.scorers.local import runtime
 from tracejury.scorers.local.checkpoint import TOKENIZER, Source, download, load_tokenizer
-from tracejury.scorers.local.runtime import compile_model, ov
 
 _GRAPH = "onnx/model.onnx"
 SOURCE = Source("Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9", (TOKENIZER, _GRAPH))
@@ -29,26 +30,27 @@ def embed(texts: Sequence[str], *, in_batches: bool = False) -> NDArray[np.float
     run together, which is quicker for short texts and may change a vector's last digits.
     """
     with _LOADING:
-        compiled, tokenizer = _load()
-    vectors = np.zeros((len(texts), DIMENSIONS), np.float32)
-
-    def pool(request: Any, rows: list[int]) -> None:
-        vectors[rows] = request.get_output_tensor(0).data.mean(axis=1)
-
-    requests = ov.AsyncInferQueue(compiled)
-    requests.set_callback(pool)
-    by_length = defaultdict[int, dict[int, list[int]]](dict)
+        session, tokenizer = _load()
+    token_ids = []
+    by_length = defaultdict[int, list[int]](list)
     for row, text in enumerate(texts):
         # No token is longer than this, and cutting first keeps a huge text from being tokenised whole.
         tokens = tokenizer.encode(text[: MAX_TOKENS * 16]).ids
-        by_length[min(len(tokens), MAX_TOKENS)][row] = tokens[:-1][: MAX_TOKENS - 1] + tokens[-1:]
-    for length, alike in by_length.items():
-        rows, size = list(alike), _BATCH_TOKENS // length if in_batches else 1
-        for batch in (rows[start : start + size] for start in range(0, len(rows), size)):
-            ids = np.array([alike[row] for row in batch], np.int64)
-            masks = {"attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-            requests.start_async({"input_ids": ids, **masks}, batch)
-    requests.wait_all()
+        token_ids.append(tokens[:-1][: MAX_TOKENS - 1] + tokens[-1:])
+        by_length[len(token_ids[row])].append(row)
+    batches: list[list[int]] = []
+    for length, rows in by_length.items():
+        size = _BATCH_TOKENS // length if in_batches else 1
+        batches += (rows[start : start + size] for start in range(0, len(rows), size))
+    vectors = np.zeros((len(texts), DIMENSIONS), np.float32)
+
+    def run(rows: list[int]) -> None:
+        ids = np.array([token_ids[row] for row in rows], np.int64)
+        masks = {"attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        vectors[rows] = session.run({"input_ids": ids, **masks})[0].mean(axis=1)
+
+    with ThreadPoolExecutor(session.streams) as threads:
+        list(threads.map(run, batches))
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     return vectors
 
@@ -61,6 +63,7 @@ def is_downloaded() -> bool:
 
 
 @cache
-def _load() -> tuple[Any, Any]:
+def _load() -> tuple[runtime.Session, Any]:
+    chosen = runtime.chosen()
     folder = download(SOURCE)
-    return compile_model(str(folder / _GRAPH)), load_tokenizer(folder)
+    return chosen.load(folder / _GRAPH), load_tokenizer(folder)

@@ -1,40 +1,46 @@
-"""Builds DeBERTa-v3's forward pass as an OpenVINO graph with int8 weights, from a safetensors file.
+"""Writes DeBERTa-v3's forward pass as an ONNX graph with 8-bit weights, from a safetensors file.
 
 The graph takes one unpadded sequence, so a pair's logits cannot depend on what is scored beside it.
 """
 
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
 from tracejury.scorers.local.checkpoint import Architecture
-from tracejury.scorers.local.runtime import ops, ov
+from tracejury.scorers.local.runtime import BLOCK
 
-Node = Any
+Node = str  # The name of an operation's output.
 Floats = NDArray[np.float32]
 
 _LAYERS_BACK = 4  # The last layers keep little but the verdict.
+_OPSET, _IR_VERSION = 20, 9
+_MICROSOFT = "com.microsoft"
+_INTEGER_KERNEL = 4  # The accuracy level at which MatMulNBits also rounds its input to 8 bits.
+_INLINE_BYTES = 1024
+_ALIGNMENT = 64
 
 
-def build_graph(weights_file: Path, architecture: Architecture) -> Any:
+def build_graph(weights_file: Path, architecture: Architecture, data_file: Path | None = None) -> bytes:
     """Return a model from word embeddings, [length, hidden], to logits, the first token's last state, and
-    every token's state a few layers before that.
+    every token's state a few layers before that. With a `data_file`, it must be saved beside that file.
+
+    The table of word embeddings stays outside the graph, where a runtime would copy it at twice the size.
     """
-    return _Builder(weights_file, architecture).build()
-
-
-def word_embeddings(weights_file: Path) -> Any:
-    """The table stays outside the graph, where OpenVINO would keep a second copy at twice the size."""
-    return _tensor(weights_file, "deberta.embeddings.word_embeddings.weight")
-
-
-def _tensor(weights_file: Path, name: str) -> Any:
-    # Opened for each tensor, so that the file's pages do not pile up in resident memory.
-    with safe_open(weights_file, framework="numpy") as weights:
-        return weights.get_tensor(name)
+    with data_file.open("wb") if data_file else nullcontext() as data:
+        writer = _Writer(data)
+        outputs = _Builder(writer, weights_file, architecture).build()
+    words = helper.make_tensor_value_info("words", TensorProto.FLOAT, ["length", architecture.hidden_size])
+    results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, [None, None]) for name in outputs]
+    graph = helper.make_graph(writer.nodes, "deberta", [words], results, writer.constants)
+    opsets = [helper.make_opsetid("", _OPSET), helper.make_opsetid(_MICROSOFT, 1)]
+    model = helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
+    return bytes(model.SerializeToString())
 
 
 def _position_rows(architecture: Architecture) -> NDArray[np.int64]:
@@ -47,37 +53,56 @@ def _position_rows(architecture: Architecture) -> NDArray[np.int64]:
     return np.clip(bucket + architecture.position_buckets, 0, 2 * architecture.position_buckets - 1)
 
 
-def _ints(*values: int) -> Node:
-    return ops.constant(np.array(values, dtype=np.int64))
+def _ints(*values: int) -> NDArray[np.int64]:
+    return np.array(values, dtype=np.int64)
 
 
-def _scalar(value: int) -> Node:
-    return ops.constant(np.int64(value))
+class _Writer:
+    """Collects operations. Large arrays go straight to `data`, so that they are never all in memory."""
 
+    def __init__(self, data: BinaryIO | None) -> None:
+        self.nodes: list[Any] = []
+        self.constants: list[TensorProto] = []
+        self._data = data
 
-def _slice(node: Node, axis: int, start: Node, stop: Node) -> Node:
-    return ops.slice(node, start, stop, _ints(1), _ints(axis))
+    def op(self, kind: str, *inputs: Node | NDArray[Any], **attributes: Any) -> Node:
+        names = [given if isinstance(given, str) else self.constant(given) for given in inputs]
+        name = f"{kind}_{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, names, [name], name, **attributes))
+        return name
 
-
-def _first(node: Node, axis: int) -> Node:
-    return _slice(node, axis, _ints(0), _ints(1))
+    def constant(self, array: NDArray[Any]) -> Node:
+        name = f"constant_{len(self.constants)}"
+        if self._data is None or array.nbytes <= _INLINE_BYTES:
+            self.constants.append(numpy_helper.from_array(array, name))
+            return name
+        self._data.write(bytes(-self._data.tell() % _ALIGNMENT))
+        kind = helper.np_dtype_to_tensor_dtype(array.dtype)
+        tensor = TensorProto(name=name, dims=array.shape, data_type=kind, data_location=TensorProto.EXTERNAL)
+        place = {"location": Path(self._data.name).name, "offset": self._data.tell(), "length": array.nbytes}
+        for key, value in place.items():
+            tensor.external_data.add(key=key, value=str(value))
+        self._data.write(np.ascontiguousarray(array).data)
+        self.constants.append(tensor)
+        return name
 
 
 class _Builder:
-    def __init__(self, weights_file: Path, architecture: Architecture) -> None:
+    def __init__(self, writer: _Writer, weights_file: Path, architecture: Architecture) -> None:
+        self.op = writer.op
         self.weights_file = weights_file
         self.architecture = architecture
         self.heads = architecture.num_attention_heads
         self.head_size = architecture.hidden_size // self.heads
-        self.words = ops.parameter([-1, architecture.hidden_size], np.float32)
-        self.length = _first(ops.shape_of(self.words), 0)
+        self.length = self.op("Shape", "words", end=1)
+        self.last_index = self.op("Sub", self.length, _ints(1))
+        self.by_token = self.op("Concat", _ints(self.heads), self.length, _ints(-1), axis=0)
 
         # Only the 2 * length distances that can occur are multiplied, not the whole table.
-        limit = _ints(architecture.max_position_embeddings)
-        rows = ops.constant(_position_rows(architecture))
-        self.key_rows = _slice(rows, 0, limit - self.length, limit + self.length)
-        mirrored = ops.constant(np.roll(_position_rows(architecture)[::-1], -1))
-        self.query_rows = _slice(mirrored, 0, limit - self.length, limit + self.length)
+        limit, rows = _ints(architecture.max_position_embeddings), _position_rows(architecture)
+        start, stop = self.op("Sub", limit, self.length), self.op("Add", limit, self.length)
+        self.key_rows = self.op("Slice", rows, start, stop)
+        self.query_rows = self.op("Slice", np.roll(rows[::-1], -1), start, stop)
 
         table = self.tensor("deberta.encoder.rel_embeddings.weight")
         table = (table - table.mean(1, keepdims=True)) / np.sqrt(
@@ -86,18 +111,20 @@ class _Builder:
         gain, shift = self.affine("deberta.encoder.LayerNorm")
         self.positions = table * gain + shift
 
-    def build(self) -> Any:
-        state = self.normalise(self.words, "deberta.embeddings.LayerNorm")
+    def build(self) -> list[Node]:
+        state = self.normalise("words", "deberta.embeddings.LayerNorm")
         layers = self.architecture.num_hidden_layers
         for index in range(layers):
             state = self.layer(state, f"deberta.encoder.layer.{index}", last=index == layers - 1)
             if index == max(0, layers - 1 - _LAYERS_BACK):
                 earlier = state
-        pooled = ops.gelu(self.exact_linear(state, "pooler.dense"), "erf")
-        return ov.Model([self.exact_linear(pooled, "classifier"), state, earlier], [self.words])
+        pooled = self.op("Gelu", self.exact_linear(state, "pooler.dense"))
+        return [self.exact_linear(pooled, "classifier"), state, earlier]
 
     def tensor(self, name: str) -> Floats:
-        return np.asarray(_tensor(self.weights_file, name), dtype=np.float32)
+        # Opened for each tensor, so that the file's pages do not pile up in resident memory.
+        with safe_open(self.weights_file, framework="numpy") as weights:
+            return np.asarray(weights.get_tensor(name), dtype=np.float32)
 
     def affine(self, name: str) -> tuple[Floats, Floats]:
         return self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias")
@@ -105,12 +132,12 @@ class _Builder:
     def layer(self, state: Node, name: str, *, last: bool) -> Node:
         attended = self.attention(state, f"{name}.attention.self")
         if last:  # The classifier reads the first token alone.
-            attended, state = _first(attended, 0), _first(state, 0)
+            attended, state = (self.op("Slice", node, _ints(0), _ints(1)) for node in (attended, state))
         attended = self.linear(attended, *self.affine(f"{name}.attention.output.dense"))
-        state = self.normalise(attended + state, f"{name}.attention.output.LayerNorm")
-        widened = ops.gelu(self.linear(state, *self.affine(f"{name}.intermediate.dense")), "erf")
+        state = self.normalise(self.op("Add", attended, state), f"{name}.attention.output.LayerNorm")
+        widened = self.op("Gelu", self.linear(state, *self.affine(f"{name}.intermediate.dense")))
         narrowed = self.linear(widened, *self.affine(f"{name}.output.dense"))
-        return self.normalise(narrowed + state, f"{name}.output.LayerNorm")
+        return self.normalise(self.op("Add", narrowed, state), f"{name}.output.LayerNorm")
 
     def attention(self, state: Node, name: str) -> Node:
         scale = np.float32(1 / np.sqrt(3 * self.head_size))
@@ -122,10 +149,11 @@ class _Builder:
 
         to_position = self.by_distance(query, self.positions @ key_weight.T + key_bias, self.key_rows)
         from_position = self.by_distance(key, self.positions @ query_weight.T + query_bias, self.query_rows)
-        bias = to_position + ops.transpose(from_position, _ints(0, 2, 1))
-        weights = ops.softmax(ops.matmul(query, key, False, True) + bias, 2)
-        mixed = ops.transpose(ops.matmul(weights, value, False, False), _ints(1, 0, 2))
-        return ops.reshape(mixed, _ints(0, self.architecture.hidden_size), True)
+        bias = self.op("Add", to_position, self.transposed(from_position))
+        scores = self.op("Add", self.op("MatMul", query, self.transposed(key)), bias)
+        mixed = self.op("MatMul", self.op("Softmax", scores, axis=2), value)
+        mixed = self.op("Transpose", mixed, perm=[1, 0, 2])
+        return self.op("Reshape", mixed, _ints(0, self.architecture.hidden_size))
 
     def by_distance(self, content: Node, table: Floats, rows: Node) -> Node:
         """Score each token against the position of every other: [heads, length, length].
@@ -134,28 +162,34 @@ class _Builder:
         flattened scores in rows one shorter makes that shift with no gather.
         """
         per_head = table.reshape(-1, self.heads, self.head_size).transpose(1, 0, 2)
-        used = ops.gather(ops.constant(np.ascontiguousarray(per_head)), rows, _scalar(1))
-        flat = ops.reshape(ops.matmul(content, used, False, True), _ints(self.heads, -1), False)
-        flat = _slice(flat, 1, self.length - _ints(1), _ints(-1))
-        shape = [_ints(self.heads), self.length, _ints(-1)]
-        return _slice(ops.reshape(flat, ops.concat(shape, 0), False), 2, _ints(0), self.length)
+        used = self.op("Gather", per_head, rows, axis=1)
+        flat = self.op("Reshape", self.op("MatMul", content, self.transposed(used)), _ints(self.heads, -1))
+        flat = self.op("Slice", flat, self.last_index, _ints(-1), _ints(1))
+        return self.op("Slice", self.op("Reshape", flat, self.by_token), _ints(0), self.length, _ints(2))
+
+    def transposed(self, node: Node) -> Node:
+        return self.op("Transpose", node, perm=[0, 2, 1])
 
     def split_heads(self, node: Node) -> Node:
-        return ops.transpose(ops.reshape(node, _ints(0, self.heads, self.head_size), True), _ints(1, 0, 2))
+        split = self.op("Reshape", node, _ints(0, self.heads, self.head_size))
+        return self.op("Transpose", split, perm=[1, 0, 2])
 
     def linear(self, node: Node, weight: Floats, bias: Floats) -> Node:
-        """Convert, subtract, multiply is the pattern that OpenVINO runs as an integer kernel."""
+        """Each row of weights has one step, which is repeated because the operation wants one a block."""
+        rows, columns = weight.shape
         step = np.maximum(np.abs(weight).max(axis=1, keepdims=True), 1e-12) / np.float32(127)
-        stored = ops.constant((np.rint(weight / step) + 128).astype(np.uint8))
-        zero = ops.convert(ops.constant(np.full(step.shape, 128, np.uint8)), np.float32)
-        restored = (ops.convert(stored, np.float32) - zero) * ops.constant(step)
-        return ops.matmul(node, restored, False, True) + ops.constant(bias[None])
+        stored = (np.rint(weight / step) + 128).astype(np.uint8).reshape(rows, -1, BLOCK)
+        steps = np.repeat(step, columns // BLOCK, axis=1)
+        shape = {"N": rows, "K": columns, "bits": 8, "block_size": BLOCK}
+        product = self.op(
+            "MatMulNBits", node, stored, steps, domain=_MICROSOFT, accuracy_level=_INTEGER_KERNEL, **shape
+        )
+        return self.op("Add", product, bias)
 
     def exact_linear(self, node: Node, name: str) -> Node:
-        weight, bias = self.affine(name)
-        return ops.matmul(node, ops.constant(weight), False, True) + ops.constant(bias[None])
+        return self.op("Gemm", node, *self.affine(name), transB=1)
 
     def normalise(self, node: Node, name: str) -> Node:
-        gain, shift = self.affine(name)
-        centred = ops.mvn(node, _ints(1), True, self.architecture.layer_norm_eps, "inside_sqrt")
-        return centred * ops.constant(gain[None]) + ops.constant(shift[None])
+        return self.op(
+            "LayerNormalization", node, *self.affine(name), epsilon=self.architecture.layer_norm_eps
+        )

@@ -184,14 +184,14 @@ class ModelProcess:
         )
         self._send(json.dumps(self._profile.model_dump()))
         while "streams" not in (message := _receive(self._child)):
-            if "loading" in message:  # The tokenizer is read while the child builds its graph.
+            if "loading" in message:  # The tokenizer is read while the child loads its graph.
                 self.status = _LOADING
                 self._tokenizer = self._tokenizer or load_tokenizer(Path(message["loading"]))
             elif total := message["total"]:
                 done = message["downloaded"]
                 text = f"Downloading the model, once: {done / 1e6:.0f} of {total / 1e6:.0f} MB"
                 self.status = ScorerStatus("downloading", text, min(1, done / total))
-        where = "" if message["device"] == "CPU" else f", on {message['device']}"
+        where = "" if message["device"] == "CPU" else ", on the GPU"
         self._streams, self.status = message["streams"], ScorerStatus("ready", f"The model is ready{where}.")
 
     def _send(self, line: str) -> None:

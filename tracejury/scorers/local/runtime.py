@@ -1,34 +1,91 @@
-"""Imports OpenVINO with its usage statistics out of reach, and compiles models with it."""
+"""Chooses what runs an ONNX graph: OpenVINO on x86-64, where it is quicker, and ONNX Runtime elsewhere."""
 
-import sys
-from typing import Any
+import os
+import platform
+from collections.abc import Mapping
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Protocol, cast
 
-# `import openvino` loads a model converter that reports the import to an analytics service.
-# A None entry makes that optional import fail, which OpenVINO expects and skips.
-sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
+from numpy.typing import NDArray
 
-import openvino as ov  # noqa: E402
-import openvino.opset13 as ops  # noqa: E402
+from tracejury.domain.errors import ScorerUnavailableError
 
-__all__ = ["compile_model", "devices", "ops", "ov"]
+RUNTIME_VARIABLE = "TRACEJURY_RUNTIME"
+OPENVINO, ONNX_RUNTIME = "openvino", "onnxruntime"
 
-_MAX_STREAMS = 2  # They share the cores, but each needs some 300 MB of working memory.
+# DeBERTa's activations have outliers, and one scale for a whole row ruins its answers. So many share one.
+BLOCK = 128
+MAX_STREAMS = 2  # They share the cores, but each needs some 300 MB of working memory.
+
+_WITHOUT = (
+    "Importing, browsing, labeling, exact rules, hosted scorers and exporting work without it. "
+    "See “Platforms” in the manual."
+)
 
 
-def devices() -> list[str]:
-    return list(ov.Core().available_devices)
+class Session(Protocol):
+    """A loaded graph. `streams` threads calling `run` at once keep every core busy."""
+
+    streams: int
+
+    def run(self, inputs: Mapping[str, NDArray[Any]]) -> list[NDArray[Any]]: ...
 
 
-def compile_model(model: Any, device: str = "CPU") -> Any:
-    """`model` is a graph, or the path of one."""
-    core = ov.Core()
-    settings = {
-        # Left alone, OpenVINO picks 16-bit floats on some processors, and scores would differ.
-        "INFERENCE_PRECISION_HINT": "f32",
-        # DeBERTa's activations have outliers: one scale for a whole row ruins its answers.
-        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128,
-        "NUM_STREAMS": min(_MAX_STREAMS, core.get_property(device, "RANGE_FOR_STREAMS")[1]),
-    }
-    if device == "CPU":
-        settings["ENABLE_CPU_PINNING"] = False
-    return core.compile_model(model, device, settings)
+class Runtime(Protocol):
+    """What the modules `with_openvino` and `with_onnxruntime` both offer."""
+
+    TITLE: str
+
+    def load(self, graph: Path | bytes) -> Session: ...
+
+    def keep(self, graph: Path) -> None:
+        """Leave in the graph's folder what `load_kept` needs, and nothing else."""
+
+    def load_kept(self, graph: Path) -> Session: ...
+
+    def identity(self) -> list[str]:
+        """All that what it keeps depends on, apart from the graph."""
+
+
+def is_installed(name: str) -> bool:
+    return find_spec(name) is not None
+
+
+def chosen_name() -> str:
+    """Imports nothing, so it is quick. Raises ScorerUnavailableError if there is no runtime to use."""
+    if name := os.environ.get(RUNTIME_VARIABLE, "").strip().lower():
+        if name not in (OPENVINO, ONNX_RUNTIME):
+            raise ScorerUnavailableError(
+                f"{RUNTIME_VARIABLE} is “{name}”. Set it to {OPENVINO} or {ONNX_RUNTIME}, or unset it."
+            )
+        if not is_installed(name):
+            raise ScorerUnavailableError(
+                f"{RUNTIME_VARIABLE} asks for {name}, which is not installed. Install it, or unset that."
+            )
+        return name
+    # On Arm, OpenVINO has no integer kernel for these weights.
+    if platform.machine().lower() in ("x86_64", "amd64") and is_installed(OPENVINO):
+        return OPENVINO
+    if is_installed(ONNX_RUNTIME):
+        return ONNX_RUNTIME
+    raise ScorerUnavailableError(
+        f"The local model needs ONNX Runtime or OpenVINO, and neither is installed for Python "
+        f"{platform.python_version()} on {platform.system()} {platform.machine()}. "
+        f"Run `pip install onnxruntime`; if that finds nothing, install TraceJury with Python 3.13. "
+        + _WITHOUT
+    )
+
+
+def named(name: str) -> Runtime:
+    try:
+        return cast(Runtime, import_module(f"tracejury.scorers.local.with_{name}"))
+    except (ImportError, OSError) as error:
+        raise ScorerUnavailableError(
+            f"The local model needs {name}, which cannot be loaded ({error}). Install it again. {_WITHOUT}"
+        ) from error
+
+
+def chosen() -> Runtime:
+    return named(chosen_name())
