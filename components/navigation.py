@@ -29,6 +29,7 @@ _SECTIONS = {
         HOME,
         LIST,
         NavigationItem("insights", "Insights", "insights"),
+        NavigationItem("compare", "Compare", "compare_arrows"),
         NavigationItem("try_it", "Try", "science"),
     ],
     "Define": [

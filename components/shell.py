@@ -107,6 +107,8 @@ def _choice(name: str, options: list[str], *, fewest: int, shows_trace: bool = F
                 "columns",
                 "sort",
                 "selected",
+                "baseline",
+                "case",
                 *["id"] * shows_trace,
             ):
                 st.query_params.pop(stale, None)

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_
 
 from tracejury.domain.checks import shortest_form
 from tracejury.domain.claims import names_what_is_lacking, parse_claim
+from tracejury.domain.directions import Direction
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.form_errors import FieldError
 from tracejury.domain.input_models import Identifier, InputModel, Keyword, new_identifier, refuse_repeats
@@ -180,6 +181,7 @@ class Behavior(_Single):
     absent_when: Statement = ""
     read_as: Interpretation = Interpretation()
     rule: Rule | None = None
+    good: Direction | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -220,10 +222,15 @@ class Choice(_Single):
     question: Statement
     options: Annotated[tuple[Option, ...], Field(max_length=MOST_OPTIONS + 1)]
     as_statements: bool = False
+    good: dict[str, Direction] = {}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         check_options(self.options, as_statements=self.as_statements)
+        if unknown := sorted(
+            self.good.keys() - set(self.questions()[0].wording.outcomes) if self.good else ()
+        ):
+            raise ValueError(f"good names “{unknown[0]}”, which is no option; use the options' ids")
         return self
 
     @property

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Callable, Container
 from itertools import pairwise
 from typing import Any
 
@@ -52,6 +52,15 @@ def fields_of(trace: Trace) -> Fields:
     return own + [field for field in _derived(trace, named) if field[0] not in named]
 
 
+def whole_value(trace: Trace, field: str) -> str:
+    """A text of the file's, unclipped. Empty if the trace has none by that name."""
+    found: Fields = []
+    for name, value in trace.metadata.items():
+        _flatten(name.strip(), value, found, str)
+    named = {name.casefold(): value for name, value in found}
+    return str(named.get(stored_name(field, named)) or "")
+
+
 def stored_name(typed: str, known: Container[str]) -> str:
     """`known` has the fields' names, case-folded."""
     name = typed.casefold()
@@ -83,10 +92,10 @@ def folded(value: Value) -> str:
     return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdecimal() else text
 
 
-def _flatten(name: str, value: Any, found: Fields) -> None:
+def _flatten(name: str, value: Any, found: Fields, kept: Callable[[str], str] = clipped) -> None:
     if isinstance(value, str):
         if value := value.strip():
-            found.append((name, clipped(value)))
+            found.append((name, kept(value)))
     elif isinstance(value, bool):
         found.append((name, "true" if value else "false"))
     elif isinstance(value, int):
@@ -96,12 +105,12 @@ def _flatten(name: str, value: Any, found: Fields) -> None:
             found.append((name, value))
     elif isinstance(value, dict):
         for key, inner in value.items():
-            _flatten(f"{name}.{key}", inner, found)
+            _flatten(f"{name}.{key}", inner, found, kept)
     elif isinstance(value, list | tuple):
         if not value:
             found.append((name, None))
         for inner in value:
-            _flatten(name, inner, found)
+            _flatten(name, inner, found, kept)
 
 
 def _derived(trace: Trace, own: dict[str, Value | None]) -> Fields:

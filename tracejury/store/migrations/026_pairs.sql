@@ -1,1 +1,4 @@
--- Placeholder.
+CREATE TABLE field_directions (
+    name TEXT PRIMARY KEY,
+    good TEXT NOT NULL CHECK (good IN ('higher', 'lower', 'neither'))
+) WITHOUT ROWID;

@@ -24,7 +24,7 @@ _TASK_WORDS = frozenset({
 })  # fmt: skip
 TRIAL_WORDS = frozenset({"attempt", "epoch", "repeat", "repetition", "rollout", "seed", "trial"})
 _FEWEST_CASES, _MOST_READ = 8, 100_000
-_NAMED_TASK, _NAMED_ID, _UNNAMED = range(3)
+NAMED_TASK, NAMED_ID, UNNAMED = range(3)
 
 
 class Cases(NamedTuple):
@@ -63,8 +63,13 @@ def find(context: Context, table: Table, field: str | None = None) -> Cases:
 
 def offered(context: Context, dataset: str) -> list[str]:
     """The fields that could name a task, the likeliest first."""
-    summaries = sorted(filter(_may_group, Table(context, dataset).index.summaries), key=_rank)
-    return [summary.name for summary in summaries if summary.distinct > 1]
+    return [summary.name for _, summary in ranked(Table(context, dataset)) if summary.distinct > 1]
+
+
+def ranked(table: Table) -> list[tuple[int, FieldSummary]]:
+    """The fields that could name a task, each with what its name says, and the likeliest first."""
+    summaries = sorted(filter(_may_group, table.index.summaries), key=_rank)
+    return [(_rank(summary), summary) for summary in summaries]
 
 
 def _column(context: Context, table: Table, field: str) -> Column:
@@ -83,20 +88,16 @@ def _column(context: Context, table: Table, field: str) -> Column:
 
 def _guess(context: Context, table: Table) -> Cases:
     traces = len(table.index.revision_ids)
-    ranked = sorted(
-        ((_rank(summary), summary) for summary in table.index.summaries if _may_group(summary)),
-        key=lambda pair: pair[0],
-    )
-    for rank, summary in ranked:
+    for rank, summary in ranked(table):
         if (
-            rank == _NAMED_TASK
+            rank == NAMED_TASK
             or traces <= _MOST_READ
-            or (rank == _NAMED_ID and summary.distinct < summary.entries)
+            or (rank == NAMED_ID and summary.distinct < summary.entries)
         ):
             column = table.column(summary.name)
             if not column.is_list and _are_trials(column.distinct, traces, rank):
                 return Cases(summary.name, column.distinct)
-    if traces <= _MOST_READ and _are_trials(column := _column(context, table, OPENING), traces, _NAMED_ID):
+    if traces <= _MOST_READ and _are_trials(column := _column(context, table, OPENING), traces, NAMED_ID):
         return Cases(OPENING, column)
     return Cases(NONE, Column.of(NONE, []))
 
@@ -111,8 +112,8 @@ def _rank(summary: FieldSummary) -> int:
     words = name_words(summary.name.replace(".", "_"))
     rest = [word for word in words if word not in ID_WORDS | {"name", "no", "number"}]
     if rest and rest[-1] in _TASK_WORDS:
-        return _NAMED_TASK
-    return _NAMED_ID if words and words[-1] in ID_WORDS else _UNNAMED
+        return NAMED_TASK
+    return NAMED_ID if words and words[-1] in ID_WORDS else UNNAMED
 
 
 def _are_trials(column: Column, traces: int, rank: int) -> bool:
@@ -122,7 +123,7 @@ def _are_trials(column: Column, traces: int, rank: int) -> bool:
     repeated = sizes[sizes > 1]
     if len(sizes) < _FEWEST_CASES or not repeated.size:
         return False
-    if rank == _NAMED_TASK:
+    if rank == NAMED_TASK:
         return True
     are_small = 2 * repeated.sum() >= traces and sizes.max() <= min(len(sizes), traces / _FEWEST_CASES)
-    return bool(are_small and (rank == _NAMED_ID or np.bincount(repeated).max() >= 0.9 * len(sizes)))
+    return bool(are_small and (rank == NAMED_ID or np.bincount(repeated).max() >= 0.9 * len(sizes)))

@@ -98,7 +98,7 @@ def of_groups(
     name = OWN_PREFIX * (metric.field.casefold() == (OWN_PREFIX + column.name).casefold()) + column.name
     metric, found = replace(metric, field=name), found._replace(term=found.term._replace(field=name))
     values, is_there = (
-        _by_trace(column, found.numbers, revision_ids),
+        by_trace(column, found.numbers, revision_ids),
         among(revision_ids, column.revision_ids),
     )
     trials = cases.find(table.context, table, metric.task_field)
@@ -145,7 +145,7 @@ def _numeric(column: Column) -> Numeric | None:
     )
 
 
-def _by_trace(column: Column, numbers: Numbers, revision_ids: Ids) -> Numbers:
+def by_trace(column: Column, numbers: Numbers, revision_ids: Ids) -> Numbers:
     values = numbers[column.codes]
     is_known = np.isfinite(values)
     owners = column.revision_ids[is_known]

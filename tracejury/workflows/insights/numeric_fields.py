@@ -10,7 +10,7 @@ from tracejury.workflows.exploring.cases import ID_WORDS, TRIAL_WORDS
 from tracejury.workflows.exploring.fields import FieldSummary
 from tracejury.workflows.exploring.filtering import Table
 
-_MOST_OWN = 5
+_MOST_OWN, _MOST_MEASURED = 5, 30
 _USUAL_DERIVED = ("messages", "tokens", "duration", "errors")
 # Numbers that name a thing or set it up, and measure nothing.
 _NO_MEASURES = ID_WORDS | TRIAL_WORDS | {
@@ -20,11 +20,15 @@ _NO_MEASURES = ID_WORDS | TRIAL_WORDS | {
 
 
 class NumericFields(NamedTuple):
-    """As a filter names them, the likeliest first. `own` and `derived` are the usual few of `offered`."""
+    """As a filter names them, the likeliest first. Of `offered`, the files' own `measured` something."""
 
     offered: list[str]
-    own: list[str]
+    measured: list[str]
     derived: list[str]
+
+    @property
+    def own(self) -> list[str]:
+        return self.measured[:_MOST_OWN]
 
     @property
     def usual(self) -> list[str]:
@@ -39,7 +43,7 @@ def find(context: Context, dataset: str) -> NumericFields:
         (summary for summary in table.index.summaries if summary.is_numeric or summary.is_truth),
         key=lambda summary: (not outcomes.is_named_as_outcome(summary.name), summary.name.count(".")),
     )
-    own = [summary.name for summary in found if _is_measurement(summary, traces)][:_MOST_OWN]
+    own = [summary.name for summary in found if _is_measurement(summary, traces)][:_MOST_MEASURED]
     varying = {summary.name for summary in found if summary.distinct > 1}
     derived = [name for name in _USUAL_DERIVED if name in varying]
     numeric = [summary.name for summary in found]

@@ -1,0 +1,97 @@
+"""The table of what changed between two runs, and the view of one of its rows."""
+
+from functools import partial
+
+import streamlit as st
+
+from components import markup, scoring, session
+from tracejury.domain.directions import HIGHER, LOWER, NEITHER
+from tracejury.workflows.pairing import changes, measures, scoring_both, single_run
+from tracejury.workflows.pairing.changes import Changes
+from tracejury.workflows.pairing.request import Pairing
+from tracejury.workflows.pairing.rows import FELL, ROSE, Change
+
+_DIRECTIONS = {HIGHER: "Higher is better", LOWER: "Lower is better", NEITHER: "Neither"}
+
+
+def show(pairing: Pairing) -> None:
+    if name := st.query_params.get("row"):
+        _show_row(pairing, name)
+    else:
+        scoring.live(_show_table, pairing)
+
+
+def show_one_run() -> None:
+    """What there is to say before a second run comes."""
+    st.info(
+        "Compare needs two runs of the same cases. Import the other run as a dataset of its own. "
+        "If both are in this dataset, give a filter for each above."
+    )
+    if session.is_admin():
+        session.link("import_traces", "Import another run", ":material/upload:")
+    view = session.view()
+    if found := single_run.trials_if_any(session.context(), view.name, view.scorer_name):
+        markup.show("heading", "How steady this run is", found.summary)
+        markup.show("trials_table", found.lines, linked=True)
+
+
+def _show_table(pairing: Pairing) -> None:
+    with st.spinner("Pairing"):
+        found = changes.compare(session.context(), pairing)
+    markup.notice(found.conclusion, "warning" if found.has_worse else "info")
+    markup.show("changes_table", found, linked=True)
+    markup.show("muted", f"{found.cases.summary} {found.method}")
+    markup.show("lone_cases", found.cases)
+    _offer_scoring(found)
+    if lines := found.trial_lines:
+        markup.show("heading", "How steady each run is")
+        markup.show("trials_table", lines, linked=True)
+    _show_actions(found)
+
+
+def _offer_scoring(found: Changes) -> None:
+    for row in found.waiting:
+        if not row.is_unscored:
+            markup.show("muted", row.sentence)
+    if not (titles := scoring_both.titles(found)):
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(width="stretch"):
+            markup.show("muted", f"Not yet scored in both runs: {markup.clipped(', '.join(titles), 300)}.")
+        if session.is_admin():
+            start = partial(_score, found)
+            st.button("Score both runs", disabled=session.is_scoring(), **session.once("score_both", start))
+
+
+def _score(found: Changes) -> None:
+    session.flash(scoring_both.start(session.context(), found))
+
+
+def _show_actions(found: Changes) -> None:
+    with st.container(horizontal=True):
+        if session.is_admin() and (rows := [row for row in found.compared if row.measure.has_direction]):
+            with st.popover("Which way is good", icon=":material/swap_vert:"):
+                _choose_direction(found.pairing, rows)
+        address = markup.url("api/v1/changes", **found.pairing.link)
+        st.link_button("Open as JSON", address, icon=":material/data_object:")
+
+
+def _choose_direction(pairing: Pairing, rows: list[Change]) -> None:
+    by_name = {row.name: row for row in sorted(rows, key=lambda row: row.name)}
+    name = st.selectbox("Measure", list(by_name), format_func=lambda name: by_name[name].title, key="turned")
+    key = f"good_{name}"
+
+    def save() -> None:
+        with session.refusals_flashed():
+            measures.set_direction(session.context(), pairing.dataset, name, st.session_state[key])
+
+    st.session_state[key] = by_name[name].good or NEITHER
+    st.radio("Direction", list(_DIRECTIONS), format_func=_DIRECTIONS.__getitem__, key=key, on_change=save)
+    st.caption("It holds in every dataset. It decides whether a change is called better or worse.")
+
+
+def _show_row(pairing: Pairing, name: str) -> None:
+    row = changes.row_of(session.context(), pairing, name)
+    moved = st.query_params.get("moved", "")
+    moved = moved if moved in (ROSE, FELL) else row.directions[0]
+    markup.show("row_heading", row, moved)

@@ -1,0 +1,16 @@
+"""Two runs, case by case."""
+
+import streamlit as st
+
+from components import changes, markup, pairing_form, session
+
+heading = st.container(horizontal=True, vertical_alignment="center")
+heading.title("Compare", width="stretch")
+session.require_dataset()
+st.html(markup.FOLDER / "insights.css")
+st.html(markup.FOLDER / "changes.css")
+
+if pairing := pairing_form.show(heading):
+    session.show_tabs({"What changed": changes.show}, pairing)
+else:
+    changes.show_one_run()
