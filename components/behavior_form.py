@@ -7,16 +7,15 @@ from typing import cast
 
 import streamlit as st
 
-from components import editing, markup, session
+from components import editing, markup, rule_form
 from components.editing import Editor, Fields, FormPart
 from tracejury.domain.definitions import Behavior
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.interpretations import FIELD_WORDS
 from tracejury.domain.paraphrases import paraphrase
 from tracejury.domain.question_types.presence import PresenceWording
-from tracejury.domain.rules import ANY_TOOL, KINDS, Rule
+from tracejury.domain.rules import KINDS, Rule
 from tracejury.domain.scopes import SPEAKERS, scope_from_wording
-from tracejury.workflows.workbench import sampling
 
 _BY_MODEL = "model"
 _METHODS = {_BY_MODEL: "The scorer, from the definition"} | {
@@ -26,7 +25,7 @@ _STATEMENT_LABELS = {
     "statements": "Plain statements, one a line. Any one of them makes it present",
     "exclusions": "Statements of what does not count, one a line",
 }
-_MOST_TOOLS_OFFERED = 40
+_LONGEST_DEFINITION = 5000
 
 
 def behavior_form(editor: Editor) -> Callable[[], Fields]:
@@ -34,10 +33,10 @@ def behavior_form(editor: Editor) -> Callable[[], Fields]:
     rule = Rule.parse(part.saved["rule"]) if part.saved.get("rule") else None
     method = st.selectbox(
         "Decided by",
-        list(_METHODS),
+        [_BY_MODEL, *rule_form.kinds_for(rule)],
         format_func=_METHODS.__getitem__,
         help="An exact rule needs no model, costs nothing and is instant.",
-        **part.box("method", rule.kind if rule else _BY_MODEL),
+        **part.box("method", rule_form.shown_kind(rule) if rule else _BY_MODEL),
     )
     fields = editing.name_fields(part, "Name")
     fields["definition"] = st.text_area(
@@ -48,6 +47,7 @@ def behavior_form(editor: Editor) -> Callable[[], Fields]:
         else "Optional. Left empty, it says what the rule does.",
         **part.field("definition"),
     )
+    typed = None
     if method == _BY_MODEL:
         fields["absent_when"] = st.text_input(
             "Absent when (optional)",
@@ -57,8 +57,8 @@ def behavior_form(editor: Editor) -> Callable[[], Fields]:
             **part.field("absent_when"),
         )
     else:
-        fields["rule"] = _rule_fields(part, method, rule)
-    if method in (_BY_MODEL, "text_matches"):
+        typed = rule_form.show(part, method, rule)
+    if typed is None or typed.heeds_scope:
         fields |= editing.scope_field(part)
     elif method != "where" and st.checkbox(
         "A trace with no tool calls is not observable",
@@ -72,17 +72,15 @@ def behavior_form(editor: Editor) -> Callable[[], Fields]:
     with st.expander("Examples, reviewers and the queue"):
         fields |= editing.reviewer_fields(part, PresenceWording, "present: That did it, thanks!")
     fields |= editing.meaning_field(editor, "")
-    return partial(_as_written, fields, method, rule)
+    return partial(_as_written, fields, typed, rule)
 
 
-def _as_written(fields: Fields, method: str, rule: Rule | None) -> Fields:
-    """A definition that only says what `rule`, the saved one, does follows the rule when that changes."""
-    if method == "text_matches" and not fields["rule"][method]:
-        raise TraceJuryError("Pattern: fill this in.")
-    if method == "where" and not fields["rule"][method].strip():
-        raise TraceJuryError("Filter: fill this in.")
-    if method != _BY_MODEL and fields["definition"].strip() in ("", str(rule)):
-        fields["definition"] = str(Rule.parse(fields["rule"]))
+def _as_written(fields: Fields, typed: rule_form.TypedRule | None, saved: Rule | None) -> Fields:
+    """A definition that only says what the saved rule does follows the rule when that changes."""
+    if typed:
+        fields["rule"] = typed.read()
+        if fields["definition"].strip() in ("", str(saved)[:_LONGEST_DEFINITION].strip()):
+            fields["definition"] = str(fields["rule"])[:_LONGEST_DEFINITION]
     if not fields["definition"].strip():
         raise TraceJuryError("Write a definition first.")
     return editing.with_examples(fields)
@@ -120,68 +118,3 @@ def _interpretation_fields(part: FormPart, fields: Fields) -> Fields:
             markup.show("statements", wording.interpretation)
         markup.show("muted", wording.reading_in_words())
     return chosen
-
-
-def _rule_fields(part: FormPart, kind: str, rule: Rule | None) -> Fields:
-    fields: Fields = {}
-    if kind == "where":
-        fields[kind] = st.text_input(
-            "Filter",
-            placeholder="reward=0 tool=book_reservation",
-            help="Fields and words, as on the Traces page. A trace that lacks a field is **not observable**.",
-            **part.box("where", rule.where if rule else ""),
-        )
-        return fields
-    if kind == "text_matches":
-        fields[kind] = st.text_input(
-            "Pattern",
-            placeholder=r"ORD-\d{6}",
-            help="A regular expression in RE2's syntax, which has no lookarounds or backreferences.",
-            **part.box("pattern", rule.text_matches if rule else ""),
-        )
-    else:
-        fields[kind] = _tools(part, [name for name in rule.tools if name != ANY_TOOL] if rule else [])
-    if kind == "tool_failed":
-        fields["error_pattern"] = st.text_input(
-            "A failure matches this pattern (optional)",
-            placeholder="Left empty: a result that opens with Error, or reports one in JSON",
-            **part.box("error_pattern", rule.error_pattern if rule else ""),
-        )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        fewest = 2 if kind == "call_repeated" else 1
-        start = max(fewest, rule.times or 0) if rule else fewest
-        times = st.number_input(
-            "At least this many times", fewest, 100, width=180, **part.box(f"times{fewest}", start)
-        )
-        if times != fewest or (rule and rule.times == times):
-            fields["times"] = times
-        if kind in ("text_matches", "tool_failed"):
-            ignores = st.checkbox("Any letter case", **part.box("case", bool(rule and rule.ignore_case)))
-            fields["ignore_case"] = ignores and bool(
-                fields.get("text_matches") or fields.get("error_pattern")
-            )
-    return fields
-
-
-def _tools(part: FormPart, named: list[str]) -> list[str] | str:
-    """A text box, because a list that takes new entries drops one that is typed and left without Enter."""
-    start, dataset = ", ".join(named), session.view().name
-    typed = st.text_input(
-        "Tools",
-        placeholder="Left empty: any tool",
-        help="Names with commas between them. In a name, * stands for any characters.",
-        **part.box("tools", start),
-    )
-
-    def add() -> None:
-        if picked := st.session_state["picked_tool"]:
-            names = part.values.value("tools", start).strip(" ,")
-            part.values.enter("tools", ", ".join(filter(None, [names, picked.replace(",", ANY_TOOL)])))
-        st.session_state["picked_tool"] = None
-
-    if dataset and (used := sampling.tools_in(session.context(), dataset)[:_MOST_TOOLS_OFFERED]):
-        st.pills(
-            "Add one from this dataset", used, format_func=markup.as_label, key="picked_tool", on_change=add
-        )
-    # A saved name may itself have a comma in it.
-    return (named if typed == start else typed.strip(" ,")) or ANY_TOOL

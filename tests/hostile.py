@@ -96,6 +96,13 @@ def _define(context, services, text):
         "examples": [{"label": "present", "text": text.prose("example")}],
     }
     rule = {"id": "rule", "name": text.title("e"), "definition": text.prose("rule")}
+    parts = [
+        {
+            "tool_failed": "*",
+            "without_earlier": {"tool_called": text.name("w"), "arguments": {"a": text.name("a")}},
+        },
+        {"calls_match": text.title("k"), "argument_modes": {text.name("t"): [text.name("a")]}},
+    ]
     dimension = {
         "description": text.prose("description"),
         "levels": {1: text.prose("level")},
@@ -118,7 +125,7 @@ def _define(context, services, text):
     service = {"base_url": services.url, "model": text.title("m"), "input_price": 0}
     define(
         context,
-        behaviors=[behavior | asked, rule | {"rule": {"tool_called": text.name("t")}}],
+        behaviors=[behavior | asked, rule | {"rule": {"any": [{"tool_called": text.name("t")}, *parts]}}],
         choices=[
             asked
             | {"id": CHOICE, "name": text.title("c"), "question": text.prose("question"), "options": options}

@@ -187,10 +187,8 @@ class Behavior(_Single):
     def _check(self) -> Self:
         if self.rule and self.absent_when:
             raise ValueError("a rule decides by itself when the behavior is absent; remove absent_when")
-        if self.rule and self.rule.tools and self.scope not in (None, "conversation", "tool_calls"):
-            raise ValueError("a rule on tools reads every call; remove scope, or make it tool_calls")
-        if self.rule and self.rule.where and self.scope not in (None, "conversation"):
-            raise ValueError("a rule with a filter reads the whole trace; remove scope")
+        if self.rule:
+            self.rule.check_as_whole(self.scope)
         if self.rule and self.read_as != Interpretation():
             raise ValueError("a rule is not read by a model; remove read_as")
         claim = parse_claim(self.definition, self.read_as) if self.read_as.negated else None

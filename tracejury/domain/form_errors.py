@@ -21,6 +21,16 @@ DEFINITION_FIELDS = {
     "text_matches": "Pattern",
     "error_pattern": "A failure matches this pattern",
     "times": "At least this many times",
+    "where": "Filter",
+    "arguments": "With these arguments",
+    "without_earlier": "Without an earlier",
+    "same_argument": "With the same argument",
+    "steps_over": "More than",
+    "calls_match": "Field with the expected calls",
+    "argument_mode": "Their arguments",
+    "argument_modes": "Arguments of particular tools",
+    "only_tools": "Compare only these tools",
+    "ignore_tools": "Leave out these tools",
     "scope": "Which messages are judged",
     "guidance": "Guidance for reviewers",
     "examples": "Pinned examples",
@@ -53,8 +63,13 @@ _ENTRIES = {
     "tool_called": "tool",
     "tool_failed": "tool",
     "call_repeated": "tool",
+    "only_tools": "tool",
+    "ignore_tools": "tool",
+    "in_order": "step",
+    "all": "rule",
+    "any": "rule",
 }
-_UNSEEN = ("behaviors", "choices", "rubrics", "scorers", "rule", "text")
+_UNSEEN = ("behaviors", "choices", "rubrics", "scorers", "rule", "not", "text")
 _REMEDIES = {
     "missing": "fill this in",
     "string_too_short": "write at least {min_length} characters",

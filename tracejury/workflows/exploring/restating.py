@@ -9,7 +9,7 @@ from tracejury.domain.columns import Column, among
 from tracejury.domain.fields import folded, name_words, stored_name
 from tracejury.domain.filters import HAS, Condition, equals
 from tracejury.domain.questions import Ref
-from tracejury.domain.rules import ANY_TOOL
+from tracejury.domain.rules import ANY_TOOL, Rule
 from tracejury.domain.topics import PREFIX
 from tracejury.stats.associations import Flags, overlap
 from tracejury.workflows.exploring import features, outcomes
@@ -133,7 +133,15 @@ def _conditions_of(metric: Metric) -> list[Condition]:
     """What an exact rule asks, as far as a filter can say it."""
     if not (rule := metric.questions[0].question.wording.rule):
         return []
-    if rule.kind not in _RULE_FIELDS:
-        return filters.parse(rule.where).conditions
-    field = _RULE_FIELDS[rule.kind]
-    return [Condition(field, HAS) if ANY_TOOL in rule.tools else equals(field, *rule.tools)]
+    return _asked_by(rule)
+
+
+def _asked_by(rule: Rule) -> list[Condition]:
+    if rule.steps_over:
+        return [Condition("tools" if rule.steps == "calls" else "messages", HAS)]
+    conditions = filters.parse(rule.where).conditions
+    if field := _RULE_FIELDS.get(rule.kind):
+        conditions.append(Condition(field, HAS) if ANY_TOOL in rule.tools else equals(field, *rule.tools))
+    for inner in filter(None, [*rule.parts, *rule.in_order, rule.without_earlier]):
+        conditions += _asked_by(inner)
+    return conditions

@@ -115,7 +115,7 @@ class Metric:
     def called_tools(self) -> tuple[str, ...]:
         """Those of a rule that a single call meets."""
         rule = self.questions[0].question.wording.rule
-        return rule.tool_called if rule and rule.needed == 1 else ()
+        return rule.tool_called if rule and rule.is_plain and rule.needed == 1 else ()
 
     @property
     def scale(self) -> tuple[int, int]:
