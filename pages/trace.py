@@ -5,17 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from components import escalation, markup, result_views, scoring, session
-from components.label_form import label_form, undo_button
+from components import escalation, markup, result_views, scoring, session, trace_labels
 from components.trace_page import TracePage
 from tracejury.domain.errors import TraceJuryError
-from tracejury.domain.labels import LabelKind
-from tracejury.domain.questions import QuestionKey
-from tracejury.workflows import catalog
 from tracejury.workflows.datasets import browsing
-from tracejury.workflows.definitions import belonging
 from tracejury.workflows.review import evidence
-from tracejury.workflows.review.subjects import Subject
 
 view, context = session.require_dataset(), session.context()
 current = session.questions()
@@ -59,43 +53,6 @@ def show_results() -> None:
         st.caption("Scoring is under way. Results appear here as they arrive.")
     else:
         session.link("overview", "Score this dataset on the Overview page", ":material/dashboard:")
-
-
-def show_labels() -> None:
-    current = belonging.own_first(context, view.name)
-    titles = current.titles()
-    if elsewhere := shown.labels_by_revision.total() - shown.labels_by_revision[shown.revision.id]:
-        st.caption(f"Labels on other revisions, which are linked under the transcript: {elsewhere:,}.")
-    everything = catalog.load(context)
-    for placed in shown.labels:
-        is_old = placed.meaning_id not in everything.by_meaning
-        about = (
-            everything.titles().get(str(placed.question), str(placed.question))
-            + " (earlier wording)" * is_old
-        )
-        with st.container(horizontal=True):
-            markup.show("label_line", placed.label, about)
-            if placed.label.reviewer == context.user.name:
-                undo_button(view.name, placed.label)
-    if not titles:
-        st.info("There is nothing to label it for. Define a behavior first.")
-        return
-    asked = st.selectbox("Label this trace for", list(titles), format_func=titles.__getitem__)
-    question, version = current.question(QuestionKey.parse(asked))
-    about_it = [one.label for one in shown.labels if one.meaning_id == version.meaning_id]
-    markup.show("muted", question.wording.text)
-    can_rule = context.user.is_admin and any(
-        label.kind == "adjudication" or label.reviewer != context.user.name for label in about_it
-    )
-    is_ruling = can_rule and st.toggle("Give a ruling, which decides it over the reviewers' labels")
-    kind: LabelKind = "adjudication" if is_ruling else "label"
-    given = (
-        label
-        for label in about_it
-        if label.kind == kind and (is_ruling or label.reviewer == context.user.name)
-    )
-    subject = Subject(view.name, trace_id, asked, shown.revision.hash, version.hash)
-    label_form(subject, question, shown.trace, next(given, None), kind)
 
 
 def add_turns_form() -> None:
@@ -181,4 +138,4 @@ with right:
             if shown.revision.is_current:
                 escalation.for_trace(trace_id, [current.questions[key] for key in declined])
         scoring.live(show_results)
-    once_opened("labels", labels_tab, show_labels)
+    once_opened("labels", labels_tab, lambda: trace_labels.show(view.name, trace_id, shown))

@@ -22,7 +22,7 @@ from tracejury.domain.scopes import SCOPE_NAMES
 from tracejury.domain.screen_words import for_page
 from tracejury.domain.searches import hit_spans
 from tracejury.domain.tool_uses import looks_like_error
-from tracejury.domain.traces import pair_tool_results
+from tracejury.domain.traces import nested_results
 from tracejury.message_html import Formatter, Lit, as_written, exactly, may_be_json
 
 # Text between two tags. A longer stretch is a message, which has a block to itself.
@@ -77,7 +77,7 @@ def _macros() -> dict[str, Any]:
         apart=apart,
         score_in_words=score_in_words,
         highlights=highlights,
-        pair_tool_results=pair_tool_results,
+        nested_results=nested_results,
         Formatter=Formatter,
         Lit=Lit,
         as_written=as_written,

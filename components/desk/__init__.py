@@ -1,9 +1,9 @@
-"""The labeling desk, the cards under To settle, and the panel on a trace's page.
+"""The labeling desk, the cards under To settle, the panel on a trace's page, and two runs side by side.
 
 They run in the browser, because a Streamlit rerun is too slow to label by key, and can drop a note.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,11 +16,17 @@ from tracejury.domain.labels import MAX_NOTE_LENGTH
 from tracejury.workflows.context import Context
 from tracejury.workflows.scoring.trying import MAX_PASTED_CHARACTERS
 
-PANEL = "panel"
+PANEL, SIDES = "panel", "sides"
 
 # Each component's are joined into one module, in this order, so that there is no build step.
 _SHARED = ("outbox.js", "shared.js", "outline.js", "reader.js")
-_SCRIPTS = {"desk": ("stack.js", "desk.js"), "settling": ("settling.js",), "page": ("page.js",)}
+_SCRIPTS = {
+    "desk": ("stack.js", "desk.js"),
+    "settling": ("settling.js",),
+    "page": ("page.js",),
+    "sides": ("aligned.js", "sides.js"),
+    "preferring": ("aligned.js", "preferring.js"),
+}
 
 
 def show(
@@ -64,6 +70,22 @@ def show_panel(context: Context, trace: dict[str, Any]) -> None:
     _component("page")(key=PANEL, data=_settings(context) | {"trace": trace})
 
 
+def show_sides(context: Context, pair: dict[str, Any]) -> dict[str, str] | None:
+    """Returns the subject of a side whose Label button has just been pressed."""
+    shown = _component("sides")(
+        key=SIDES, data=_settings(context) | {"pair": pair}, on_label_change=lambda: None
+    )
+    subject: dict[str, str] | None = shown.label
+    return subject
+
+
+def show_blind_pair(context: Context, pair: dict[str, Any], on_picked: Callable[[], None]) -> None:
+    """Once a pick is stored, the page runs again for the next pair."""
+    _component("preferring")(
+        key="preferring", data=_settings(context) | {"pair": pair}, on_picked_change=on_picked
+    )
+
+
 def storage_name(context: Context) -> str:
     """Another workspace may be served on this port later, and must not get this one's outbox.
 
@@ -90,7 +112,7 @@ def _component(name: str) -> Any:
     return st.components.v2.component(
         name,
         html=read(f"{name}.html", "reader.html"),
-        css=read("desk.css", "reader.css"),
+        css=read("desk.css", "reader.css", "pair.css"),
         js=read(*_SHARED, *_SCRIPTS[name]),
         isolate_styles=False,
     )

@@ -1,6 +1,6 @@
 // A transcript's turns and tool calls in a list, read from the transcript itself, and the message that is chosen.
 
-const FLAGS = { error: ".tj-flag.error", evidence: ".tj-evidence-tag", mark: ".tj-flag.mark, [data-mark][aria-pressed=true]", found: "mark.hit", note: ".tj-noted" };
+const FLAGS = { error: ".tj-flag.error", evidence: ".tj-evidence-tag", mark: ".tj-flag.mark, [data-mark][aria-pressed=true]", found: "mark.hit:not(.tj-pair *)", differs: ".tj-flag.differs", note: ".tj-noted" };
 const SNIPPET = 90;
 const STEP = 0.5; // How far a key scrolls within a long message, in heights of the window.
 

@@ -5,7 +5,6 @@ const PAGE_KEYS = {
   e: "flagged", n: "note", m: "noteMessage", x: "unfold", w: "written", o: "outline", f: "fields", h: "help", "?": "help",
 };
 const OWN_ARROWS = "[role=tab], [role=radio], [role=slider], .tj-scroll, [data-testid=stSidebar] *";
-const ARRIVAL_MS = 5000;
 const MOST_UNFOLDED = 3000;
 
 class Page {
@@ -42,11 +41,7 @@ class Page {
     const isAnother = trace.key !== this.trace?.key;
     this.trace = trace;
     const { parts } = this;
-    for (const name of ["previous", "next"]) {
-      if (trace[name]) parts[name].href = trace[name];
-      else parts[name].removeAttribute("href");
-      Object.assign(parts[name], { role: "link", ariaDisabled: trace[name] ? null : "true" });
-    }
+    for (const name of ["previous", "next"]) pointLink(parts[name], trace[name]);
     parts.place.textContent = trace.place;
     parts.blind.hidden = !trace.is_blind;
     if (isAnother) Object.assign(this, { leftAt: -Infinity, wanted: trace.notes.find(({ id }) => id === trace.note) });
@@ -97,9 +92,7 @@ class Page {
   }
 
   hint(text) {
-    Object.assign(this.parts.hint, { textContent: text, hidden: false });
-    clearTimeout(this.hintTimer);
-    this.hintTimer = setTimeout(() => (this.parts.hint.hidden = true), 2500);
+    showHint(this.parts.hint, text);
   }
 
   list() {

@@ -1,6 +1,7 @@
-// What the desk, the cards under To settle and a trace's page all do.
+// What the desk, the cards under To settle, a trace's page and the views of a pair all do.
 
 const HEADER_PIXELS = 60;
+const ARRIVAL_MS = 5000; // How long a page waits for the trace that a link leads to.
 const NOTE_PAUSE_MS = 1500; // A note on an answered item is sent once typing has stopped for this long.
 
 const inWords = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
@@ -20,6 +21,19 @@ function isForOthers(event) {
 
 function partsOf(root) {
   return Object.fromEntries([...root.querySelectorAll("[data-part]")].map((part) => [part.dataset.part, part]));
+}
+
+// With no address, the link stays in its place and is disabled.
+function pointLink(link, address) {
+  if (address) link.href = address;
+  else link.removeAttribute("href");
+  Object.assign(link, { role: "link", ariaDisabled: address ? null : "true" });
+}
+
+function showHint(hint, text) {
+  Object.assign(hint, { textContent: text, hidden: false });
+  clearTimeout(hint.timer);
+  hint.timer = setTimeout(() => (hint.hidden = true), 2500);
 }
 
 // Until they are laid out, late messages have a guessed height, and scrolling would stop short. Returns the turn before.

@@ -122,3 +122,12 @@ def pair_tool_results(messages: tuple[Message, ...]) -> dict[int, tuple[int, int
         elif message.role == "tool" and unanswered.get(message.tool_call_id):
             pairs[index] = unanswered[message.tool_call_id].pop()
     return pairs
+
+
+def nested_results(messages: tuple[Message, ...]) -> dict[int, tuple[int, int]]:
+    """Those of `pair_tool_results` that follow their call at once. A transcript draws them inside it."""
+    nested: dict[int, tuple[int, int]] = {}
+    for index, call in pair_tool_results(messages).items():
+        if index - 1 == call[0] or (index - 1 in nested and nested[index - 1][0] == call[0]):
+            nested[index] = call
+    return nested

@@ -7,7 +7,7 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tracejury.store import notes, search
+from tracejury.store import notes, picks, search
 from tracejury.store.database import Connection
 from tracejury.store.traces import indexed
 
@@ -26,6 +26,7 @@ class Contents(NamedTuple):
     notes: int
     audits: int
     unfinished_runs: int
+    picks: int
 
 
 class Unfinished(NamedTuple):
@@ -50,7 +51,7 @@ def contents(db: Connection, dataset_id: int) -> Contents:
                (SELECT count(*) FROM runs WHERE dataset_id = :id AND state NOT IN ('done', 'cancelled'))""",
         {"id": dataset_id},
     ).fetchone()
-    return Contents(*row)
+    return Contents._make((*row, picks.count(db, dataset_id)))
 
 
 def begin(db: Connection, dataset_id: int, name: str) -> None:

@@ -31,10 +31,11 @@ class Batch(NamedTuple):
 
 
 class Obstacles(NamedTuple):
-    """What rests on an import: labelled, noted and since revised traces, audits, and active runs."""
+    """What rests on an import: labelled, noted, picked and since revised traces, audits, and active runs."""
 
     labelled: int
     noted: int
+    picked: int
     revised: int
     audits: int
     runs: int
@@ -94,6 +95,9 @@ def obstacles(db: Connection, entry: Import, batch: Batch | None = None) -> Obst
                     SELECT 1 FROM items i JOIN labels ON item_id = i.id WHERE revision_id = r.id)),
                 (SELECT count(DISTINCT r.trace_id) FROM {revisions} AND EXISTS (
                     SELECT 1 FROM note_events WHERE revision_id = r.id)),
+                (SELECT count(DISTINCT r.trace_id) FROM {revisions} AND EXISTS (
+                    SELECT 1 FROM blind_pairs p JOIN picks ON pair_id = p.id
+                    WHERE p.revision_id = r.id OR p.baseline_revision_id = r.id)),
                 (SELECT count(*) FROM (SELECT 1 FROM {revisions} GROUP BY r.trace_id
                     HAVING max(r.id) != (SELECT revision_id FROM traces WHERE id = r.trace_id))),
                 (SELECT count(DISTINCT audit_id) FROM audits a JOIN audit_strata ON audit_id = a.id

@@ -97,11 +97,15 @@ def _catch_up(context: Context, revision_ids: list[int]) -> None:
 
 
 def _refuse(obstacles: Obstacles, outcome: str) -> None:
-    labelled, noted, revised, audits, runs = obstacles
+    labelled, noted, picked, revised, audits, runs = obstacles
     if labelled:
         cause = f"people have labelled {labelled:,} of its traces, and labels are never removed. {_INSTEAD}"
     elif noted:
         cause = f"people have written notes on {noted:,} of its traces, and notes are kept. {_INSTEAD}"
+    elif picked:
+        cause = (
+            f"people have picked between {picked:,} of its traces and others, and picks are kept. {_INSTEAD}"
+        )
     elif audits:
         cause = f"an audit draws from its traces. {_INSTEAD}"
     elif revised:
