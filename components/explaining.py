@@ -31,12 +31,16 @@ def show(chosen: Filter) -> None:
                 context, chosen.dataset, where, within=within, task_field=task_field, scorer=chosen.scorer
             )
         markup.show("explanation_lead", found, view.parameters)
-        _show_findings(found, found.findings)
-        if found.hints:
-            label = f"Weaker links, which could well be chance ({len(found.hints)})"
-            with st.expander(label, key=f"hints {where}"):
-                _show_findings(found, found.hints)
-        markup.show("muted", " ".join([*[CAVEAT] * bool(found.findings), *found.remarks]))
+        show_found(found)
+
+
+def show_found(found: Explanation) -> None:
+    _show_findings(found, found.findings)
+    if found.hints:
+        label = f"Weaker links, which could well be chance ({len(found.hints)})"
+        with st.expander(label, key=f"hints {found.where}"):
+            _show_findings(found, found.hints)
+    markup.show("muted", " ".join([*[CAVEAT] * bool(found.findings), *found.remarks]))
 
 
 def _show_offers() -> None:
@@ -72,7 +76,7 @@ def _show_findings(found: Explanation, findings: Sequence[Finding]) -> None:
     context, view = session.context(), session.view()
     for finding in findings:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            markup.show("finding", finding, found.where, view.parameters)
+            markup.show("finding", finding, found.where, view.parameters, found.outcome)
             with st.container(width=150):
                 if not finding.can_be_rule:
                     continue

@@ -44,6 +44,8 @@ class _Event(_About):
         "note",
         "edit_note",
         "withdraw_note",
+        "pick",
+        "undo_pick",
     ]
     verdict: str = ""
     note: str = ""
@@ -52,6 +54,7 @@ class _Event(_About):
     text: str = ""
     message: int | None = None
     note_id: str = ""
+    pair_id: str = ""
     # What was on screen: the user's own earlier labels at the desk, and the whole item for a ruling.
     own_label_ids: list[str] | None = None
     seen: Seen = Seen((), "", "")
@@ -154,6 +157,13 @@ def _apply(context: Context, event: _Event) -> None:
             notes.edit(context, subject.dataset, event.note_id, event.text, event_id=event.id)
         case "withdraw_note":
             notes.withdraw(context, subject.dataset, event.note_id, event_id=event.id)
+        case "pick" | "undo_pick":
+            from tracejury.workflows.pairing import preferring  # NumPy is slow to import.
+
+            if event.type == "pick":
+                preferring.pick(context, event.pair_id, event.verdict, note=event.note, event_id=event.id)
+            else:
+                preferring.undo(context, event.undoes)
 
 
 @router.post("/items")

@@ -249,7 +249,7 @@ def import_labels(context: Context, file: IO[bytes], dataset: str, **given: Any)
 
 @click.command()
 @click.argument(
-    "what", type=click.Choice(["traces", "results", "labels", "notes", "settled", "review", "audits"])
+    "what", type=click.Choice(["traces", "results", "labels", "notes", "settled", "review", "audits", "picks"])
 )
 @dataset_option
 @click.option(
@@ -293,6 +293,7 @@ def export(
 
     labels has a row for each reviewer's label, and settled one for each item, with the label that stands.
     review has text, results and labels in one table. audits has the open audits' draws.
+    picks has the blind picks between this dataset's runs and another's.
     """
     from tracejury.workflows.datasets import exporting
 

@@ -10,9 +10,11 @@ import click
 from tracejury.cli.common import answer, dataset_option, in_workspace, task_field_option, usual_scorer_option
 
 if TYPE_CHECKING:
-    from tracejury.domain.explanations import Finding
+    from tracejury.domain.explanations import Explanation, Finding
     from tracejury.workflows.context import Context
     from tracejury.workflows.exploring.first_look import FirstLook
+
+hints_option = click.option("--hints", is_flag=True, help="Also list weaker links, which could well be chance.")
 
 
 @click.command()
@@ -34,7 +36,7 @@ def look(context: Context, dataset: str, find_topics: bool) -> None:
 @click.option("--where", default="", metavar="FILTER", help="The traces to explain, such as reward=0.")
 @click.option("--within", default="", metavar="FILTER", help="Compare only the traces that meet this filter.")
 @task_field_option
-@click.option("--hints", is_flag=True, help="Also list weaker links, which could well be chance.")
+@hints_option
 @click.option("--save", type=click.IntRange(1), metavar="N", help="Save finding N as a rule, and score it.")
 @usual_scorer_option
 @in_workspace
@@ -42,20 +44,13 @@ def explain(
     context: Context, dataset: str, where: str, hints: bool, save: int | None, **options: Any
 ) -> None:
     """Find what sets the traces that meet a filter apart from the others."""
-    from tracejury.domain.explanations import CAVEAT
     from tracejury.workflows.exploring import explaining, finding_rules
     from tracejury.workflows.scoring import executor
 
     found = explaining.explain(context, dataset, where, **options)
     overall, reply = found.overall, found.as_json(hints=hints)
     lines = [f"{overall.met:,} of {overall.traces:,} traces meet {found.where}. {found.verdict}"]
-    lines += _findings_in_words(found.findings, found.where, 1)
-    if hints and found.hints:
-        lines += ["", "Weaker links, which could well be chance:"]
-        lines += _findings_in_words(found.hints, found.where, len(found.findings) + 1)
-    lines += ["", *[CAVEAT] * bool(found.findings), *found.remarks]
-    if found.hints and not (hints or found.findings):
-        lines.append("--hints lists the links that came closest.")
+    lines += found_in_words(found, hints=hints)
     if save:
         behavior, run = finding_rules.save(context, dataset, found.numbered(save, hints=hints))
         if run:
@@ -65,9 +60,22 @@ def explain(
     answer(reply, "\n".join(lines).strip())
 
 
-def _findings_in_words(findings: Sequence[Finding], where: str, first: int) -> Iterator[str]:
+def found_in_words(found: Explanation, *, hints: bool) -> list[str]:
+    from tracejury.domain.explanations import CAVEAT
+
+    lines = list(_findings_in_words(found.findings, found, 1))
+    if hints and found.hints:
+        lines += ["", "Weaker links, which could well be chance:"]
+        lines += _findings_in_words(found.hints, found, len(found.findings) + 1)
+    lines += ["", *[CAVEAT] * bool(found.findings), *found.remarks]
+    if found.hints and not (hints or found.findings):
+        lines.append("--hints lists the links that came closest.")
+    return lines
+
+
+def _findings_in_words(findings: Sequence[Finding], found: Explanation, first: int) -> Iterator[str]:
     for number, finding in enumerate(findings, first):
-        yield f"\n{number}. {finding.in_words(where)}"
+        yield f"\n{number}. {finding.in_words(found.where, found.outcome)}"
         counts = (f"{side.met:,} of {side.traces:,}" for side in (finding.inside, finding.outside))
         yield f"   {finding.where}: {', against '.join(counts)}"
         if finding.similar:

@@ -139,6 +139,18 @@ class Alignment:
                 return ActionParting(shared, call, other)
         return None
 
+    @property
+    def action_row(self) -> int | None:
+        """The position of the first row that has a call with which their actions part."""
+        if not (parting := self.action_parting):
+            return None
+        for position, row in enumerate(self.rows):
+            if (parting.first and parting.first.message == row.first) or (
+                parting.second and parting.second.message == row.second
+            ):
+                return position
+        return None
+
     @cached_property
     def calls(self) -> list[CallPair]:
         """Matched apart from the turns: one run may make at once the calls that another makes in turn."""

@@ -53,30 +53,33 @@ class Finding(NamedTuple):
     def can_be_rule(self) -> bool:
         return self.kind in _RULE_KINDS
 
-    def in_words(self, explained: str) -> str:
+    def in_words(self, explained: str, outcome: str = "") -> str:
         return (
-            f"{self.inside.percent} of traces that {self.phrase} meet {explained}, "
+            f"{self.inside.percent} of traces that {self.phrase} {outcome or f'meet {explained}'}, "
             f"against {self.outside.percent} of the others."
         )
 
-    def as_json(self, explained: str) -> dict[str, Any]:
+    def as_json(self, explained: str, outcome: str = "") -> dict[str, Any]:
         return {
             "name": self.name,
             "where": self.where,
             "inside": self.inside.rate,
             "outside": self.outside.rate,
             "kind": self.kind,
-            "sentence": self.in_words(explained),
+            "sentence": self.in_words(explained, outcome),
             "inside_counts": self.inside._asdict(),
             "outside_counts": self.outside._asdict(),
             "p_value": self.p_value,
             "q_value": self.q_value,
-            "similar": [other.as_json(explained) for other in self.similar],
+            "similar": [other.as_json(explained, outcome) for other in self.similar],
         }
 
 
 class Explanation(NamedTuple):
-    """`unknown` traces may or may not meet `where`, and are in no figure. `hints` could well be chance."""
+    """`unknown` traces may or may not meet `where`, and are in no figure. `hints` could well be chance.
+
+    `outcome` can say in words what it is to meet the filter, such as "are in a case that got worse".
+    """
 
     where: str
     within: str
@@ -91,6 +94,7 @@ class Explanation(NamedTuple):
     searched: int = 0
     untested_fields: int = 0
     has_topics: bool = True
+    outcome: str = ""
 
     @property
     def verdict(self) -> str:
@@ -149,9 +153,9 @@ class Explanation(NamedTuple):
             "tested": self.tested,
             "restated": list(self.restated),
             "remarks": self.remarks,
-            "findings": [finding.as_json(self.where) for finding in self.findings],
+            "findings": [finding.as_json(self.where, self.outcome) for finding in self.findings],
         }
-        return found | ({"hints": [hint.as_json(self.where) for hint in self.hints]} if hints else {})
+        return found | ({"hints": [hint.as_json(self.where, self.outcome) for hint in self.hints]} if hints else {})
 
 
 def as_statement(phrase: str) -> str:

@@ -1,6 +1,5 @@
 """What to mark in two aligned traces, and how to say where they part."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -51,10 +50,14 @@ def differing_arguments(call: Call, other: Call) -> list[str]:
     return differences(call.arguments, other.arguments).paths
 
 
-def parting_in_words(alignment: Alignment, names: Names) -> str:
-    row = alignment.parting
-    if row is None:
-        return "They say and do the same from start to end."
+def in_words(alignment: Alignment, names: Names) -> tuple[str, str, str]:
+    """Where they part, where their actions part, and which tools only one calls. Only the first is never empty."""
+    if alignment.parting is None:
+        return "They say and do the same from start to end.", "", ""
+    return _parting(alignment, alignment.parting, names), _actions(alignment, names), _tools(alignment, names)
+
+
+def _parting(alignment: Alignment, row: Row, names: Names) -> str:
     if row.first is None or row.second is None:
         side = int(row.first is None)
         run, index = (alignment.first, alignment.second)[side], row[side]
@@ -69,12 +72,10 @@ def parting_in_words(alignment: Alignment, names: Names) -> str:
     return f"They part at #{row.second + 1}, in {_what_differs(alignment, row)}."
 
 
-def actions_in_words(alignment: Alignment, names: Names) -> str:
+def _actions(alignment: Alignment, names: Names) -> str:
     parting, count = alignment.action_parting, len(alignment.first.calls)
     if parting is None:
-        if not count:
-            return "Neither has a tool call on record."
-        return f"They make the same {_calls(count)}, with the same arguments."
+        return f"They make the same {_calls(count)}, with the same arguments." if count else ""
     shared, call, other = parting
     when = f"after the same {_calls(shared)}" if shared else "at the first call"
     if call and other and call.name == other.name:
@@ -88,9 +89,8 @@ def actions_in_words(alignment: Alignment, names: Names) -> str:
     return f"Their actions part {when}: {how}."
 
 
-def tools_in_words(alignment: Alignment, names: Names) -> str:
-    """The tools that only one side ever calls. Empty if there are none."""
-    tools = [Counter(call.name for call in run.calls) for run in (alignment.first, alignment.second)]
+def _tools(alignment: Alignment, names: Names) -> str:
+    tools = [dict.fromkeys(call.name for call in run.calls) for run in (alignment.first, alignment.second)]
     sentences = []
     for name, own, others in zip(names, tools, reversed(tools), strict=True):
         if only := [tool for tool in own if tool not in others]:

@@ -49,6 +49,10 @@ _LABEL_COLUMNS = (
     "extra", "undoes", "definition", "scorer", *ANSWER_COLUMNS, "opening", "text", "wording",
     "same_meaning_as",
 )  # fmt: skip
+_PICK_COLUMNS = (
+    "id", "time", "reviewer", "pick", "note", "blind", "dataset", "where", "trace_id", "revision",
+    "baseline", "baseline_where", "baseline_trace_id", "baseline_revision", "pair_id", "new_side",
+)  # fmt: skip
 _REVIEW_COLUMNS = (
     "trace_id", "text", *SUBJECT_COLUMNS, "definition", "scorer", "status", "verdict",
     *ANSWER_COLUMNS, "label", "note", "reviewer", "kind", "model", *_LEARNED, "revision", "version",
@@ -131,6 +135,7 @@ def table(
             (*notes.COLUMNS, *(("kind", "note_id") if history else ("edited",))),
             lambda asked: iter(notes.rows(context, dataset, asked.revisions, history=history)),
         ),
+        "picks": ((*_PICK_COLUMNS, *(["undoes"] if history else [])), lambda asked: _picks(asked, dataset)),
         "settled": (
             (*_SUBJECT, *settled.columns(context, dataset)) if what == "settled" else (),
             lambda asked: asked.narrow(asked.visible(settled.rows(context, dataset))),
@@ -177,6 +182,12 @@ def _traces(request: _Request) -> Rows:
         )
     else:
         yield from (write_trace(traces.load(db, revision_id)) for revision_id in request.revisions)
+
+
+def _picks(request: _Request, dataset: str) -> Rows:
+    from tracejury.workflows.pairing import preferring  # NumPy is slow to import.
+
+    return iter(preferring.rows(request.context, dataset, request.revisions, history=request.history))
 
 
 def _results(request: _Request) -> Rows:

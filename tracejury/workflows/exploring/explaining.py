@@ -83,7 +83,7 @@ def _known_terms(table: Table, where: str) -> Iterator[Condition]:
             if named <= set(map(folded, metric.outcomes)):  # Or else it asks about the unknown ones.
                 told = [answer for answer in metric.outcomes if answer != metric.unclear or answer in named]
                 yield equals(condition.field, *told)
-        elif condition.field.casefold().startswith(PREFIX):
+        elif condition.field.casefold().startswith(PREFIX) or table.change(condition.field):
             yield Condition(condition.field, HAS)
         elif asked or (column.name in table.index.names and column.name not in features.TOOL_LISTS):
             is_number = all(not np.isnan(as_number(value.text)) for value in condition.values)

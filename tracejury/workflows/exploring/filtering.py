@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from pydantic_core import from_json
@@ -29,7 +29,10 @@ from tracejury.workflows.insights.metrics import Metric
 from tracejury.workflows.review import blindness
 from tracejury.workflows.scoring import refreshing
 
-LABEL, SCORE = "label", "score"
+if TYPE_CHECKING:
+    from tracejury.workflows.pairing.change_columns import ChangeColumn
+
+LABEL, SCORE, CHANGE = "label", "score", "change."
 UNSCORED, UNLABELLED = "unscored", "unlabelled"
 
 
@@ -67,6 +70,7 @@ class Table:
         self.dataset = context.dataset(dataset)
         self.index = fields.index(context, self.dataset)
         self._columns: dict[str, Column] = {}
+        self._changes: dict[str, ChangeColumn] = {}
 
     @property
     def context(self) -> Context:
@@ -113,6 +117,21 @@ class Table:
             )
         return Asked(kind, metrics.of_question(self._context, self.dataset.name, key, self._scorer).only(key))
 
+    def change(self, name: str) -> "ChangeColumn | None":
+        """How each trace's case has moved since a baseline, if the name is one like change.reward@old."""
+        if not (name.casefold().startswith(CHANGE) and "@" in name) or self.index.find(name):
+            return None
+        from tracejury.workflows.pairing import change_columns  # It is built on this module.
+
+        if name not in self._changes:
+            self._changes[name] = change_columns.named(self, name, self._scorer)
+        return self._changes[name]
+
+    def measured_by(self, condition: Condition) -> list[Condition]:
+        """For a term about a change, a term about what has changed."""
+        change = self.change(condition.field)
+        return [change.measured] if change else []
+
     def column(self, name: str) -> Column:
         if name not in self._columns:
             self._columns[name] = self._find(name)
@@ -144,7 +163,9 @@ class Table:
 
     def questions_in(self, names: Iterable[str]) -> list[QuestionKey]:
         """Those whose answers or labels these columns give away."""
-        return [key for name in names if (asked := self.asked(name)) for key in asked.keys]
+        terms = [Condition(name, HAS) for name in names]
+        terms += [measured for term in terms for measured in self.measured_by(term)]
+        return [key for term in terms if (asked := self.asked(term.field)) for key in asked.keys]
 
     @cached_property
     def _catalog(self) -> catalog.Catalog:
@@ -162,6 +183,8 @@ class Table:
             return Column.of(NOTE, ((note.current_revision_id, note.text) for note in written))
         if "." in name and (asked := self.asked(name)):
             return self._of_question(name, asked)
+        if change := self.change(name):
+            return change.column
         if topics := topic_columns.named(self._context, self.dataset, name):
             return topic_columns.column(self._context, self.dataset, topics, self.index.revision_ids)
         if column := self.index.find(name):
@@ -188,6 +211,8 @@ class Table:
         column, asked = self.column(condition.field), self.asked(name) if "." in name else None
         if condition.operator == "=" and (topics := topic_columns.named(self._context, self.dataset, name)):
             condition = topic_columns.with_present_names(topics, condition)
+        if condition.operator == "=" and (change := self.change(condition.field)):
+            change.check(condition)
         if asked and condition.operator == HAS:
             missing = filters.equals(name, UNLABELLED, *UNANSWERED)
             return column.revision_ids[~among(column.revision_ids, column.meeting(missing))], column.hidden

@@ -30,7 +30,8 @@ class Restating:
         self._known = {name.casefold() for name in table.index.names}
         self._questions: set[Ref] = set()
         self._conditions: list[Condition] = []
-        for condition in filters.parse(where).conditions:
+        terms = filters.parse(where).conditions
+        for condition in [*terms, *(measured for term in terms for measured in table.measured_by(term))]:
             self._conditions.append(condition)
             if asked := table.asked(condition.field):
                 self._questions.add(asked.metric.ref)

@@ -1,0 +1,92 @@
+"""Picking the better of two runs, blind, and the win rate that the picks give."""
+
+from dataclasses import asdict
+
+import streamlit as st
+
+from components import desk, downloads, markup, session, side_by_side
+from components.side_by_side import CaseList
+from tracejury.domain import marking
+from tracejury.domain.alignment import Alignment
+from tracejury.workflows.insights.rate_notes import some
+from tracejury.workflows.pairing import preferring, win_rates
+from tracejury.workflows.pairing.cases import Pairing
+from tracejury.workflows.pairing.preferring import Offer
+from tracejury.workflows.pairing.win_rates import OUTCOMES, WinRate
+from tracejury.workflows.review.subjects import Subject
+
+_HOW = (
+    "You are shown two runs of one case, as A and B, and pick the better. The cases come in a random order, "
+    "changed or not, and nothing says which run is the new one. Stop whenever you like."
+)
+
+
+def show(pairing: Pairing) -> None:
+    """The rate is never beside a pair, because each pick would move it and so give its side away."""
+    view = st.query_params.get("view", "")
+    if view == "pick":
+        _show_pair(pairing)
+        return
+    found = win_rates.win_rate(session.context(), pairing)
+    if view in OUTCOMES:
+        _show_cases(pairing, found, view)
+    else:
+        _show_rate(pairing, found)
+
+
+def _parameters(pairing: Pairing, view: str = "") -> dict[str, str]:
+    return pairing.link | {"tab": "prefer"} | ({"view": view} if view else {})
+
+
+def _address(pairing: Pairing, view: str = "") -> str:
+    return markup.url("compare", **_parameters(pairing, view))
+
+
+def _show_rate(pairing: Pairing, found: WinRate) -> None:
+    for sheet in ("explaining.css", "side_by_side.css"):
+        st.html(markup.FOLDER / sheet)
+    markup.show("win_rate", found, {outcome: _address(pairing, outcome) for outcome in OUTCOMES})
+    markup.show("pick_offer", _HOW, _address(pairing, "pick"))
+    if found.picks or found.outdated:
+        downloads.download("picks", "csv")
+
+
+def _show_cases(pairing: Pairing, found: WinRate, outcome: str) -> None:
+    lists = [(f"{len(found.listed(each)):,} {each}", _address(pairing, each), each == outcome) for each in OUTCOMES]
+    side_by_side.show_lists(_address(pairing), "The win rate", f"Picks for {found.cases.names[1]}", lists)
+    side_by_side.show_case(
+        CaseList(found.cases, found.listed(outcome), _parameters(pairing, outcome), picks=found.picks)
+    )
+
+
+def _show_pair(pairing: Pairing) -> None:
+    context = session.context()
+    offer = preferring.next_pair(context, pairing)
+    side_by_side.show_lists(_address(pairing), "The win rate", "Pick the better run", [])
+    pair = {
+        "id": offer.id,
+        "key": f"{context.dataset(pairing.dataset).id}:0:pick:{offer.id or 'none'}",  # An item's, for forget.js.
+        "subject": asdict(Subject(pairing.dataset, "a pair of runs", "")),
+        "note": offer.note,
+        "last": offer.last_pick,
+        "asked": st.session_state.setdefault("pairs_asked_for", 0),
+        "progress": _progress(offer),
+        "parting": markup.render("nothing_to_pick", _address(pairing)),
+    }
+    if runs := offer.runs:
+        alignment = Alignment(runs.a, runs.b)
+        remarks = ["System prompts are left out: they differ, and could tell which run is which."]
+        sentences = marking.in_words(alignment, ("A", "B"))
+        pair |= side_by_side.aligned(alignment, (runs.a, runs.b), ("Run A", "Run B"))
+        pair["parting"] = markup.render("parting", alignment, sentences, remarks if runs.lacks_prompts else [])
+    desk.show_blind_pair(context, pair, _count_asking)
+
+
+def _progress(offer: Offer) -> str:
+    picked = f"You have picked in {offer.cases_picked:,} of {some(offer.cases, 'case')}."
+    return f"{picked} These are other trials of one of them." if offer.is_another_trial else picked
+
+
+def _count_asking() -> None:
+    """The count tells the browser that it has been answered, even if a refusal leaves the same pair."""
+    st.session_state["pairs_asked_for"] = st.session_state.get("pairs_asked_for", 0) + 1
