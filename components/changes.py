@@ -4,19 +4,20 @@ from functools import partial
 
 import streamlit as st
 
-from components import markup, scoring, session
+from components import markup, scoring, session, side_by_side
 from tracejury.domain.directions import HIGHER, LOWER, NEITHER
 from tracejury.workflows.pairing import changes, measures, scoring_both, single_run
 from tracejury.workflows.pairing.changes import Changes
 from tracejury.workflows.pairing.request import Pairing
-from tracejury.workflows.pairing.rows import FELL, ROSE, Change
+from tracejury.workflows.pairing.rows import Change
 
 _DIRECTIONS = {HIGHER: "Higher is better", LOWER: "Lower is better", NEITHER: "Neither"}
 
 
 def show(pairing: Pairing) -> None:
-    if name := st.query_params.get("row"):
-        _show_row(pairing, name)
+    name, moved = st.query_params.get("row", ""), st.query_params.get("moved", "")
+    if name or moved:
+        side_by_side.show(pairing, name, moved)
     else:
         scoring.live(_show_table, pairing)
 
@@ -72,6 +73,9 @@ def _show_actions(found: Changes) -> None:
         if session.is_admin() and (rows := [row for row in found.compared if row.measure.has_direction]):
             with st.popover("Which way is good", icon=":material/swap_vert:"):
                 _choose_direction(found.pairing, rows)
+        link = found.pairing.link
+        session.link("compare", "Read every case", ":material/view_column_2:", **link, moved=side_by_side.ALL)
+        session.link("compare", "Pick the better, blind", ":material/thumbs_up_down:", **link, tab="prefer")
         address = markup.url("api/v1/changes", **found.pairing.link)
         st.link_button("Open as JSON", address, icon=":material/data_object:")
 
@@ -88,10 +92,3 @@ def _choose_direction(pairing: Pairing, rows: list[Change]) -> None:
     st.session_state[key] = by_name[name].good or NEITHER
     st.radio("Direction", list(_DIRECTIONS), format_func=_DIRECTIONS.__getitem__, key=key, on_change=save)
     st.caption("It holds in every dataset. It decides whether a change is called better or worse.")
-
-
-def _show_row(pairing: Pairing, name: str) -> None:
-    row = changes.row_of(session.context(), pairing, name)
-    moved = st.query_params.get("moved", "")
-    moved = moved if moved in (ROSE, FELL) else row.directions[0]
-    markup.show("row_heading", row, moved)

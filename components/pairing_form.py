@@ -8,7 +8,7 @@ from tracejury.workflows.pairing import cases, keys
 from tracejury.workflows.pairing.request import Pairing
 
 _WIDTH = 250
-_OPEN_VIEW = ("row", "moved", "case")
+_OPEN_VIEW = ("row", "moved", "case", "trace", "baseline_trace", "view")
 
 
 def show(heading: DeltaGenerator) -> Pairing | None:

@@ -52,7 +52,9 @@ def _show_rate(pairing: Pairing, found: WinRate) -> None:
 
 
 def _show_cases(pairing: Pairing, found: WinRate, outcome: str) -> None:
-    lists = [(f"{len(found.listed(each)):,} {each}", _address(pairing, each), each == outcome) for each in OUTCOMES]
+    lists = [
+        (f"{len(found.listed(each)):,} {each}", _address(pairing, each), each == outcome) for each in OUTCOMES
+    ]
     side_by_side.show_lists(_address(pairing), "The win rate", f"Picks for {found.cases.names[1]}", lists)
     side_by_side.show_case(
         CaseList(found.cases, found.listed(outcome), _parameters(pairing, outcome), picks=found.picks)
@@ -62,10 +64,11 @@ def _show_cases(pairing: Pairing, found: WinRate, outcome: str) -> None:
 def _show_pair(pairing: Pairing) -> None:
     context = session.context()
     offer = preferring.next_pair(context, pairing)
-    side_by_side.show_lists(_address(pairing), "The win rate", "Pick the better run", [])
+    side_by_side.show_lists(_address(pairing), "The win rate", "Blind picks", [])
+    dataset_id = context.dataset(pairing.dataset).id
     pair = {
         "id": offer.id,
-        "key": f"{context.dataset(pairing.dataset).id}:0:pick:{offer.id or 'none'}",  # An item's, for forget.js.
+        "key": f"{dataset_id}:0:pick:{offer.id or 'none'}",  # It has an item's form, for forget.js.
         "subject": asdict(Subject(pairing.dataset, "a pair of runs", "")),
         "note": offer.note,
         "last": offer.last_pick,
@@ -78,7 +81,9 @@ def _show_pair(pairing: Pairing) -> None:
         remarks = ["System prompts are left out: they differ, and could tell which run is which."]
         sentences = marking.in_words(alignment, ("A", "B"))
         pair |= side_by_side.aligned(alignment, (runs.a, runs.b), ("Run A", "Run B"))
-        pair["parting"] = markup.render("parting", alignment, sentences, remarks if runs.lacks_prompts else [])
+        pair["parting"] = markup.render(
+            "parting", alignment, sentences, remarks if runs.lacks_prompts else []
+        )
     desk.show_blind_pair(context, pair, _count_asking)
 
 

@@ -109,6 +109,8 @@ def _choice(name: str, options: list[str], *, fewest: int, shows_trace: bool = F
                 "selected",
                 "baseline",
                 "case",
+                "trace",
+                "baseline_trace",
                 *["id"] * shows_trace,
             ):
                 st.query_params.pop(stale, None)

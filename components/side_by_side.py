@@ -1,4 +1,4 @@
-"""Reads a comparison's cases: two runs side by side, one case after another, or Explain on those that moved."""
+"""Reads a comparison's cases: side by side, one after another, or by Explain on those that moved."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -61,9 +61,11 @@ def show(pairing: Pairing, row: str, moved: str) -> None:
     show_case(CaseList(found, numbers, pairing.link | {"row": row, "moved": moved}, change))
 
 
-def show_lists(back: str, back_to: str, title: str, lists: Sequence[tuple[str, str, bool]]) -> None:
+def show_lists(
+    back: str, back_to: str, title: str, lists: Sequence[tuple[str, str, bool]], change: Change | None = None
+) -> None:
     st.html(markup.FOLDER / "side_by_side.css")
-    markup.show("case_lists", back, back_to, title, lists)
+    markup.show("case_lists", back, back_to, title, lists, change)
 
 
 def show_case(listed: CaseList) -> None:
@@ -112,14 +114,18 @@ def _show_row_lists(pairing: Pairing, change: Change, moved: str, *, is_explaini
         return markup.url("compare", **pairing.link, row=change.name, **parameters)
 
     lists = [
-        (f"{change.count(way):,} {change.in_words(way)}", address(moved=way), way == moved and not is_explaining)
+        (
+            f"{change.count(way):,} {change.in_words(way)}",
+            address(moved=way),
+            way == moved and not is_explaining,
+        )
         for way in change.directions
     ]
     lists.append((f"All {some(len(change.cases.paired), 'case')}", address(moved=ALL), moved == ALL))
     explained = change.directions[0] if moved == ALL else moved
     words = f"Explain the {change.in_words(explained)} ones"
     lists.append((words, address(moved=explained, view="explain"), is_explaining))
-    show_lists(markup.url("compare", **pairing.link), "What changed", change.title, lists)
+    show_lists(markup.url("compare", **pairing.link), "What changed", change.title, lists, change)
 
 
 def _show_explanation(pairing: Pairing, change: Change, moved: str) -> None:
@@ -152,18 +158,26 @@ def _place(listed: CaseList, number: int) -> dict[str, str]:
     if not (places := np.flatnonzero(listed.numbers == number)).size:
         return {"place": "Not in this list", "previous": "", "next": address(0)}
     at = int(places[0])
-    return {"place": f"{at + 1:,} of {len(listed.numbers):,}", "previous": address(at - 1), "next": address(at + 1)}
+    return {
+        "place": f"{at + 1:,} of {len(listed.numbers):,}",
+        "previous": address(at - 1),
+        "next": address(at + 1),
+    }
 
 
 def _pair(opened: OpenCase, parameters: Mapping[str, str], picks: Sequence[Drawn]) -> dict[str, Any]:
     sides, alignment = (opened.before, opened.after), opened.alignment
     evidence = [_evidence(opened, side) for side in sides]
     shown = tuple(side.shown.brief.id for side in sides)
-    said = [each for each in preferring.visible(session.context(), picks) if (each.before, each.after) == shown]
+    said = [
+        each for each in preferring.visible(session.context(), picks) if (each.before, each.after) == shown
+    ]
     return aligned(alignment, [side.trace for side in sides], ROLES, evidence) | {
         "key": " ".join([parameters.get("row", ""), *map(str, shown)]),
         "title": markup.render("case_title", opened),
-        "parting": markup.render("parting", alignment, marking.in_words(alignment, reading.NAMES), picks=said),
+        "parting": markup.render(
+            "parting", alignment, marking.in_words(alignment, reading.NAMES), picks=said
+        ),
         "sides": [_side(opened, at, parameters) for at in range(len(sides))],
     }
 
@@ -178,7 +192,9 @@ def _side(opened: OpenCase, at: int, parameters: Mapping[str, str]) -> dict[str,
     ]
     own_page = markup.url("trace", dataset=side.dataset, scorer=session.view().scorer, id=brief.trace_id)
     return {
-        "head": markup.render("side_head", opened, side, ROLES[at], opened.cases.names[at], own_page, addresses),
+        "head": markup.render(
+            "side_head", opened, side, ROLES[at], opened.cases.names[at], own_page, addresses
+        ),
         "beside": notes.beside(session.context(), side.dataset, brief.trace_id, brief.hash),
     }
 
@@ -193,7 +209,9 @@ def _evidence(opened: OpenCase, side: Side) -> dict[str, Sequence[Evidence]]:
 
 def _open_trace(side: Side) -> browsing.TraceView:
     brief, scorer = side.shown.brief, session.view().scorer_name
-    return browsing.open_trace(session.context(), side.dataset, brief.trace_id, revision=brief.hash, scorer=scorer)
+    return browsing.open_trace(
+        session.context(), side.dataset, brief.trace_id, revision=brief.hash, scorer=scorer
+    )
 
 
 def _open_labels(opened: OpenCase, subject: Mapping[str, str]) -> None:

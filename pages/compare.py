@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components import changes, markup, pairing_form, session
+from components import changes, markup, pairing_form, preferring, session
 
 heading = st.container(horizontal=True, vertical_alignment="center")
 heading.title("Compare", width="stretch")
@@ -11,6 +11,9 @@ st.html(markup.FOLDER / "insights.css")
 st.html(markup.FOLDER / "changes.css")
 
 if pairing := pairing_form.show(heading):
-    session.show_tabs({"What changed": changes.show}, pairing)
+    if st.query_params.get("tab") == "prefer":
+        preferring.show(pairing)
+    else:
+        changes.show(pairing)
 else:
     changes.show_one_run()

@@ -34,6 +34,8 @@ from tracejury.workflows.definitions import defining
 from tracejury.workflows.exploring import notes, topic_editing, views
 from tracejury.workflows.imports import importing, receiving
 from tracejury.workflows.insights import metrics, reporting
+from tracejury.workflows.pairing import preferring, reading
+from tracejury.workflows.pairing.cases import Pairing
 from tracejury.workflows.review import auditing, evidence, labeling, learning, queue
 from tracejury.workflows.review.subjects import Subject
 from tracejury.workflows.scoring import escalating, executor, planning, runs, watching
@@ -50,6 +52,7 @@ def fill(context, services, dataset, word):
     _import(context, dataset, word)
     _score(context, services, dataset, word)
     _label(context, dataset, word)
+    _pick(context, dataset, word)
     notes.edit(context, dataset, notes.write(context, dataset, f"{word}-1", word, message=1), f"Curt, {word}")
     bench = Workbench(context)
     draft = {"behaviors": [FIX | {"definition": "The customer is content with the fix."}]}
@@ -191,6 +194,14 @@ def _score(context, services, dataset, word):
             db, stopped.id, answered=[], failed=[Pair(revision.id, *stopped.workload.version_ids)]
         )
     services.intercept = reply
+
+
+def _pick(context, dataset, word):
+    pairing = Pairing(dataset, dataset, "shop", f"id={word}-3", f"id={word}-4")
+    pair = preferring.next_pair(context, pairing)
+    preferring.undo(context, preferring.pick(context, pair.id, "a", note=f"Kinder, {word}"))
+    reading.side_by_side(context, pairing, word)
+    preferring.pick(context, pair.id, "tie", note=f"Alike, {word}")
 
 
 def _label(context, dataset, word):

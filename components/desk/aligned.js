@@ -153,6 +153,8 @@ function mount(View, { data: { pair, ...data }, parentElement, setTriggerValue }
   }
   root.view.tell = setTriggerValue;
   root.view.show(pair);
+  // The rows take what is left of the window.
+  root.style.setProperty("--above", `${root.getBoundingClientRect().top + root.closest(".stMain").scrollTop}px`);
   return () => {
     root.view.close();
     root.settings = null;

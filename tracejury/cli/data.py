@@ -249,7 +249,8 @@ def import_labels(context: Context, file: IO[bytes], dataset: str, **given: Any)
 
 @click.command()
 @click.argument(
-    "what", type=click.Choice(["traces", "results", "labels", "notes", "settled", "review", "audits", "picks"])
+    "what",
+    type=click.Choice(["traces", "results", "labels", "notes", "settled", "review", "audits", "picks"]),
 )
 @dataset_option
 @click.option(

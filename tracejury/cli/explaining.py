@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from tracejury.workflows.context import Context
     from tracejury.workflows.exploring.first_look import FirstLook
 
-hints_option = click.option("--hints", is_flag=True, help="Also list weaker links, which could well be chance.")
+hints_option = click.option(
+    "--hints", is_flag=True, help="Also list weaker links, which could well be chance."
+)
 
 
 @click.command()

@@ -155,7 +155,9 @@ class Explanation(NamedTuple):
             "remarks": self.remarks,
             "findings": [finding.as_json(self.where, self.outcome) for finding in self.findings],
         }
-        return found | ({"hints": [hint.as_json(self.where, self.outcome) for hint in self.hints]} if hints else {})
+        return found | (
+            {"hints": [hint.as_json(self.where, self.outcome) for hint in self.hints]} if hints else {}
+        )
 
 
 def as_statement(phrase: str) -> str:

@@ -51,7 +51,7 @@ def differing_arguments(call: Call, other: Call) -> list[str]:
 
 
 def in_words(alignment: Alignment, names: Names) -> tuple[str, str, str]:
-    """Where they part, where their actions part, and which tools only one calls. Only the first is never empty."""
+    """Where they part, where their actions part, and which tools only one calls. Some may be empty."""
     if alignment.parting is None:
         return "They say and do the same from start to end.", "", ""
     return _parting(alignment, alignment.parting, names), _actions(alignment, names), _tools(alignment, names)
@@ -75,9 +75,9 @@ def _parting(alignment: Alignment, row: Row, names: Names) -> str:
 def _actions(alignment: Alignment, names: Names) -> str:
     parting, count = alignment.action_parting, len(alignment.first.calls)
     if parting is None:
-        return f"They make the same {_calls(count)}, with the same arguments." if count else ""
+        return f"Their actions are the same: {count:,} {_calls(count)}, arguments and all." if count else ""
     shared, call, other = parting
-    when = f"after the same {_calls(shared)}" if shared else "at the first call"
+    when = f"after {shared:,} {_calls(shared)} in common" if shared else "at the first call"
     if call and other and call.name == other.name:
         paths = differing_arguments(call, other)
         what = f"differ in {_listed(paths)}" if any(paths) else "their arguments differ"
@@ -130,7 +130,7 @@ def _what_differs(alignment: Alignment, row: Row) -> str:
 
 
 def _calls(count: int) -> str:
-    return "call" if count == 1 else f"{count:,} calls"
+    return "call" if count == 1 else "calls"
 
 
 def _listed(names: Sequence[str]) -> str:

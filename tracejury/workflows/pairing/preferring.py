@@ -26,7 +26,7 @@ CHOICES = (*SIDES, TIE, CANNOT_TELL)
 
 
 class Drawn(NamedTuple):
-    """A stored pair, as one comparison sees it. It has no `case` once its runs have been revised or parted."""
+    """A stored pair, as one comparison sees it. It has no `case` once a run of it has been revised."""
 
     pair: BlindPair
     pick: Event | None
@@ -61,7 +61,10 @@ class Offer(NamedTuple):
         found = {"cases_picked": self.cases_picked, "cases": self.cases, "last_pick": self.last_pick or None}
         if not self.runs:
             return found | {"pair": None}
-        runs = {"a": list(map(write_message, self.runs.a.messages)), "b": list(map(write_message, self.runs.b.messages))}
+        runs = {
+            "a": list(map(write_message, self.runs.a.messages)),
+            "b": list(map(write_message, self.runs.b.messages)),
+        }
         return found | {"pair": self.id, **runs, "system_prompts_left_out": self.runs.lacks_prompts}
 
 
@@ -106,13 +109,17 @@ def pick(context: Context, pair_id: str, choice: str, *, note: str = "", event_i
             verdict = NEW if choice == pair.new_side else BASELINE
         if sent_before := picks.find(db, event_id):
             if (sent_before.pair_id, sent_before.verdict) != (pair_id, verdict):
-                raise TraceJuryError(f"The id “{event_id}” belongs to a different pick. Use another, or none.")
+                raise TraceJuryError(
+                    f"The id “{event_id}” belongs to a different pick. Use another, or none."
+                )
             return event_id
         events = picks.events(db, pair_id)
         if events and events[-1].verdict:
             if (events[-1].verdict, events[-1].note) == (verdict, note):
                 return events[-1].id
-            raise TraceJuryError("You have picked for this pair already, and that stands. Undo it to change it.")
+            raise TraceJuryError(
+                "You have picked for this pair already, and that stands. Undo it to change it."
+            )
         is_blind = not picks.revealed(db, [pair.revision_id, pair.baseline_revision_id], reviewer)
         event = Event(event_id or uuid.uuid4().hex, pair_id, _now(context), reviewer, verdict, note, is_blind)
         picks.append(db, event)
@@ -150,8 +157,11 @@ def rows(
     for row in picks.export_rows(context.database.connection, context.dataset(dataset).id, history=history):
         is_allowed = context.user.is_admin or row["picker"] == context.user.name
         if is_allowed and (wanted is None or row["current_id"] in wanted):
-            found.append(row | {"pick": row["verdict"], "blind": bool(row["blind"]) if row["verdict"] else None})
-    note_revealed(context, [row[side] for row in found for side in ("revision_id", "baseline_revision_id")])
+            found.append(
+                row | {"pick": row["verdict"], "blind": bool(row["blind"]) if row["verdict"] else None}
+            )
+    told: list[Any] = [row[side] for row in found for side in ("revision_id", "baseline_revision_id")]
+    note_revealed(context, told)
     return found
 
 
@@ -224,5 +234,3 @@ def _cases_of(run: Run, revision_ids: Sequence[int]) -> dict[int, int]:
 
 def _now(context: Context) -> str:
     return timestamp(datetime.fromtimestamp(context.clock(), UTC))
-
-

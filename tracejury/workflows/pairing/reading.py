@@ -72,11 +72,15 @@ class OpenCase:
 
     @property
     def move_in_words(self) -> str:
-        """The case's value before and after. With trials, those are their means."""
+        """The case's value before and after. With trials, those are their counts or their means."""
         if not self.change:
             return ""
         if self.before.total == self.after.total == 1:
             before, after = (self.value_in_words(side.shown) for side in (self.before, self.after))
+        elif self.change.is_share:
+            before, after = (
+                f"{sums[self.number]:,.0f} of {counts[self.number]:,.0f}" for sums, counts in self.change.sums
+            )
         else:
             means = (_known(by_case[self.number]) for by_case in self.change.means)
             before, after = map(self.change.write, means)
@@ -91,7 +95,7 @@ class OpenCase:
         if not measure.metric or measure.is_score:
             return f"{trial.value:,.6g}"
         if measure.metric.rubric:
-            return "yes" if trial.value else "no"
+            return "passes" if trial.value else "fails"
         if measure.option:
             return "chosen" if trial.value else "not chosen"
         return "present" if trial.value else "absent"
@@ -149,7 +153,7 @@ def side_by_side(
 def find_case(
     context: Context, found: Cases, key: Value | None, trace_id: str = "", baseline_trace_id: str = ""
 ) -> int | None:
-    """The number of the case with this key, or of the one that a trace is a trial of. None if given neither."""
+    """The number of the case with this key, or of a trace's case. None if given neither."""
     if key is not None and key != "":
         number = _with_key(found, key)
     elif trace_id or baseline_trace_id:
@@ -169,7 +173,7 @@ def find_case(
 
 
 def link_to(context: Context, found: Cases, number: int) -> dict[str, str]:
-    """The parameters that name a case. A key can be too long for an address, and then a trace stands for it."""
+    """The parameters that name a case. If its key is too long for an address, a trace stands for it."""
     if len(key := str(found.keys[number])) <= _LONGEST_KEY:
         return {"case": key}
     first = int(found.after.revision_ids[found.after.cases == number].min())
@@ -189,7 +193,9 @@ def open_case(
     if change and (change.is_hidden[number] or change.is_withheld):
         change = None
     is_rise = bool(change and change.means[1][number] > change.means[0][number])
-    before = _side(context, found.before, number, change, baseline_trace_id, is_new=False, highest=not is_rise)
+    before = _side(
+        context, found.before, number, change, baseline_trace_id, is_new=False, highest=not is_rise
+    )
     after = _side(context, found.after, number, change, trace_id, is_new=True, highest=is_rise)
     if keys := questions_of(change):
         for side in (before, after):
@@ -271,7 +277,9 @@ def _turn_as_json(run: Run, turn: Turn | None) -> dict[str, Any] | None:
     if turn is None:
         return None
     said = run.said(turn)
-    calls = [{"name": call.name, "arguments": call.arguments, "result": run.answer(call)} for call in turn.calls]
+    calls = [
+        {"name": call.name, "arguments": call.arguments, "result": run.answer(call)} for call in turn.calls
+    ]
     return {"message": turn.message, "role": said.role, "text": said.text, "calls": calls}
 
 
@@ -280,5 +288,7 @@ def _calls_as_json(first: Call | None, second: Call | None) -> dict[str, Any]:
         side: call and {"message": call.message, "name": call.name, "arguments": call.arguments}
         for side, call in (("baseline", first), ("dataset", second))
     }
-    paths = marking.differing_arguments(first, second) if first and second and first.name == second.name else []
+    paths = (
+        marking.differing_arguments(first, second) if first and second and first.name == second.name else []
+    )
     return found | {"differing_arguments": paths}

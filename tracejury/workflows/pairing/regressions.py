@@ -1,22 +1,17 @@
 """Explains the cases that got worse."""
 
 from typing import NamedTuple
-from urllib.parse import quote, unquote
-
-import numpy as np
 
 from tracejury.domain import filters
-from tracejury.domain.columns import Column
-from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.explanations import Explanation
 from tracejury.domain.filters import HAS, Condition
-from tracejury.workflows.context import Context, unknown
-from tracejury.workflows.exploring import explaining, outcomes
-from tracejury.workflows.exploring.filtering import CHANGE, SCORE, Table
+from tracejury.workflows.context import Context
+from tracejury.workflows.exploring import explaining
 from tracejury.workflows.insights.rate_notes import some
 from tracejury.workflows.pairing import change_columns, changes, reading
 from tracejury.workflows.pairing.cases import Pairing
-from tracejury.workflows.pairing.rows import FELL, ROSE, Change
+from tracejury.workflows.pairing.rows import Change
+
 
 class Regressions(NamedTuple):
     """The new runs of the cases that moved in one `direction`, against those of the row's other cases."""
@@ -56,5 +51,3 @@ def explain(context: Context, pairing: Pairing, row: str | Change, moved: str = 
     )
     outcome = f"are in a case that got {change.in_words(direction)}"
     return Regressions(change, direction, found._replace(outcome=outcome))
-
-

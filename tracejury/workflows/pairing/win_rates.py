@@ -38,7 +38,7 @@ class WinRate:
 
     @cached_property
     def scores(self) -> dict[int, float]:
-        """By case: the mean over its reviewers of each one's mean, so that none weighs more for picking more."""
+        """By case: the mean of its reviewers' means, so that none weighs more for picking more."""
         given = defaultdict[int, dict[str, list[float]]](dict)
         for each in self.counted:
             assert each.case is not None and each.verdict
@@ -104,14 +104,12 @@ class WinRate:
             )
         if self.not_blind:
             found.append(
-                f"Counted, but by someone who had been shown which run was which: {some(self.not_blind, 'pick')}."
+                f"Counted, though made after seeing which run was which: {some(self.not_blind, 'pick')}."
             )
         if untold := len(self.picks) - len(self.counted):
             found.append(f"Left out, because the reviewer could not tell: {some(untold, 'pick')}.")
         if self.outdated:
-            found.append(
-                f"Left out, because the runs have been revised or no longer pair: {some(self.outdated, 'pick')}."
-            )
+            found.append(f"Left out, because the runs have since changed: {some(self.outdated, 'pick')}.")
         return found
 
     def as_json(self) -> dict[str, Any]:
