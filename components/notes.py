@@ -1,6 +1,8 @@
 """The Notes tab of the Traces page, and the upload of notes that were written elsewhere."""
 
 import math
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -10,7 +12,9 @@ from tracejury.workflows.datasets import browsing
 from tracejury.workflows.datasets.browsing import Filter
 from tracejury.workflows.exploring import notes, reading, tabulating
 from tracejury.workflows.exploring.filtering import Table
+from tracejury.workflows.exploring.notes import Note
 from tracejury.workflows.imports import note_import
+from tracejury.workflows.reports import pins
 from tracejury.workflows.review import blindness
 
 _PAGE_SIZE = 25
@@ -42,9 +46,28 @@ def show(chosen: Filter) -> None:
         addresses.of_list(tab="Topics", of="notes"),
     )
     search = filters.parse(chosen.where).search
-    markup.show("note_list", shown, links, reading.openings(context, revision_ids), search)
+    show_list(chosen.dataset, shown, links, search)
     if len(pages) > 1:
         st.pagination(len(pages), max_visible_pages=5, width=280, **paging)
+
+
+def show_list(dataset: str, shown: Sequence[Note], links: Mapping[str, str], search: str = "") -> None:
+    """Each note opens its address in `links`, and has a button that pins it to the report or unpins it."""
+    context = session.context()
+    pinned, can_pin = pins.ids(context, dataset), context.user.is_admin
+    openings = reading.openings(context, [note.current_revision_id for note in shown])
+    with st.container(key="note_list", gap=None):
+        for note in shown:
+            row, is_pinned = st.container(horizontal=True, vertical_alignment="center"), note.id in pinned
+            with row.container(width="stretch"):
+                opening = openings[note.current_revision_id]
+                markup.show("listed_note", note, links[note.id], opening, search, is_pinned)
+            if can_pin and is_pinned:
+                unpin = partial(pins.pin, context, dataset, note.id, pinned=False)
+                row.button("Unpin", type="tertiary", **session.once(f"unpin{note.id}", unpin))
+            elif can_pin:
+                pin = partial(pins.pin, context, dataset, note.id)
+                row.button("Pin to report", type="tertiary", **session.once(f"pin{note.id}", pin))
 
 
 def upload(dataset: str) -> None:

@@ -15,9 +15,10 @@ from tracejury.domain.question_types.scale import rating
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Failure
 from tracejury.domain.users import User
+from tracejury.insights import Insights
 from tracejury.store import audits
 from tracejury.workflows.imports.label_import import import_labels
-from tracejury.workflows.insights import gates, metrics, rates, reporting
+from tracejury.workflows.insights import gates, metrics, rates
 from tracejury.workflows.opening import open_workspace
 from tracejury.workflows.review import auditing, evidence, labeling, queue, team
 from tracejury.workflows.review.subjects import Subject
@@ -197,7 +198,7 @@ def test_7_three_reviews_are_one_draw(context):
 def test_8_reports_say_that_reviewer_error_is_left_out(context, pool, cli):
     work(context, pool[2], 10)
     assert "reviewers' own mistakes" in cli("report", "--dataset", "d")["note"]
-    assert "own mistakes" in reporting.as_html(context, "d")
+    assert "own mistakes" in Insights(context).report_html("d")
 
 
 def test_9_only_blind_labels_of_the_frozen_revision_count(context):

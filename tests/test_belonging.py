@@ -13,6 +13,7 @@ from tracejury.domain.errors import NotAllowedError, TraceJuryError
 from tracejury.domain.narrowing import is_for
 from tracejury.domain.questions import QuestionKey, Ref
 from tracejury.domain.users import User
+from tracejury.insights import Insights
 from tracejury.workbench import Workbench
 from tracejury.workflows import catalog
 from tracejury.workflows.datasets import browsing, deleting
@@ -69,7 +70,7 @@ def test_pages_put_forward_what_a_dataset_uses_and_commands_go_on_as_before(cont
     assert list(belonging.own_first(context, "support").singles) == ["refund", "seat"]
     assert planned(context, "support") == reported(context, "support") == ["seat", "refund"]
     score(context, "support", "refund")
-    assert "Seat" not in reporting.as_html(context, "support")
+    assert "Seat" not in Insights(context).report_html("support")
     score(context, "airline-2", "seat")
     assert offered(context, "support") == {"airline-2": ["seat"]}
 

@@ -18,6 +18,7 @@ from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Failure
 from tracejury.domain.rounding import apart, in_percent
 from tracejury.domain.users import User
+from tracejury.insights import Insights
 from tracejury.stats.rates import Sample, mean
 from tracejury.store import calibrations
 from tracejury.templating import render
@@ -25,7 +26,7 @@ from tracejury.workflows import catalog
 from tracejury.workflows.datasets import browsing
 from tracejury.workflows.imports.label_import import import_labels
 from tracejury.workflows.imports.result_import import import_results
-from tracejury.workflows.insights import differences, metrics, overview, quality, rates, reporting, slicing
+from tracejury.workflows.insights import differences, metrics, overview, quality, rates, slicing
 from tracejury.workflows.review import auditing, labeling, learning
 from tracejury.workflows.review.subjects import Subject
 
@@ -76,7 +77,7 @@ def test_failed_calls_give_no_pass_rate(context, cli, hosted, services):
     entry = cli("report", "--dataset", "d")["rubrics"][0]
     assert (entry["passed"]["estimate"], entry["counted"], entry["left_out"]) == (None, 0, {"failed": 3})
     assert {(row["status"], row["verdict"]) for row in rows(context, "results")} == {("failed", None)}
-    report = words(reporting.as_html(context, "d"))
+    report = words(Insights(context).report_html("d"))
     assert report.count("There is no rate: scoring failed for 3 traces.") == 2
     assert "%" not in report
     assert cli("compare", "--dataset", "d", "--rubric", "r", "--baseline", "old")["conclusion"] is None
@@ -204,8 +205,8 @@ def test_no_trace_drops_out_of_a_cut_by_date(context, cli):
     assert cli("trend", "--dataset", "d")["left_out"] == {"undated": 2}
     note = "Traces with no date in “Seen”: 2. Some have instead: “n/a”."
     assert note in printed("trend", "--dataset", "d")
-    assert note in words(reporting.as_html(context, "d"))
-    assert "n/a" not in reporting.as_html(context, "d", examples=False)
+    assert note in words(Insights(context).report_html("d"))
+    assert "n/a" not in Insights(context).report_html("d", examples=False)
 
 
 @pytest.mark.parametrize(
@@ -310,7 +311,9 @@ def test_the_report_gives_a_rubrics_minimums(context):
     with_rubric(context, 1)
     for name in ("r/tone", "r/facts"):
         plant(context, name, {"t0": rating(4, 0.9)})
-    assert "a mean of 3 or more and meets each minimum: Tone 2.5." in words(reporting.as_html(context, "d"))
+    assert "a mean of 3 or more and meets each minimum: Tone 2.5." in words(
+        Insights(context).report_html("d")
+    )
 
 
 def test_results_under_another_scorer_are_found(context, cli):

@@ -9,10 +9,11 @@ from tracejury import TraceJuryError, Workspace
 from tracejury.domain.question_types.presence import presence_answer
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.users import User
+from tracejury.insights import Insights
 from tracejury.templating import render
 from tracejury.workflows.datasets import browsing
 from tracejury.workflows.exploring import parts
-from tracejury.workflows.insights import metrics, narrowing, overview, rates, reporting
+from tracejury.workflows.insights import metrics, narrowing, overview, rates
 from tracejury.workflows.review import auditing, labeling, queue
 from tracejury.workflows.scoring import executor, planning, runs, watching
 
@@ -77,7 +78,7 @@ def test_a_filtered_run_gives_a_rate_of_its_traces_and_none_of_the_dataset(conte
     assert cli("check", *D, "--min-rate", "late", "50%", status=1)["checks"][0]["estimate"] is None
     assert cli("check", *D, *PROD, "--min-rate", "late", "50%")["passed"]
     assert "a filter chose" in render("question_cards", overview.summarise(context, "d"), "behavior")
-    assert "80.0%" not in reporting.as_html(context, "d")
+    assert "80.0%" not in Insights(context).report_html("d")
 
     metric = metrics.find(context, "d", "late")
     for where, is_selective in (("plan=a", True), ("env=prod plan=a", False)):
@@ -239,7 +240,7 @@ def test_a_filter_narrows_both_datasets_and_refuses_what_it_cannot_compare(conte
     assert "no rest" in cli(*compare, "--where", "has:env", status=2)["error"]
     assert "No trace" in cli("check", *D, "--where", "env=qa", "--max-rate", "late", 0, status=2)["error"]
     assert "Did you mean env" in cli("report", *D, "--where", "evn=prod", status=2)["error"]
-    page = reporting.as_html(context, "d", where="plan=b env=prod")
+    page = Insights(context).report_html("d", where="plan=b env=prod")
     assert ("5 traces with “plan=b env=prod”" in page, "Order 0" in page, "Order 1" in page) == (
         True,
         False,

@@ -6,7 +6,9 @@ from typing import Any
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.questions import QuestionKey
 from tracejury.workflows.context import Context
-from tracejury.workflows.insights import differences, gates, measuring, metrics, reporting
+from tracejury.workflows.insights import differences, gates, measuring, metrics
+from tracejury.workflows.reports import pins, summary
+from tracejury.workflows.reports.request import Request
 from tracejury.workflows.review import auditing, learning
 
 
@@ -37,27 +39,49 @@ class Insights:
         dataset: str,
         *,
         scorer: str | None = None,
-        where: str = "",
-        fields: Sequence[str] | None = None,
-        task_field: str | None = None,
-    ) -> dict[str, Any]:
-        """`fields` are those to give the means of. By default they are the files' own measurements."""
-        found = reporting.all_rates(self._context, dataset, scorer, where)
-        means = measuring.field_means(self._context, dataset, fields, scorer, where, task_field)
-        return reporting.as_json(self._context, dataset, scorer, found, means)
-
-    def report_html(
-        self,
-        dataset: str,
-        *,
-        scorer: str | None = None,
         examples: bool = True,
         where: str = "",
         fields: Sequence[str] | None = None,
         task_field: str | None = None,
-    ) -> str:
-        means = measuring.field_means(self._context, dataset, fields, scorer, where, task_field)
-        return reporting.as_html(self._context, dataset, scorer, examples=examples, where=where, means=means)
+        baseline: str = "",
+        pair_by: str = "",
+        failure: str | None = None,
+    ) -> dict[str, Any]:
+        """The means of `fields`, and a filter for what counts as a `failure`, are by default found from the data."""
+        from tracejury.workflows.reports import composing
+
+        request = Request(dataset, scorer, where, examples, fields, task_field, baseline, pair_by, failure)
+        return composing.as_json(self._context, composing.compose(self._context, request))
+
+    def report_html(self, dataset: str, **options: Any) -> str:
+        """It takes the options of `report`. Without `examples`, it has no text from any trace or note."""
+        from tracejury.workflows.reports import composing, page
+
+        return page.as_html(self._context, composing.compose(self._context, Request(dataset, **options)))
+
+    def summary(self, dataset: str) -> dict[str, Any]:
+        """The summary that opens the report: its `text`, `author`, `time` and `version`."""
+        return summary.current(self._context, dataset)._asdict()
+
+    def summary_history(self, dataset: str) -> list[dict[str, Any]]:
+        """Every version, the newest first."""
+        return [save._asdict() for save in summary.history(self._context, dataset)]
+
+    def set_summary(
+        self, dataset: str, text: str, *, replaces: int | None = None, overwrite: bool = False
+    ) -> dict[str, Any]:
+        """Someone else's is replaced only if `replaces` is its version, or with `overwrite`."""
+        return summary.save(self._context, dataset, text, replaces=replaces, overwrite=overwrite)._asdict()
+
+    def pins(self, dataset: str) -> list[dict[str, Any]]:
+        """The notes that the report shows as examples, in its order."""
+        return pins.rows(self._context, dataset)
+
+    def pin(self, dataset: str, note_id: str) -> None:
+        pins.pin(self._context, dataset, note_id)
+
+    def unpin(self, dataset: str, note_id: str) -> None:
+        pins.pin(self._context, dataset, note_id, pinned=False)
 
     def check(
         self,

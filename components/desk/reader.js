@@ -8,7 +8,8 @@ function standingNotes({ notes, known, key }, events, reviewer) {
   for (const event of events.filter(({ id, item }) => item === key && !known.includes(id))) {
     if (event.type === "note") standing.set(event.id, { id: event.id, reviewer: event.reviewer, text: event.text, message: event.message });
     const note = standing.get(event.note_id);
-    if (note) Object.assign(note, event.type === "edit_note" ? { text: event.text, withdrawn: false } : { withdrawn: true });
+    const changes = { edit_note: { text: event.text, withdrawn: false }, withdraw_note: { withdrawn: true }, pin_note: { pinned: true }, unpin_note: { pinned: false } };
+    if (note) Object.assign(note, changes[event.type]);
   }
   return [...standing.values()].map((note) => ({ ...note, isOwn: note.reviewer === reviewer }));
 }
@@ -155,6 +156,14 @@ class Reader {
     this.send({ type: "edit_note", note_id: id, text });
   }
 
+  pin({ id }) {
+    this.send({ type: "pin_note", note_id: id });
+  }
+
+  unpin({ id }) {
+    this.send({ type: "unpin_note", note_id: id });
+  }
+
   // Returns whether the browser has it.
   send(fields, revision = this.about.subject.revision) {
     const { subject, key: item } = this.about;
@@ -207,13 +216,16 @@ class Reader {
       return made;
     };
     const actions = note.withdrawn ? [button("Put back", "restore")] : [button("Edit", "edit"), button("Withdraw", "withdraw")];
+    const pinning = note.pinned ? button("Unpin", "unpin") : button("Pin to report", "pin");
     const about = element(
       "div",
       { className: "tj-row" },
       Number.isInteger(note.message) ? button(`#${note.message + 1}`, "pointAt") : "",
       element("bdi", { className: "tj-muted", title: note.time ?? "" }, note.withdrawn ? "Withdrawn" : note.reviewer),
       Number.isInteger(note.elsewhere) ? element("span", { className: "tj-muted" }, `on #${note.elsewhere + 1} of another revision`) : "",
+      note.pinned && !note.withdrawn ? element("span", { className: "tj-tag" }, "In the report") : "",
       element("span", { className: "tj-spacer" }),
+      this.about.can_pin && !note.withdrawn ? pinning : "",
       ...(note.isOwn ? actions : []),
     );
     return element("div", { className: "tj-own-note" }, element(note.withdrawn ? "s" : "div", { className: "tj-note-text", dir: "auto" }, note.text), about);

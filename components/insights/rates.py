@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 
 from components import markup, session
-from components.insights import means, say_nothing_is_defined, sharing
+from components.insights import means, report, say_nothing_is_defined
 from tracejury.domain.audits import MAX_DRAWS
 from tracejury.workflows.exploring import parts
 from tracejury.workflows.insights import rates, reporting
@@ -33,7 +33,16 @@ def show(defined: Sequence[Metric]) -> None:
     means.show()
     if not defined:
         say_nothing_is_defined()
-    sharing.report_button(found)
+    request = report.usual_request()
+    if request.fields or not all(rates.is_empty for rates in found):
+        report.download_button(request)
+        session.link(
+            "insights",
+            "Add a summary, a comparison and examples",
+            ":material/edit:",
+            tab="Share",
+            where=request.where,
+        )
 
 
 def _button(

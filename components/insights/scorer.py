@@ -47,16 +47,15 @@ def show_quality(defined: Sequence[Metric]) -> None:
     _disown_filter(metric)
     saved = metric.question(QuestionKey.parse(name))
     found = quality.assess(context, metric, saved, all_labels=source == "all")
+    markup.show("trust", found.trust)
+    _offer_next_step(found, metric)
     if found.cells:
-        markup.notice(str(found.labelled), "info" if found.labelled.is_random else "warning")
+        markup.show("muted", str(found.labelled))
         markup.show("measures", found.rows, found.rows_before)
         cell = st.query_params.get("said", ""), st.query_params.get("label", "")
         here = session.view().parameters | {"tab": "Is the scorer right?", "question": name, "labels": source}
         markup.show("scorer_charts", found, here, cell)
         _show_cell(found, *cell)
-    else:
-        st.info("No trace has both a label and a result for this yet. Score it, then label some.")
-        session.link("review", "Label on the Review page", ":material/rate_review:", question=name)
     _show_tiers(metric, saved, all_labels=source == "all")
     if not metric.is_exact:
         _show_learning(found, saved)
@@ -96,6 +95,16 @@ def show_thresholds(defined: Sequence[Metric]) -> None:
     )
     markup.show("measures", quality.rows(found.reached))
     markup.notice(str(found.labelled), "info" if found.labelled.is_random else "warning")
+
+
+def _offer_next_step(found: Quality, metric: Metric) -> None:
+    if found.trust.state == "unknown" and not found.labelled.is_whole and session.is_admin():
+        label = "Go on with the audit" if found.labelled.is_random else "Start an audit"
+        session.link("insights", f"{label}, under Rates", ":material/casino:", where=found.labelled.where)
+    elif found.trust.state == "unknown" and not found.labelled.is_whole:
+        session.link("review", "Label on the Review page", ":material/rate_review:")
+    elif found.trust.state in ("distrust", "care") and session.is_admin():
+        session.link(f"{metric.ref.kind}s", "Edit the definition", ":material/edit:", id=metric.ref.id)
 
 
 def _disown_filter(metric: Metric) -> None:

@@ -7,27 +7,16 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from components import markup, session
-from components.insights import CHOICE_WIDTH, choose_metric, means
-from tracejury.domain.input_models import new_identifier
-from tracejury.insights import Insights
-from tracejury.workflows.insights import measuring, reporting
+from components.insights import CHOICE_WIDTH, choose_metric, means, report
+from tracejury.workflows.insights import measuring
 from tracejury.workflows.insights.field_metrics import FieldMetric
 from tracejury.workflows.insights.measuring import AnyMetric
 from tracejury.workflows.insights.metrics import Metric
-from tracejury.workflows.insights.rates import Rates
 
 
 def show(defined: Sequence[Metric]) -> None:
-    view = session.view()
-    markup.show(
-        "heading",
-        "A report to send on",
-        "One page with the rates, charts, definitions and method. It opens offline, and prints to PDF.",
-    )
-    if not report_button(
-        reporting.all_rates(session.context(), view.name, view.scorer_name, st.query_params.get("where", ""))
-    ):
-        session.link("overview", "Score this dataset first, on the Overview page", ":material/dashboard:")
+    report.show()
+    st.divider()
     markup.show(
         "heading",
         "A gate for CI",
@@ -35,35 +24,6 @@ def show(defined: Sequence[Metric]) -> None:
     )
     if offered := list[AnyMetric]([*defined, *means.offered()]):
         _gate(offered)
-
-
-def report_button(found: list[Rates]) -> bool:
-    """Returns whether there is anything to report."""
-    context, view, fields, where = (
-        session.context(),
-        session.view(),
-        means.chosen(),
-        st.query_params.get("where", ""),
-    )
-    if all(rates.is_empty for rates in found) and not fields:
-        return False
-    row = st.container(horizontal=True, vertical_alignment="center")
-    button, examples = row.container(width="content"), row.checkbox("Quote a few traces as examples", True)
-    button.download_button(
-        "Download the report",
-        lambda: Insights(context).report_html(
-            view.name,
-            scorer=view.scorer_name,
-            examples=examples,
-            where=where,
-            fields=measuring.having_means(context, view.name, fields),
-        ),
-        f"{new_identifier(view.name)}-report.html",
-        "text/html",
-        icon=":material/download:",
-        on_click="ignore",
-    )
-    return True
 
 
 def _gate(defined: Sequence[AnyMetric]) -> None:

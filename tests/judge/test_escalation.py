@@ -9,6 +9,7 @@ from tests.support import BORDERLINE, CLEAR, add, chat, define, plant, rows, run
 from tracejury import TraceJuryError, Workspace
 from tracejury.domain.question_types.presence import presence_answer
 from tracejury.domain.results import Declined
+from tracejury.insights import Insights
 from tracejury.workflows.datasets import deleting
 from tracejury.workflows.insights import overview, reporting
 from tracejury.workflows.review import labeling, learning, queue
@@ -177,6 +178,6 @@ def test_rates_reports_and_quality_say_that_a_judge_answered(context, cli):
     cli(*ESCALATE, "--yes")
     count = sum(row["origin"] == "judge" for row in column(context).values())
     assert reporting.all_rates(context, "d")[0].as_json()["judged"] == {"s": count}
-    assert f"The judge “s” gave {count} of the results" in reporting.as_html(context, "d")
+    assert f"The judge “s” gave {count} of the results" in Insights(context).report_html("d")
     tiers = cli("quality", "--dataset", "d", "--behavior", "fix")["tiers"]
     assert [tier["results"] for tier in tiers] == [40 - count, count]

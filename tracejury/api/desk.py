@@ -14,6 +14,7 @@ from tracejury.domain.questions import QuestionKey
 from tracejury.templating import render
 from tracejury.workflows.context import Context, StorageError
 from tracejury.workflows.exploring import notes, parts
+from tracejury.workflows.reports import pins
 from tracejury.workflows.review import audit_progress, auditing, evidence, labeling, queue, staleness
 from tracejury.workflows.review.empty_states import EmptyState
 from tracejury.workflows.review.queue import ClaimedItem
@@ -46,6 +47,8 @@ class _Event(_About):
         "withdraw_note",
         "pick",
         "undo_pick",
+        "pin_note",
+        "unpin_note",
     ]
     verdict: str = ""
     note: str = ""
@@ -164,6 +167,9 @@ def _apply(context: Context, event: _Event) -> None:
                 preferring.pick(context, event.pair_id, event.verdict, note=event.note, event_id=event.id)
             else:
                 preferring.undo(context, event.undoes)
+        case "pin_note" | "unpin_note":
+            pinned = event.type == "pin_note"
+            pins.pin(context, subject.dataset, event.note_id, pinned=pinned, event_id=event.id)
 
 
 @router.post("/items")

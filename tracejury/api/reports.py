@@ -8,6 +8,7 @@ from starlette.responses import HTMLResponse
 
 from tracejury.api.common import Caller, Shape
 from tracejury.insights import Insights
+from tracejury.workflows.reports.request import Request
 
 router = APIRouter(prefix="/api/v1", tags=["reports"])
 
@@ -57,8 +58,12 @@ def _report_options(
     where: str = "",
     field: Annotated[list[str] | None, Query(max_length=50)] = None,
     task_field: str | None = None,
+    examples: bool = True,
+    baseline: str = "",
+    pair_by: str = "",
+    failure: str | None = None,
 ) -> dict[str, Any]:
-    return {"dataset": dataset, "scorer": scorer, "where": where, "fields": field, "task_field": task_field}
+    return vars(Request(dataset, scorer, where, examples, field, task_field, baseline, pair_by, failure))
 
 
 ReportOptions = Annotated[dict[str, Any], Depends(_report_options)]
@@ -71,8 +76,51 @@ def report(context: Caller, options: ReportOptions) -> dict[str, Any]:
 
 
 @router.get("/report.html", response_class=HTMLResponse)
-def report_page(context: Caller, options: ReportOptions, examples: bool = True) -> str:
-    return Insights(context).report_html(**options, examples=examples)
+def report_page(context: Caller, options: ReportOptions) -> str:
+    """With `examples=false`, it has no text from any trace or note."""
+    return Insights(context).report_html(**options)
+
+
+class NewSummary(Shape):
+    """Someone else's is replaced only if `replaces` is its version, or with `overwrite`."""
+
+    dataset: str
+    text: str
+    replaces: int | None = None
+    overwrite: bool = False
+
+
+@router.get("/report/summary")
+def summary(context: Caller, dataset: str) -> dict[str, Any]:
+    return Insights(context).summary(dataset)
+
+
+@router.get("/report/summary/history")
+def summary_history(context: Caller, dataset: str) -> list[dict[str, Any]]:
+    """Every version, the newest first."""
+    return Insights(context).summary_history(dataset)
+
+
+@router.put("/report/summary")
+def set_summary(context: Caller, new: NewSummary) -> dict[str, Any]:
+    """An empty text clears it."""
+    return Insights(context).set_summary(**new.model_dump())
+
+
+@router.get("/report/pins")
+def pins(context: Caller, dataset: str) -> list[dict[str, Any]]:
+    """The notes that the report shows as examples."""
+    return Insights(context).pins(dataset)
+
+
+@router.put("/report/pins/{note_id}", status_code=204)
+def pin(context: Caller, note_id: str, dataset: str) -> None:
+    Insights(context).pin(dataset, note_id)
+
+
+@router.delete("/report/pins/{note_id}", status_code=204)
+def unpin(context: Caller, note_id: str, dataset: str) -> None:
+    Insights(context).unpin(dataset, note_id)
 
 
 @router.get("/quality")

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 @dataset_option
 @click.option("--trace", "trace_id", default="", metavar="ID", help="The trace that it is about.")
 @click.option("--message", type=int, metavar="N", help="The message that it is about, counted from 0.")
+@click.option("--pin", is_flag=True, help="Also pin the new note to the report, as an example.")
 @click.option("--edit", default="", metavar="NOTE", help="Give your note with this id the new text.")
 @click.option("--withdraw", default="", metavar="NOTE", help="Take back the note with this id.")
 @click.option("--reviewer", metavar="NAME", help="Whose note it is. Default: yours.")
@@ -27,16 +28,20 @@ def note(
     dataset: str,
     trace_id: str,
     message: int | None,
+    pin: bool,
     edit: str,
     withdraw: str,
     reviewer: str | None,
 ) -> None:
     """Write a note on a trace, or on one of its messages. `export notes` lists them, with their ids."""
     from tracejury.workflows.exploring import notes
+    from tracejury.workflows.reports import pins
 
     context = context.as_claimed(reviewer)
     if sum(map(bool, (trace_id, edit, withdraw))) != 1 or (message is not None and not trace_id):
         refuse("Give --trace for a new note, or else --edit or --withdraw with a note's id.")
+    if pin and not trace_id:
+        refuse("--pin is for a new note. Pin an earlier one with `tracejury pin`.")
     if withdraw:
         if text:
             refuse("--withdraw takes no text. To change the note, use --edit.")
@@ -45,6 +50,9 @@ def note(
     elif edit:
         notes.edit(context, dataset, edit, text)
         answer({"id": edit}, "Edited.")
+    elif pin:
+        note_id = pins.write(context, dataset, trace_id, text, message=message)
+        answer({"id": note_id}, f"Noted and pinned to the report, with the id {note_id}.")
     else:
         note_id = notes.write(context, dataset, trace_id, text, message=message)
         answer({"id": note_id}, f"Noted, with the id {note_id}.")

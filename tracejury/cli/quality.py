@@ -57,7 +57,7 @@ def quality(
         missing = f"No trace has both a label and a result for “{key}”."
         if not shares:
             refuse(f"{missing} Score it, and label some in the queue.")
-        answer(by_tier, "\n".join([*shares, f"{missing} Label some in the queue."]))
+        answer({"trust": found.trust.as_json()} | by_tier, "\n".join([str(found.trust), *shares]))
         return
     (shared, rivals), slips = (
         quality.rivals(context, found.labelled, saved),
@@ -74,7 +74,7 @@ def quality(
             ],
         }
     )
-    lines = [str(found.labelled), *(f"  {row.name}: {row.text}" for row in quality.rows(found.measures))]
+    lines = [str(found.trust), str(found.labelled), *(f"  {row.name}: {row.text}" for row in found.rows)]
     lines += [
         f"  Said {one.said}, labelled {one.label}: {one.labels:,} ({one.share:.1%})" for one in found.cells
     ]

@@ -175,7 +175,16 @@ def stop(context: Context, **chosen: str) -> None:
 @usual_scorer_option
 @where_option
 @click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a page to send on.")
-@click.option("--no-examples", is_flag=True, help="Keep the text of traces out of the page.")
+@click.option("--no-examples", is_flag=True, help="Keep the text of traces and notes out of the report.")
+@click.option("--baseline", default="", metavar="NAME", help="Compare with this dataset, case by case.")
+@click.option(
+    "--pair-by", default="", metavar="FIELD", help="What a case's traces share. Default: suggested."
+)
+@click.option(
+    "--failure",
+    metavar="FILTER",
+    help='The traces that ended badly, such as "rating<3", or "" for none. Default: found from the data.',
+)
 @click.option(
     "--field",
     "fields",
@@ -186,31 +195,28 @@ def stop(context: Context, **chosen: str) -> None:
 @task_field_option
 @in_workspace
 def report(
-    context: Context,
-    dataset: str,
-    scorer: str | None,
-    where: str,
-    html: Path | None,
-    no_examples: bool,
-    fields: tuple[str, ...],
-    task_field: str | None,
+    context: Context, html: Path | None, no_examples: bool, fields: tuple[str, ...], **chosen: Any
 ) -> None:
-    """Give each definition's rates, audited or else marked as unchecked, and numeric fields' means."""
-    from tracejury.workflows.insights import measuring, reporting
+    """Give the findings, each definition's rates, audited or else marked as unchecked, and fields' means."""
+    from tracejury.workflows.insights import reporting
+    from tracejury.workflows.reports import composing, page
+    from tracejury.workflows.reports.request import Request
 
-    found = reporting.all_rates(context, dataset, scorer, where)
-    means = measuring.field_means(context, dataset, fields or None, scorer, where, task_field)
+    report = composing.compose(context, Request(examples=not no_examples, fields=fields or None, **chosen))
     if html:
-        page = reporting.as_html(context, dataset, scorer, examples=not no_examples, where=where, means=means)
+        text = page.as_html(context, report)
         with output_file(context, html) as file:
-            file.write(page.encode())
+            file.write(text.encode())
         say(f"Wrote {html}.")
+    found, means = report.rates, report.means
     lines = [line for one in found for line in _lines(one)]
     lines += [_mean_line(mean.title, mean) for mean in means]
     lines += dict.fromkeys(filter(None, (mean.trials_in_words for mean in means)))
     lines = lines or ["Nothing is defined yet. Use `tracejury define`, or name a --field."]
     caveat = [reporting.CAVEAT] * any(one.labels for one in found)
-    answer(reporting.as_json(context, dataset, scorer, found, means), "\n".join(lines + caveat))
+    findings = [f"{number}. {finding}" for number, finding in enumerate(report.findings, start=1)]
+    parts = [report.summary.text, "\n".join(findings), "\n".join(lines + caveat)]
+    answer(composing.as_json(context, report), "\n\n".join(filter(None, parts)))
 
 
 @click.command()

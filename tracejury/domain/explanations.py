@@ -110,6 +110,17 @@ class Explanation(NamedTuple):
         return f"That leaves too few to compare them with. {advice if self.unknown else 'Narrow the filter.'}"
 
     @property
+    def trials_in_words(self) -> str:
+        """Empty if no task was tried twice."""
+        if not self.searched or self.tasks >= self.overall.traces:
+            return ""
+        alike = "opening" if self.task_field == OPENING else self.task_field
+        return (
+            f"Traces with the same {alike} are taken as trials of one task. "
+            f"The evidence is that of {self.tasks:,} tasks."
+        )
+
+    @property
     def remarks(self) -> list[str]:
         """What was allowed for, and what was left out."""
         found = []
@@ -118,12 +129,8 @@ class Explanation(NamedTuple):
                 f"Left out, because it is not known whether they meet the filter: {self.unknown:,} "
                 f"trace{'s' * (self.unknown != 1)}."
             )
-        if self.searched and self.tasks < self.overall.traces:
-            alike = "opening" if self.task_field == OPENING else self.task_field
-            found.append(
-                f"Traces with the same {alike} are taken as trials of one task. "
-                f"The evidence is that of {self.tasks:,} tasks."
-            )
+        if self.trials_in_words:
+            found.append(self.trials_in_words)
         if self.restated:
             found.append(f"Left out, because they only say the filter again: {', '.join(self.restated)}.")
         if 0 < self.searched < self.overall.traces:

@@ -11,7 +11,7 @@ from tracejury.domain.errors import NotAllowedError, TraceJuryError, UnknownErro
 from tracejury.domain.hashing import content_hash
 from tracejury.domain.labels import MAX_NOTE_LENGTH
 from tracejury.domain.searches import words_of
-from tracejury.store import listing, notes, traces
+from tracejury.store import listing, notes, reports, traces
 from tracejury.store.database import Connection, timestamp
 from tracejury.store.notes import Event, Note, NoteKind, Scope
 from tracejury.store.traces import Revision
@@ -93,10 +93,13 @@ def beside(
         is_blind = only_own or bool(blindness.hidden_items(context, dataset_id, [*ids.values()]))
         current = [revisions[-1].id]
         written = notes.standing(db, Scope(dataset_id, reviewer, current * is_blind), current)
+        pinned = reports.pinned(db, dataset_id)
+        pin_events = reports.pin_event_ids(db, dataset_id, [note.id for note in written])
         messages = cache(lambda known: traces.load(db, ids[known]).messages)
 
         def placed(note: Note) -> dict[str, Any]:
-            said = {"id": note.id, "time": note.time, "reviewer": note.reviewer, "text": note.text}
+            said = {name: getattr(note, name) for name in ("id", "time", "reviewer", "text")}
+            said["pinned"] = note.id in pinned
             if (at := note.message) is not None and note.revision != revision:
                 then, here = (
                     [shown[:3] for shown in messages(known)[at : at + 1]]
@@ -110,7 +113,8 @@ def beside(
             "key": f"{dataset_id}:0:note:{content_hash(trace_id)}",  # It has an item's form, for forget.js.
             "subject": asdict(Subject(dataset, trace_id, "", revision)),
             "notes": list(map(placed, written)),
-            "known": notes.event_ids(db, [*ids.values()], reviewer),
+            "known": notes.event_ids(db, [*ids.values()], reviewer) + pin_events,
+            "can_pin": context.user.is_admin,
             "is_blind": is_blind,
         }
     mark_seen(context, dataset, written)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,20 +16,22 @@ from tracejury.domain.rounding import in_percent
 from tracejury.domain.track_records import NOT_CLEARED
 from tracejury.domain.verdicts import majority
 from tracejury.stats import quality
-from tracejury.store import labels, results, revisions, summaries
+from tracejury.store import labels, listing, results, revisions, summaries, traces
 from tracejury.store.database import Connection
 from tracejury.store.revisions import Brief
 from tracejury.workflows import catalog
 from tracejury.workflows.catalog import NamedScorer, SavedQuestion
 from tracejury.workflows.context import Context
 from tracejury.workflows.exploring.parts import quoted
-from tracejury.workflows.insights import audit_reading
+from tracejury.workflows.insights import audit_reading, trust
 from tracejury.workflows.insights.metrics import Metric
+from tracejury.workflows.insights.trust import Trust
 from tracejury.workflows.review import blindness, learning
 from tracejury.workflows.scoring import refreshing
 from tracejury.workflows.scoring.asking import in_money
 
 _MOST_SLIPS = 20
+_NEARLY_ALL = 0.9
 _share = partial(in_percent, digits=0)
 _MEASURES: dict[str, tuple[str, Callable[[float], str], str]] = {
     "precision": ("Precision", _share, "Right, when it says present"),
@@ -57,7 +59,10 @@ class LabelledAnswer(NamedTuple):
 
 @dataclass(frozen=True)
 class Labelled:
-    """`weights` say how many traces a case of each stratum stands for. Unless `is_random`, just itself."""
+    """`weights` say how many traces a case of each stratum stands for. Unless `is_random`, just itself.
+
+    It `is_whole` if nearly every trace of the dataset is a case, so that no draw is needed.
+    """
 
     wording: Wording
     cases: Sequence[LabelledAnswer]
@@ -65,11 +70,14 @@ class Labelled:
     is_random: bool
     meaning_id: int
     where: str = ""
+    is_whole: bool = False
 
     def __str__(self) -> str:
         if self.is_random:
             audited = f"the traces with {quoted(self.where)}" if self.where else "the whole dataset"
             return f"On {len(self.cases):,} audit labels, weighted to stand for {audited}."
+        if self.is_whole:
+            return f"On {len(self.cases):,} labels, which cover all or nearly all of the dataset."
         return (
             f"On {len(self.cases):,} labels that were not drawn at random. The figures describe those "
             "traces, often the hard ones, and not the dataset."
@@ -165,8 +173,13 @@ class Quality:
     def rows_before(self) -> list[Figure]:
         return rows(self.before)
 
+    @cached_property
+    def trust(self) -> Trust:
+        return trust.of(self.labelled, self.measures)
+
     def as_json(self) -> dict[str, Any]:
         return {
+            "trust": self.trust.as_json(),
             "basis": "audit" if self.labelled.is_random else "not_random",
             "where": self.labelled.where or None,
             "labels": len(self.labelled.cases),
@@ -213,7 +226,12 @@ def labelled(context: Context, metric: Metric, saved: SavedQuestion, *, all_labe
                 )
             )
     where = reading.audit.filter if reading and drawn else ""
-    return Labelled(saved.question.wording, cases, weights, bool(drawn), saved.version.meaning_id, where)
+    seen = Labelled(saved.question.wording, cases, weights, bool(drawn), saved.version.meaning_id, where)
+    if drawn:
+        return seen
+    # A trace that was labelled in two of its revisions is still one trace.
+    covered = set(listing.current_revisions(db, [case.revision_id for case in cases]).values())
+    return replace(seen, is_whole=len(covered) >= _NEARLY_ALL * traces.count(db, metric.dataset.id))
 
 
 def assess(context: Context, metric: Metric, saved: SavedQuestion, *, all_labels: bool = False) -> Quality:

@@ -1,0 +1,100 @@
+"""Gathers what a report says, and puts its findings in the order of their importance."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from tracejury.domain import filters
+from tracejury.domain.errors import TraceJuryError
+from tracejury.workflows.context import Context
+from tracejury.workflows.insights import measuring, reporting
+from tracejury.workflows.insights.field_metrics import Mean
+from tracejury.workflows.insights.rates import Rates
+from tracejury.workflows.pairing import changes
+from tracejury.workflows.pairing.changes import Changes
+from tracejury.workflows.pairing.request import Pairing
+from tracejury.workflows.reports import failures, sentences, summary
+from tracejury.workflows.reports.failures import BadEnding, Theme, Unwanted
+from tracejury.workflows.reports.request import Request
+from tracejury.workflows.reports.summary import Summary
+
+MOST_FINDINGS = 7
+_LEADING_MODES = 3
+
+
+@dataclass(frozen=True)
+class Report:
+    request: Request
+    summary: Summary
+    rates: list[Rates]
+    means: Sequence[Mean]
+    changes: Changes | None
+    ending: BadEnding | None
+    unwanted: list[Unwanted]
+    themes: list[Theme]
+
+    @cached_property
+    def findings(self) -> list[str]:
+        """What changed, then what goes wrong and why, and then the other figures, the firmest first."""
+        return list(dict.fromkeys([*self._troubles(), *self._figures()]))[:MOST_FINDINGS]
+
+    def _troubles(self) -> Iterator[str]:
+        if self.changes:
+            yield self.changes.conclusion
+        if self.ending:
+            yield self.ending.sentence
+            yield from (link.sentence for link in self.ending.links[:1])
+        credible = [mode for mode in self.unwanted if not sentences.is_discredited(mode.rates)]
+        yield from (mode.sentence for mode in credible[:_LEADING_MODES])
+        yield from (theme.sentence for theme in self.themes[:1])
+        yield from (mode.sentence for mode in credible[_LEADING_MODES:])
+
+    def _figures(self) -> list[str]:
+        ranked = []
+        for rates in (rates for rates in self.rates if rates.has_rate):
+            outcome = leading_outcome(rates)
+            order = sentences.doubt(rates), -failures.share(rates, outcome)
+            ranked.append((order, sentences.of_rate(rates, outcome)))
+        ending = filters.parse(self.ending.explanation.where).conditions if self.ending else ()
+        told = {condition.field.casefold() for condition in ending}
+        for mean in (mean for mean in self.means if mean.has_rate):
+            if not (mean.is_binary and mean.metric.field.casefold() in told):
+                # A length or a cost says less than even an unchecked rate.
+                ranked.append(((1, 1.0), sentences.of_mean(mean)))
+        return [sentence for _, sentence in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def leading_outcome(found: Rates) -> str:
+    """The one that a report speaks of: present, not passed, or the commonest option."""
+    return "not_passed" if found.metric.rubric else found.rows[0].key
+
+
+def compose(context: Context, request: Request) -> Report:
+    if request.pair_by and not request.baseline:
+        raise TraceJuryError("Pairing needs a dataset to compare with. Give a baseline too.")
+    request = replace(request, where=filters.joined(request.where))
+    dataset, scorer, where = request.dataset, request.scorer, request.where
+    found = reporting.all_rates(context, dataset, scorer, where)
+    pairing = Pairing(dataset, request.baseline, request.pair_by, where, scorer=scorer)
+    return Report(
+        request,
+        summary.current(context, dataset),
+        found,
+        measuring.field_means(context, dataset, request.fields, scorer, where, request.task_field),
+        changes.compare(context, pairing) if request.baseline else None,
+        failures.bad_ending(context, request),
+        failures.unwanted(context, request, found),
+        failures.themes(context, request),
+    )
+
+
+def as_json(context: Context, report: Report) -> dict[str, Any]:
+    request = report.request
+    modes = [*filter(None, [report.ending]), *report.unwanted, *report.themes]
+    return reporting.as_json(context, request.dataset, request.scorer, report.rates, report.means) | {
+        "summary": report.summary._asdict(),
+        "findings": report.findings,
+        "comparison": report.changes.as_json() if report.changes else None,
+        "failure_modes": [mode.as_json() for mode in modes],
+    }
