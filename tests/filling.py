@@ -36,6 +36,7 @@ from tracejury.workflows.imports import importing, receiving
 from tracejury.workflows.insights import metrics, reporting
 from tracejury.workflows.pairing import preferring, reading
 from tracejury.workflows.pairing.cases import Pairing
+from tracejury.workflows.reports import pins, summary
 from tracejury.workflows.review import auditing, evidence, labeling, learning, queue
 from tracejury.workflows.review.subjects import Subject
 from tracejury.workflows.scoring import escalating, executor, planning, runs, watching
@@ -53,7 +54,8 @@ def fill(context, services, dataset, word):
     _score(context, services, dataset, word)
     _label(context, dataset, word)
     _pick(context, dataset, word)
-    notes.edit(context, dataset, notes.write(context, dataset, f"{word}-1", word, message=1), f"Curt, {word}")
+    notes.edit(context, dataset, pins.write(context, dataset, f"{word}-1", word, message=1), f"Curt, {word}")
+    summary.save(context, dataset, f"The {word} till fails.")
     bench = Workbench(context)
     draft = {"behaviors": [FIX | {"definition": "The customer is content with the fix."}]}
     (tried,) = bench.try_draft(draft, dataset=dataset, sample=2, scorer="s", accept_cost=True)

@@ -12,9 +12,10 @@ from tracejury.domain.question_types.presence import presence_answer
 from tracejury.domain.question_types.scale import rating
 from tracejury.domain.questions import QuestionKey, Ref
 from tracejury.domain.results import Declined, Evidence, Failure, Result
-from tracejury.workflows.exploring import notes, topic_editing, views
+from tracejury.workflows.exploring import topic_editing, views
 from tracejury.workflows.imports import importing, receiving
 from tracejury.workflows.insights import metrics
+from tracejury.workflows.reports import pins, summary
 from tracejury.workflows.review import auditing, labeling, queue, team
 from tracejury.workflows.review.subjects import Subject
 from tracejury.workflows.scoring import executor, planning, runs
@@ -227,7 +228,8 @@ def _label(context, text):
     for number, verdict in enumerate(["present", "present", "absent", "present", "absent"]):
         label(first, number, verdict)
     for author, message in ((context, None), (first, 1)):
-        notes.write(author, text.dataset, text.trace_id(0), text.prose("remark"), message=message)
+        pins.write(author, text.dataset, text.trace_id(0), text.prose("remark"), message=message)
+        summary.save(author, text.dataset, text.prose(f"summary {message}"), overwrite=True)
     label(second, 0, "absent")
     label(second, 1, "present")
     label(first, 5, "excluded", kind="exclusion")

@@ -88,6 +88,10 @@ import-labels RECORDS --dataset D
 import-notes RECORDS --dataset D
 note PROSE --dataset D --trace TRACE --reviewer NAME
 note --dataset D --withdraw PROSE
+pin --dataset D
+pin PROSE --dataset D
+summary PROSE --dataset D
+summary --dataset D --history
 import-results RECORDS --dataset D --scorer other
 queue status --dataset D
 queue claim --dataset D --reviewer NAME

@@ -215,7 +215,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(context, cli, tmp_path):
             for n in range(20)
         ),
     )
-    define(context, behaviors=[{"id": "b", "name": HOSTILE, "definition": HOSTILE}])
+    define(context, behaviors=[{"id": "b", "name": HOSTILE, "definition": HOSTILE, "scope": "final_reply"}])
     page = tmp_path / "report.html"
     assert "nothing to report" in cli("report", "--dataset", "d", "--html", page, status=2)["error"]
     plant(context, "b", {f"t{n}": presence_answer(0.9, 0.1, 0) for n in range(20)})

@@ -47,7 +47,9 @@ class Insights:
         pair_by: str = "",
         failure: str | None = None,
     ) -> dict[str, Any]:
-        """The means of `fields`, and a filter for what counts as a `failure`, are by default found from the data."""
+        """Its findings and figures. `fields` are those to give the means of, and `failure` is a filter for the
+        traces that ended badly. By default both are found from the data.
+        """
         from tracejury.workflows.reports import composing
 
         request = Request(dataset, scorer, where, examples, fields, task_field, baseline, pair_by, failure)

@@ -91,10 +91,17 @@ def compose(context: Context, request: Request) -> Report:
 
 def as_json(context: Context, report: Report) -> dict[str, Any]:
     request = report.request
-    modes = [*filter(None, [report.ending]), *report.unwanted, *report.themes]
+    modes: list[BadEnding | Unwanted | Theme] = [*filter(None, [report.ending])]
+    modes += [*report.unwanted, *report.themes]
+    comparison = None
+    if report.changes:
+        # The whole of it lists cases, which may go by their opening words.
+        comparison = (
+            report.changes.as_json() if request.examples else {"conclusion": report.changes.conclusion}
+        )
     return reporting.as_json(context, request.dataset, request.scorer, report.rates, report.means) | {
         "summary": report.summary._asdict(),
         "findings": report.findings,
-        "comparison": report.changes.as_json() if report.changes else None,
+        "comparison": comparison,
         "failure_modes": [mode.as_json() for mode in modes],
     }

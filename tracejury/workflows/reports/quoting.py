@@ -136,7 +136,7 @@ def _pointers(
             if label.marked_message is not None:
                 yield _Pointer([Evidence(label.marked_message)], f"{about}Marked by a reviewer", label.note)
         result, _ = scored.get(saved.version.id, (None, None))
-        # Evidence is for the scorer's own answer. If learning or a label has overruled that, it shows nothing.
+        # Evidence is for the scorer's own answer, and shows nothing once that has been overruled.
         if not (
             result and isinstance(result.value, Answer) and _shows(metric, outcome, result.value.verdict)
         ):
