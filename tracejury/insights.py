@@ -47,8 +47,8 @@ class Insights:
         pair_by: str = "",
         failure: str | None = None,
     ) -> dict[str, Any]:
-        """Its findings and figures. `fields` are those to give the means of, and `failure` is a filter for the
-        traces that ended badly. By default both are found from the data.
+        """Its findings and figures. `fields` are those to give the means of, and `failure` is a filter for
+        the traces that ended badly. By default both are found from the data.
         """
         from tracejury.workflows.reports import composing
 
