@@ -60,7 +60,7 @@ def test_an_unpinned_example_is_quoted_only_at_its_evidence(context):
     add(context, *(chat(f"t{n}", f"Order {n}. {TURNS[0]}", *TURNS[1:], metadata={"ok": 0}) for n in range(5)))
     failed = {"id": "failed", "definition": "It fails.", "rule": {"where": "ok=0"}, "good": "lower"}
     define(context, behaviors=[RUDE, failed])
-    run(context, "local", behaviors=["failed"])
+    run(context, "local", singles=["failed"])
     nearest, beyond = pointing(CLEAR, Evidence(4, found=False)), pointing(CLEAR, Evidence(9))
     plant(context, "rude", {"t0": CLEAR, "t1": nearest, "t2": beyond, "t3": pointing(ABSENT, Evidence(4))})
     assert "tj-excerpt" not in report(context)
@@ -87,7 +87,7 @@ def test_a_long_message_is_cut_around_its_evidence_and_a_rubric_shows_its_low_di
         {"id": name, "description": "It is so.", "scope": "conversation"} for name in ("fast", "kind")
     ]
     define(context, rubrics=[{"id": "r", "scale": [1, 5], "dimensions": dimensions}])
-    plant(context, "r/fast", {"t": pointing(rating(5, 0.9), Evidence(2))})
+    plant(context, "r/fast", {"t": pointing(rating(4, 0.9), Evidence(2))})
     plant(context, "r/kind", {"t": pointing(rating(1, 0.9), Evidence(1, (3000, 3008)))})
     (text,) = marked(report(context))
     assert re.fullmatch(r"….{200}<mark>Go away\.</mark>.{500,800}…", text)
@@ -112,7 +112,7 @@ def test_findings_lead_with_the_change_and_then_with_what_goes_wrong(context, cl
     }
     polite = {"id": "polite", "name": "Polite", "definition": "It is polite."}
     define(context, behaviors=[polite, RUDE, courier | {"good": "lower"}])
-    run(context, "local", behaviors=["courier"])
+    run(context, "local", singles=["courier"])
     plant(context, "polite", {f"quail{n}": CLEAR for n in range(60)})
     plant(context, "rude", {f"quail{n}": CLEAR if n % 2 else ABSENT for n in range(50)})
 

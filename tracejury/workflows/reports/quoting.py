@@ -130,35 +130,41 @@ def _pointers(
     for saved in metric.questions:
         events = labels.events_by_revision(db, saved.version.meaning_id, [revision_id]).get(revision_id, [])
         given = [label for label in standing(events) if label.verdict]
-        agreeing = [label for label in given if _shows(metric, outcome, label.verdict)]
+        agreeing = [label for label in given if _shows(metric, saved, outcome, label.verdict)]
         about = f"{saved.question.name}: " if metric.rubric else ""
         for label in agreeing:
             if label.marked_message is not None:
                 yield _Pointer([Evidence(label.marked_message)], f"{about}Marked by a reviewer", label.note)
+        evidence, score = [], None
         result, _ = scored.get(saved.version.id, (None, None))
-        # Evidence is for the scorer's own answer, and shows nothing once that has been overruled.
-        if not (
-            result and isinstance(result.value, Answer) and _shows(metric, outcome, result.value.verdict)
-        ):
-            result = None
-        if (agreeing or (result and not given)) and (evidence := _evidence(saved, result, trace)):
-            score = result.value.score if result and isinstance(result.value, Answer) else None
+        answer = result.value if result and isinstance(result.value, Answer) else None
+        # Evidence is for the scorer's own answer, which learning or a label may have overruled.
+        if result and answer and _shows(metric, saved, outcome, answer.verdict) and (agreeing or not given):
+            evidence, score = _found(result, trace) or _sole_message(saved, trace), answer.score
+        elif agreeing:
+            evidence = _sole_message(saved, trace)
+        if evidence:
             by_scorer.append((score or 0, _Pointer(evidence, about + _source(metric, agreeing))))
     yield from (pointer for _, pointer in sorted(by_scorer, key=lambda pair: pair[0]))
 
 
-def _shows(metric: Metric, outcome: str, verdict: str | None) -> bool:
-    """A dimension shows why a trace does not pass if it is under the pass mark."""
-    if metric.rubric:
-        return verdict is not None and verdict.isdecimal() and int(verdict) < metric.rubric.pass_mark
-    return verdict == outcome
+def _shows(metric: Metric, saved: SavedQuestion, outcome: str, verdict: str | None) -> bool:
+    """A dimension shows why a trace does not pass if it is under the pass mark or its own minimum."""
+    if not (rubric := metric.rubric):
+        return verdict == outcome
+    dimension = next(part for part in rubric.dimensions if part.id == saved.question.key.id)
+    least = max(rubric.pass_mark, rubric.minimum(dimension) or 0)
+    return verdict is not None and verdict.isdecimal() and int(verdict) < least
 
 
-def _evidence(saved: SavedQuestion, result: Result | None, trace: Trace) -> list[Evidence]:
-    found = [passage for passage in result.evidence if passage.found] if result else []
-    if found := [passage for passage in found if 0 <= passage.message < len(trace.messages)]:
-        return found
-    # A question that reads only one message can rest on no other. A rule may rest on a field.
+def _found(result: Result, trace: Trace) -> list[Evidence]:
+    """Not a passage that only came nearest, nor one that an imported result places outside the trace."""
+    positions = range(len(trace.messages))
+    return [passage for passage in result.evidence if passage.found and passage.message in positions]
+
+
+def _sole_message(saved: SavedQuestion, trace: Trace) -> list[Evidence]:
+    """A question that reads only one message can rest on no other. A rule may rest on a field."""
     judged = saved.question.wording.judged(trace)
     return [Evidence(judged[0])] if len(judged) == 1 and not saved.question.wording.rule else []
 
