@@ -53,7 +53,7 @@ def speed(title: str, records: list[dict]) -> None:
         add(context, *records)
         define_rules(context, TASKS | OTHERS)
         for name in TASKS | OTHERS:
-            taken = seconds(partial(run, context, "local", behaviors=[name]))
+            taken = seconds(partial(run, context, "local", singles=[name]))
             print(f"  {name}: {len(records) / taken:,.0f}")
         define_rules(context, TASKS, prefix="again_")
         command = [*TRACEJURY, "--workspace", folder, "score", "--dataset", "d"]

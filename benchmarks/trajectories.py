@@ -110,37 +110,45 @@ def workspace_of(records: list[dict]) -> Iterator[Context]:
         yield context
 
 
-def our_scores(records: list[dict], field: str) -> list[dict[str, bool | None]]:
+def our_scores(records: list[dict], field: str, each: list[dict]) -> list[dict[str, bool | None]]:
     """Through a whole run, with agentevals' own words as the settings."""
-    rules = {f"r{n}": {"calls_match": field} | settings for n, settings in enumerate(SETTINGS)}
+    rules = {f"rule{n}": {"calls_match": field} | settings for n, settings in enumerate(each)}
     scores: dict[str, dict] = {name: {} for name in rules}
     with workspace_of(records) as context:
         define_rules(context, rules)
-        run(context, "local", behaviors=list(rules))
+        run(context, "local")
         for row in rows(context, "results"):
             scores[row["behavior"]][row["trace_id"]] = {"present": True, "absent": False}.get(row["verdict"])
     return list(scores.values())
 
 
+def calls_alone(record: dict) -> dict:
+    """tau-bench expects calls and no messages, so agentevals gets a message for each call on both sides."""
+    calls = [call for message in record["traj"] for call in message.get("tool_calls") or ()]
+    return {
+        "id": f"{record['task_id']}-{record['trial']}",
+        "messages": [{"role": "assistant", "content": "", "tool_calls": [call]} for call in calls],
+        "reference": as_messages(record["info"]["task"]["actions"]),
+    }
+
+
 def agreement(runs: list[dict], python: str) -> None:
     cases = cases_of(runs)
     with tempfile.TemporaryDirectory() as folder:
-        theirs = their_scores(python, cases, Path(folder))
-    ours, as_imported = (
-        our_scores(cases, "reference"),
-        our_scores(runs, "expected_actions"),
-    )
-    print(f"agentevals {theirs['version']}: {len(cases)} cases, and {len(runs)} runs as tau-bench wrote them")
-    for settings, peer, own, imported in zip(SETTINGS, theirs["scores"], ours, as_imported, strict=True):
-        differing = [name for name in peer if peer[name] != own[name]]
-        same = sum(peer[f"{name} actions"] == score for name, score in imported.items())
-        arguments = "by tool" if "argument_modes" in settings else settings["argument_mode"]
-        print(
-            f"  {settings['mode']}, {arguments}: {len(peer) - len(differing)} agree, "
-            f"{sum(peer.values())} match; as written, {same} agree",
-            *differing[:5],
-        )
-    print(f"  agentevals: {1e6 * theirs['seconds'] / len(cases) / len(SETTINGS):,.0f} µs of CPU a case")
+        theirs = their_scores(python, [*cases, *map(calls_alone, runs)], Path(folder))
+    # With no messages expected, our name for their strict is exact.
+    of_calls = [settings | {"mode": settings["mode"].replace("strict", "exact")} for settings in SETTINGS]
+    for title, ours in {
+        f"{len(runs)} runs as tau-bench wrote them": our_scores(runs, "expected_actions", of_calls),
+        f"{len(cases)} cases with messages as the reference": our_scores(cases, "reference", SETTINGS),
+    }.items():
+        print(f"agentevals {theirs['version']}, {title}")
+        for settings, peer, own in zip(SETTINGS, theirs["scores"], ours, strict=True):
+            differing = [name for name in own if peer[name] != own[name]]
+            arguments = "by tool" if "argument_modes" in settings else settings["argument_mode"]
+            counts = f"{len(own) - len(differing)} agree, {sum(peer[name] for name in own)} match"
+            print(f"  {settings['mode']}, {arguments}: {counts}", *differing[:5])
+    print(f"agentevals: {1e6 * theirs['seconds'] / (len(cases) + len(runs)) / len(SETTINGS):,.0f} µs a case")
 
 
 def speed(context: Context) -> None:

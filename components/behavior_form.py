@@ -59,8 +59,9 @@ def behavior_form(editor: Editor) -> Callable[[], Fields]:
     else:
         typed = rule_form.show(part, method, rule)
     if typed is None or typed.heeds_scope:
-        fields |= editing.scope_field(part)
-    elif method != "where" and st.checkbox(
+        by_wording = typed.rule.is_lone_pattern if typed and typed.rule else True
+        fields |= editing.scope_field(part, by_wording=by_wording)
+    elif method not in ("where", "text_matches") and st.checkbox(
         "A trace with no tool calls is not observable",
         **part.box("needs_calls", part.saved.get("scope") == "tool_calls"),
     ):

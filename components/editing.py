@@ -76,8 +76,9 @@ def name_fields(part: FormPart, label: str) -> Fields:
     return {"name": name, "name_from_wording": not name.strip()}
 
 
-def scope_field(part: FormPart, usual: str = "the whole conversation") -> Fields:
-    names: dict[Any, str] = {"": f"as the wording says, or else {usual}", **SCOPE_NAMES}
+def scope_field(part: FormPart, usual: str = "the whole conversation", *, by_wording: bool = True) -> Fields:
+    unset = f"as the wording says, or else {usual}" if by_wording else f"as usual, {usual}"
+    names: dict[Any, str] = {"": unset, **SCOPE_NAMES}
     scope = st.selectbox(
         "Which messages are judged",
         list(names),

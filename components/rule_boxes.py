@@ -1,7 +1,6 @@
 """The boxes that the rule form is made of. Each can be typed in, or filled from what the dataset has."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 import streamlit as st
 
@@ -15,12 +14,16 @@ _MOST_PILLS = 40
 
 
 class Boxes:
-    """What one form's boxes share. `unfilled` is the label of the first that must not stay empty."""
+    """What one form's boxes share. `unfilled` is the label of the first that must not stay empty.
+
+    `unused` are the tools that they name and the dataset never calls.
+    """
 
     def __init__(self) -> None:
         dataset = session.view().name
         self.survey = ToolSurvey(session.context(), dataset) if dataset else None
         self.unfilled = ""
+        self.unused: list[str] = []
 
     def tools(
         self,
@@ -32,7 +35,7 @@ class Boxes:
         *,
         as_pills: bool = False,
     ) -> tuple[str, ...]:
-        return names(
+        typed = names(
             part,
             box,
             label,
@@ -42,6 +45,9 @@ class Boxes:
             help="Names with commas between them. In a name, * stands for any characters.",
             as_pills=as_pills,
         )
+        if self.survey:
+            self.unused += [name for name in typed if name not in self.unused and self.survey.lacks(name)]
+        return typed
 
     def arguments_of(self, tools: tuple[str, ...]) -> dict[str, str]:
         return self.survey.arguments(tuple(name[:200] for name in tools[:50])) if self.survey else {}
@@ -74,8 +80,19 @@ def names(
     if as_pills and len(offered) <= _MOST_PILLS:
         typed = st.text_input(label, placeholder=placeholder, help=help, **part.box(box, start))
         if offered:
-            picker = _picker(part, box, start, with_picked)
-            st.pills("Add one from this dataset", offered, format_func=markup.as_label, **picker)
+            key, add = _picker(part, box, start, with_picked)
+
+            def add_and_clear() -> None:
+                add()
+                st.session_state[key] = None
+
+            st.pills(
+                "Add one from this dataset",
+                offered,
+                format_func=markup.as_label,
+                key=key,
+                on_change=add_and_clear,
+            )
     else:
         typed = text(part, box, label, start, offered, with_picked, placeholder=placeholder, help=help)
     if typed == start:  # A saved name may itself have a comma in it.
@@ -116,25 +133,20 @@ def text(
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         typed = st.text_input(label, placeholder=placeholder, help=help, **part.box(box, start))
         if offered:
-            st.selectbox(
-                f"Pick from this dataset: {label.lower()}",
-                offered,
-                None,
-                placeholder="Pick",
-                label_visibility="collapsed",
-                width=100,
-                **_picker(part, box, start, with_picked),
-            )
+            key, add = _picker(part, box, start, with_picked)
+            st.menu_button("Pick", offered, key=key, on_click=add, format_func=markup.as_label)
     return typed or ""
 
 
-def _picker(part: FormPart, box: str, start: str, with_picked: Callable[[str, str], str]) -> dict[str, Any]:
+def _picker(
+    part: FormPart, box: str, start: str, with_picked: Callable[[str, str], str]
+) -> tuple[str, Callable[[], None]]:
+    """A key for the widget that picks, and its callback."""
     name = part.prefix + box
     key = f"picked{part.values.key}{name}"
 
     def add() -> None:
         if picked := st.session_state[key]:
             part.values.enter(name, with_picked(part.values.value(name, start), picked))
-        st.session_state[key] = None
 
-    return {"key": key, "on_change": add}
+    return key, add

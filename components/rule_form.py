@@ -57,7 +57,7 @@ def show(part: FormPart, kind: str, saved: Rule | None) -> TypedRule:
             rule = Rule.parse(fields)
         except TraceJuryError as error:
             refusal = error.on_page
-    markup.show("rule_sentence", rule, refusal)
+    markup.show("rule_sentence", rule, refusal, builder.boxes.unused)
     return TypedRule(rule, refusal, builder.heeds_scope)
 
 
@@ -83,9 +83,9 @@ class _Builder:
                 fields = expected_form.show(part, inner, self.boxes)
             case _:
                 fields = self._counted(part, kind, inner, level)
-        label = (
-            "Present when they do not match" if kind == "calls_match" and not level else "Not: the opposite"
-        )
+        label = "Present when they do not match" if kind == "calls_match" else "Present when this is not so"
+        if level:
+            label = "Reverse this rule"
         help_text = "A trace that is not observable stays so."
         is_negated = st.checkbox(label, help=help_text, **part.box("not", bool(saved.not_)))
         return {"not": fields} if is_negated else fields
@@ -149,7 +149,7 @@ class _Builder:
 
     def _counted(self, part: FormPart, kind: str, saved: Rule, level: int) -> Fields:
         fields = self._event(part, kind, saved, as_pills=not level)
-        if kind == "text_matches" and level:
+        if kind == "text_matches" and (level or saved.scope):
             # A saved pattern may go by its behavior's scope. A new one says its own.
             inherits = {"": "those that the behavior judges"} if saved.heeds_scope else {}
             start = saved.scope or ("" if inherits else "conversation")
@@ -171,15 +171,15 @@ class _Builder:
         return fields
 
     def _earlier(self, part: FormPart, saved: Rule | None, tools: Any, later_kind: str) -> Fields | None:
-        inner, kinds = self._inside(part, "earlier"), {"": "Whatever came before"} | _STEPS
+        inner, kinds = self._inside(part, "earlier"), {"": "No exception"} | _STEPS
         with st.container(
             border=bool(inner.values.value(f"{inner.prefix}kind", saved.kind if saved else ""))
         ):
             kind = st.selectbox(
-                "Without an earlier",
+                "Unless this came earlier",
                 list(kinds),
                 format_func=kinds.__getitem__,
-                help="It then counts only if this did not come before it.",
+                help="For what is wrong only with nothing before it, such as a look-up or a yes.",
                 **inner.box("kind", saved.kind if saved else ""),
             )
             if not kind:

@@ -6,6 +6,7 @@ from itertools import product
 
 import pytest
 
+from tests.support import add, agent_run, define, run
 from tests.test_exact_rules import HELLO, answer, call
 from tracejury import TraceJuryError
 from tracejury.domain.definitions import Behavior
@@ -36,6 +37,7 @@ EVERY_FIELD = [
             {"text_matches": "c", "scope": "final_reply"},
         ]
     },
+    {"not": {"text_matches": "sorry", "scope": "final_reply"}},
     {"not": {"not": {"not": {"steps_over": 7, "steps": "turns"}}}},
     {"calls_match": "gold", "mode": "subset", "argument_mode": "subset", "only_tools": "a*"},
     {
@@ -161,6 +163,23 @@ def test_a_pattern_inside_a_rule_has_its_own_scope_or_the_behaviors():
     assert (verdict(rule, HELLO, scope="final_reply"), verdict(rule, HELLO)) == (YES, NO)
 
 
+def test_a_sentence_that_names_an_earlier_message_does_not_set_the_scope():
+    rule = {"text_matches": "Hi", "without_earlier": UNASKED["without_earlier"]}
+    assert verdict(rule, HELLO, definition=str(Rule.parse(rule))) == YES
+
+
+def test_a_rate_of_nothing_suspects_the_spelling_only_of_a_tool_that_is_never_called(cli, context):
+    add(context, *agent_run(0))
+    rules = {name: {"tool_called": name, "arguments": "x=1"} for name in ("book", "boook")}
+    define(
+        context, behaviors=[{"id": name, "definition": "It books.", "rule": rules[name]} for name in rules]
+    )
+    run(context, "local")
+    gates = [word for name in rules for word in ("--max-rate", name, "1%")]
+    checks = cli("check", "--dataset", "d", *gates)["checks"]
+    assert ["Check the name" in json.dumps(check) for check in checks] == [False, True]
+
+
 def test_the_evidence_is_the_call_that_nothing_came_before():
     found = answer(SAME, use("look", id="A") + use("cancel", id="A") + use("cancel", id="B"))
     assert [passage.message for passage in found.evidence] == [4]
@@ -223,7 +242,6 @@ def nested(levels):
         ({"tool_called": "a", "mode": "subset"}, "mode goes only with calls_match"),
         ({"calls_match": "gold", "argument_mode": "roughly"}, "give exact, ignore"),
         ({"calls_match": "gold", "mode": "strict", "ignore_tools": "a"}, "make it exact"),
-        ({"text_matches": "a", "scope": "final_reply"}, "put scope beside rule"),
         ({"not": {"where": "label.x=present"}}, "can change"),
     ],
 )

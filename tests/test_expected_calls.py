@@ -96,6 +96,7 @@ def test_names_alone_leave_the_arguments_free(gold):
         (use("a", x=1, y=1), [named("a", x=1)], {"mode": "unordered", "argument_mode": "superset"}, NO),
         (HELLO[:1] + use("look", id=7)[:1], ASKED, {"mode": "strict"}, YES),
         (HELLO + use("look", id=7)[:1], ASKED, {"mode": "strict"}, NO),
+        (use("a"), ["a"], {"mode": "strict"}, OPEN),
     ],
 )
 def test_verdicts(messages, gold, options, expected):

@@ -38,7 +38,7 @@ WRITE_NOTHING = [
     *("Undo these edits", "Try again", "Correct", "Rule on it", "Hide the link", "Add a dimension", "#"),
     *("Back", "Keys", "Close", "Dismiss", "Dismiss", "Add what is missing", "Keep as unknown"),
     *("Keys", "Close", "Dismiss", "As written", "Note the trace"),
-    *("On the whole trace instead", "Leave it as it was"),
+    *("On the whole trace instead", "Leave it as it was", "Pick"),
     *("Look on this machine", "Try again", "Done", "Ask the question of “d”"),
 ]
 # The first, on Try, is double-clicked in test_whole_job.py, and the second in test_topics.py.

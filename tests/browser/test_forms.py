@@ -28,6 +28,34 @@ def expect_texts(page, texts):
         expect(box(page, label)).to_have_value(text)
 
 
+def test_a_rule_is_built_from_the_datasets_tools(visit, server, context):
+    def calls(trace_id, *made):
+        called = [{"role": "assistant", "tool_calls": [{"name": name, "args": {"id": 7}}]} for name in made]
+        return {"id": trace_id, "messages": called, "gold": ["look", "cancel"]}
+
+    def pick(box_number, option):
+        page.get_by_role("button", name="Pick").nth(box_number).click()
+        page.get_by_role("menuitem", name=option).click()
+        settle(page)
+
+    add(context, calls("blind", "cancel"), calls("careful", "look", "cancel"))
+    page = visit(f"{server.url}/behaviors")
+    choose(page, "Decided by", "all of several")
+    choose(page, "Rule 1", "A tool was called")
+    pick(0, "cancel")
+    choose(page, "Unless this came earlier", "A call")
+    pick(2, "look")
+    pick(4, "id")
+    choose(page, "Rule 2", "match the expected")
+    page.get_by_text("Reverse this rule").last.click()
+    expect(page.locator("[data-rule-sentence]")).to_contain_text(
+        "cancel is called, with no earlier call of look with the same id, and the calls do not include"
+    )
+    press(page, "Try it")
+    expect(page.locator("[data-tried=blind][data-group=present]")).to_contain_text("Missing: look")
+    expect(page.locator("[data-tried=careful]")).to_contain_text("Absent")
+
+
 def test_the_behavior_form(visit, server, context):
     def saved(identifier):
         return catalog.load(context).behaviors[identifier]

@@ -87,6 +87,8 @@ def try_draft(workbench: Workbench, file: IO[bytes] | None, **options: Any) -> N
         for row in sorted(one["results"], key=lambda row: row["group"], reverse=True):
             label = f", labelled {row['label']}" * bool(row["label"])
             lines.append(f"{row['group']:<15}{row['trace_id']}\t{_said(row)}{label}\t{row['quote']}")
+            if row["origin"] == "rule":  # Its first finding only says its verdict again.
+                lines += [f"{'':<15}{finding}" for finding in row["findings"][1:]]
     answer(found, "\n".join(lines))
     if any(row["status"] == "failed" for one in found for row in one["results"]):
         sys.exit(PARTLY_DONE)

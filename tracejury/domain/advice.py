@@ -59,7 +59,7 @@ def advise(wording: Wording) -> list[Advice]:
 def wrong_speaker(wording: Wording) -> Advice | None:
     """The wording is about one speaker's last message, and the scope is, or may be, another's."""
     stated, judged = stated_scope(wording.text), SCOPE_NAMES[wording.scope]
-    if wording.rule and not wording.rule.text_matches:
+    if wording.rule and not wording.rule.is_lone_pattern:
         return None
     if stated is None and wording.scope in ("conversation", "final_reply"):
         return Advice(

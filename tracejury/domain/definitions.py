@@ -204,7 +204,7 @@ class Behavior(_Single):
         return self.definition
 
     def _usual_scope(self, text: str) -> Scope:
-        return "conversation" if self.rule and not self.rule.text_matches else scope_from_wording(text)
+        return "conversation" if self.rule and not self.rule.is_lone_pattern else scope_from_wording(text)
 
     def question(self) -> Question:
         particulars = {"absent_when": self.absent_when, "read_as": self.read_as, "rule": self.rule}

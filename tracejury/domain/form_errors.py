@@ -23,7 +23,7 @@ DEFINITION_FIELDS = {
     "times": "At least this many times",
     "where": "Filter",
     "arguments": "With these arguments",
-    "without_earlier": "Without an earlier",
+    "without_earlier": "Unless this came earlier",
     "same_argument": "With the same argument",
     "steps_over": "More than",
     "calls_match": "Field with the expected calls",

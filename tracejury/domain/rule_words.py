@@ -67,6 +67,12 @@ def lacking_in_words(step: "Rule") -> str:
     return f"with no earlier {step_in_words(step)}"
 
 
+def earlier_in_words(step: "Rule") -> str:
+    if step.scope in _LATEST:
+        return f"a match of {_pattern(step)} in {_LATEST[step.scope]}"
+    return f"a {step_in_words(step)}"
+
+
 def _clause(rule: "Rule", *, negated: bool = False) -> str:
     """Stored definitions are compared with these words, so those of a plain rule must stay as they are."""
     if rule.calls_match:

@@ -304,9 +304,9 @@ class Rule(InputModel):
     def check_as_whole(self, scope: Scope | None) -> None:
         """As the rule of a behavior that has this scope."""
         self._refuse_same_argument()
-        if self.scope:
-            raise ValueError("only a rule inside another has a scope of its own; put scope beside rule")
-        if self.where and scope not in (None, "conversation"):
+        if self.unnegated.scope and scope not in (None, "conversation"):
+            raise ValueError("the pattern has a scope of its own; remove one of the two")
+        if self.unnegated.where and scope not in (None, "conversation"):
             raise ValueError("a rule with a filter reads the whole trace; remove scope")
         if not self.heeds_scope and scope not in (None, "conversation", "tool_calls"):
             raise ValueError("a rule on tools reads every call; remove scope, or make it tool_calls")
@@ -338,6 +338,10 @@ class Rule(InputModel):
         return (self.not_,) if self.not_ else self.all or self.any
 
     @property
+    def unnegated(self) -> "Rule":
+        return self.not_.unnegated if self.not_ else self
+
+    @property
     def needed(self) -> int:
         return self.times or (2 if self.call_repeated else 1)
 
@@ -350,6 +354,11 @@ class Rule(InputModel):
     def heeds_scope(self) -> bool:
         """Whether it has a pattern that reads the messages in its behavior's scope."""
         return bool(self.text_matches and not self.scope) or any(part.heeds_scope for part in self.parts)
+
+    @property
+    def is_lone_pattern(self) -> bool:
+        """Only then can its behavior's sentence say which messages are meant, since no others are named."""
+        return bool(self.unnegated.text_matches) and self.unnegated.is_plain and self.heeds_scope
 
     def __str__(self) -> str:
         return sentence(self)

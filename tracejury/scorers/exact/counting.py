@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tracejury.domain.results import Evidence
-from tracejury.domain.rule_words import STEP_UNITS, lacking_in_words
+from tracejury.domain.rule_words import STEP_UNITS, earlier_in_words, lacking_in_words
 from tracejury.domain.rules import ANY_TOOL, Rule
 from tracejury.domain.tool_uses import same_form
 from tracejury.scorers.exact.order import Earlier
@@ -56,10 +56,12 @@ def on_tools(rule: Rule, reading: Reading) -> Verdict:
         if rule.call_repeated:
             finding += " with the same arguments"
         finding += _conditions(rule)
-        if earlier and (values := earlier.compared(most[0])):
+        if earlier and (values := earlier.compared(most)):
             finding += f" ({values})"
+    elif rule.without_earlier and any(reading.meets(rule, call)[0] for call in calls):
+        finding = f"Each such call comes after {earlier_in_words(rule.without_earlier)}"
     else:
-        finding = f"No such tool {verb}{_conditions(rule) if calls else ''}"
+        finding = f"No such tool {verb}{f' with {rule.arguments}' if rule.arguments else ''}"
     if len(most) >= rule.needed:
         shown = (call for alike in counted.values() if len(alike) >= rule.needed for call in alike)
         evidence = tuple(reading.evidence(rule, call) for call in islice(shown, MOST_EVIDENCE))

@@ -32,6 +32,8 @@ def on_expected(rule: Rule, reading: Reading) -> Verdict:
         return Verdict(None, (f"Its “{field}” cannot be read as calls: {error}.",))
     if turns is None:
         return Verdict(None, (f"The trace has no field “{field}”.",))
+    if rule.mode == "strict" and not all(turn.role for turn in turns):
+        return Verdict(None, (f"Its “{field}” has calls, but no messages to compare. Use the mode exact.",))
     if reading.blindness and not reading.uses:
         return Verdict(None, (reading.blindness,))
     calls = reading.calls_of()
@@ -171,9 +173,7 @@ def _counts(rule: Rule, tool: str) -> bool:
 
 
 def _parting(turns: list[Turn], reading: Reading) -> Difference | None:
-    """The first message whose speaker or number of calls is not as expected, if messages were expected."""
-    if not turns or not all(turn.role for turn in turns):
-        return None
+    """The first message whose speaker or number of calls is not as expected."""
     made = [(message.role, len(message.tool_calls)) for message in reading.messages]
     expected = [(turn.role, len(turn.calls)) for turn in turns]
     for index, (own, other) in enumerate(zip_longest(made, expected)):

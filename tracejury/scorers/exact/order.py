@@ -109,10 +109,11 @@ class Earlier:
             doubt = doubts[0]
         return (None, doubt) if doubt else (False, "")
 
-    def compared(self, call: Call) -> str:
-        """The values that an earlier call had to share."""
-        values = (value for name in self._later_names for value in plain_values(call.arguments, name))
-        return shortened(", ".join(map(str, values)))
+    def compared(self, calls: list[Call]) -> str:
+        """The values that earlier calls had to share."""
+        pairs = product(calls, self._later_names)
+        values = (str(value) for call, name in pairs for value in plain_values(call.arguments, name))
+        return shortened(", ".join(dict.fromkeys(values)))
 
 
 def _occurrences(step: Rule, reading: Reading, scope: Scope | None) -> Iterator[Occurrence]:

@@ -113,9 +113,9 @@ class Metric:
 
     @property
     def called_tools(self) -> tuple[str, ...]:
-        """Those of a rule that a single call meets."""
+        """Those of a rule that a single call can meet."""
         rule = self.questions[0].question.wording.rule
-        return rule.tool_called if rule and rule.is_plain and rule.needed == 1 else ()
+        return rule.tool_called if rule and rule.needed == 1 else ()
 
     @property
     def scale(self) -> tuple[int, int]:

@@ -27,6 +27,7 @@ from tracejury.workflows.insights.rate_notes import MARGIN, some
 from tracejury.workflows.insights.slicing import Slices
 from tracejury.workflows.scoring import refreshing
 from tracejury.workflows.workbench import sampling
+from tracejury.workflows.workbench.tool_survey import ToolSurvey
 
 NONE_FOUND_YET = "none found yet"
 _MOST_UNLABELLED = (
@@ -392,7 +393,7 @@ def of(context: Context, metric: Metric) -> Rates:
             others = metrics.scorers_with_answers(context, metric)
             names = [scorer.profile.name for scorer in others if scorer.id != metric.scorer.id]
             return replace(found, other_scorers=names)
-        if metric.called_tools and not found.counts["present"]:
+        if metric.called_tools and not found.counts["present"] and _may_be_misspelled(context, metric):
             tools = sampling.tools_in(context, metric.dataset.name, _TOOL_TRACES)
             return replace(found, tools=tools[:_MOST_TOOLS])
         return found
@@ -400,3 +401,11 @@ def of(context: Context, metric: Metric) -> Rates:
 
 def of_slices(context: Context, metric: Metric, slices: Slices) -> dict[str, Rates]:
     return {name: Rates(found) for name, found in accounting.of_slices(context, metric, slices).items()}
+
+
+def _may_be_misspelled(context: Context, metric: Metric) -> bool:
+    """A rule that asks more of a call can find none though its tool is called."""
+    rule = metric.questions[0].question.wording.rule
+    return bool(rule and rule.is_plain) or all(
+        map(ToolSurvey(context, metric.dataset.name).lacks, metric.called_tools)
+    )

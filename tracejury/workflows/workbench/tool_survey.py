@@ -35,6 +35,10 @@ class ToolSurvey:
             return list(self._calls)[:_MOST_OFFERED]
         return [str(count.value) for count in table.column("tool").counts(limit=_MOST_OFFERED)]
 
+    def lacks(self, name: str) -> bool:
+        """Whether it is sure that no trace calls a tool of this name, which may have stars."""
+        return len(self.tools) < _MOST_OFFERED and not any(map(name_matcher((name[:200],)), self.tools))
+
     def arguments(self, tools: tuple[str, ...]) -> dict[str, str]:
         """The paths of these tools' arguments, each with its commonest value if that is short."""
         is_named, values = name_matcher(tools), dict[str, Counter[str]]()
