@@ -8,7 +8,7 @@ from typing import Literal
 
 import streamlit as st
 
-from components import markup, open_tabs, question_picker, session
+from components import markup, open_tabs, question_picker, session, students
 from components.session import View
 from tracejury.domain.screen_words import for_page
 from tracejury.terminal import harmless
@@ -16,7 +16,7 @@ from tracejury.workflows import catalog
 from tracejury.workflows.context import Context
 from tracejury.workflows.datasets import browsing
 from tracejury.workflows.exploring.parts import Part, quoted
-from tracejury.workflows.scoring import escalating, planning, previewing, runs, services
+from tracejury.workflows.scoring import escalating, fast_planning, planning, previewing, runs, services
 from tracejury.workflows.scoring.asking import in_money
 from tracejury.workflows.scoring.runs import Run
 
@@ -85,6 +85,9 @@ def _run_panel(run: Run, *, is_named: bool) -> str:
             st.progress(run.progress, f"{run.state.capitalize()} at {counts}")
         elif status.state in ("downloading", "loading"):
             st.progress(status.progress or run.progress, f"{status.message}. Every page works meanwhile.")
+        elif stage := fast_planning.progress_in_words(run):
+            spent = f" {in_money(run.spent, payer.unit)} spent.".replace("$", r"\$") if run.spent else ""
+            st.progress(run.stage_progress, f"{stage}.{spent} You can close this tab.")
         else:
             left = planning.in_words(run.seconds_left)
             doing = f"Asking `{run.judge}`" if run.is_escalating else "Scoring"
@@ -188,6 +191,11 @@ def score_form(view: View, begun_rubrics: Sequence[str], part: Part | None = Non
             planned = plan(resend=True)
         else:
             everything = "Score the rest"
+    if way := students.choose_way(planned):
+        _start_way(*way, partial(plan, resend=planned.resend))
+        return
+    if planned.by_students:
+        markup.show("muted", f"This replaces the {planned.by_students:,} results that a student gave.")
     rough = "" if planned.timed else " That is a rough guess, until this scorer has been timed."
     among = "" if planned.withheld else f" for {planned.traces:,} traces"
     count = planned.pairs - planned.withheld
@@ -211,6 +219,19 @@ def score_form(view: View, begun_rubrics: Sequence[str], part: Part | None = Non
     if planned.calls:
         with buttons:
             request_popover(planned, "form")
+
+
+def _start_way(name: str, planned: planning.Plan, plan: Callable[..., planning.Plan]) -> None:
+    budget = _terms(planned) if planned.calls else None
+    with st.container(horizontal=True):
+        is_started = st.button("Start scoring", type="primary")
+        if planned.calls:
+            request_popover(planned, "form")
+    if is_started:
+        with session.refusals_shown():
+            chosen = plan(sample=planned.traces) if name == "sample" else planned
+            runs.start(session.context(), chosen, accept_cost=True, budget=budget)
+            st.rerun()
 
 
 def request_popover(planned: planning.Plan, key: str) -> None:

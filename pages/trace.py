@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from components import escalation, markup, result_views, scoring, session, trace_labels
+from components import escalation, markup, result_views, scoring, session, students, trace_labels
 from components.trace_page import TracePage
 from tracejury.domain.errors import TraceJuryError
 from tracejury.workflows.datasets import browsing
@@ -137,5 +137,6 @@ with right:
         with st.container():  # Always there, so that the offer moves nothing else.
             if shown.revision.is_current:
                 escalation.for_trace(trace_id, [current.questions[key] for key in declined])
+                students.offer_teacher(trace_id, shown.results)
         scoring.live(show_results)
     once_opened("labels", labels_tab, lambda: trace_labels.show(view.name, trace_id, shown))

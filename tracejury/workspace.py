@@ -21,7 +21,16 @@ from tracejury.workflows.imports import importing, label_import, note_import, re
 from tracejury.workflows.opening import open_workspace
 from tracejury.workflows.review import labeling, learning, queue
 from tracejury.workflows.review.subjects import Subject
-from tracejury.workflows.scoring import connecting, escalating, executor, planning, previewing, runs, trying
+from tracejury.workflows.scoring import (
+    connecting,
+    escalating,
+    executor,
+    fast_planning,
+    planning,
+    previewing,
+    runs,
+    trying,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -173,6 +182,10 @@ class Workspace(Exploring):
         scorer: str = DEFAULT_SCORER,
         where: str = "",
         sample: int | None = None,
+        fast: bool = False,
+        target: float | None = None,
+        confidence: float | None = None,
+        finish: bool = False,
         escalate: str = "",
         whole: bool = False,
         show_request: bool = False,
@@ -185,6 +198,7 @@ class Workspace(Exploring):
 
         `where` is a filter. The judge `escalate` takes what is declined or doubted, or with `whole` all of
         it. With `show_request` nothing is scored, and `requests` has what would be sent for one trace.
+        If it is `fast`, a student answers most traces, and `students` says what was shown of its `target`.
         """
         planned = planning.plan(
             self._context,
@@ -197,6 +211,9 @@ class Workspace(Exploring):
             escalate=escalate,
             whole=whole,
             where=where,
+        )
+        planned = fast_planning.as_asked(
+            self._context, planned, fast=fast, target=target, confidence=confidence, finish=finish
         )
         if show_request:
             return {"requests": previewing.first_requests(self._context, planned)}

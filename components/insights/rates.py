@@ -82,7 +82,7 @@ def _start_controls(found: Rates) -> None:
                 if rates.of(context, metric).waiting:
                     markup.go_to("review", **session.view().parameters, audit=metric.name)
             st.rerun()
-    if (where := found.accounting.scored_part) and where != parts.A_LIST:
+    if (where := found.accounting.scored_part) and where != parts.A_LIST and not found.accounting.is_picked:
         session.link("insights", "See the rate of the filter's traces", ":material/filter_list:", where=where)
     if where:
         session.link("overview", "Score the rest on the Overview page", ":material/dashboard:")

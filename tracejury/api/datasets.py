@@ -20,7 +20,7 @@ from tracejury.workflows.datasets import browsing
 from tracejury.workflows.definitions import defining, scorers
 from tracejury.workflows.imports import importing, result_import, undoing
 from tracejury.workflows.review import evidence
-from tracejury.workflows.scoring import planning, runs, trying, watching
+from tracejury.workflows.scoring import fast_planning, planning, runs, trying, watching
 
 router = APIRouter(prefix="/api/v1")
 
@@ -68,7 +68,8 @@ class NewRun(Shape):
     """With no behaviors, choices or rubrics, it scores all that users have defined for the dataset.
 
     `resend` sends again the calls that failed and may have been charged. The judge `escalate` takes what the
-    local model declines or doubts, or with `whole` all of it. `where` is a filter.
+    local model declines or doubts, or with `whole` all of it. `where` is a filter. If it is `fast`, a student
+    answers most traces, and is checked for the `target` and the `confidence`, with `finish` at any cost.
     """
 
     dataset: str
@@ -78,6 +79,10 @@ class NewRun(Shape):
     scorer: str = DEFAULT_SCORER
     where: str = ""
     sample: Number | None = None
+    fast: bool = False
+    target: float | None = None
+    confidence: float | None = None
+    finish: bool = False
     accept_cost: bool = False
     escalate: str = ""
     whole: bool = False
@@ -86,7 +91,10 @@ class NewRun(Shape):
 
 
 class Run(BaseModel):
-    """Counts are of pairs of trace and question. `advice` names the way on after a stop or failed calls."""
+    """Counts are of pairs of trace and question. `advice` names the way on after a stop or failed calls.
+
+    A fast run's `pairs` and `answered` are its teacher's. `students` says what each question's has shown.
+    """
 
     id: int
     dataset: str
@@ -100,6 +108,9 @@ class Run(BaseModel):
     failed: int
     escalated: int
     spent: float
+    by_students: int
+    students: list[dict[str, Any]] = []
+    finishing: dict[str, Any] | None = None
 
 
 class NewWatch(Shape):
@@ -114,7 +125,8 @@ class NewWatch(Shape):
 
 
 def _described(context: Context, run: runs.Run) -> Run:
-    return Run(**vars(run), where=run.workload.filter, advice=runs.advice(context, run))
+    fields = vars(run) | (fast_planning.outcome(context, run) if run.promise else {})
+    return Run(**fields, where=run.workload.filter, advice=runs.advice(context, run))
 
 
 @router.get("/me", tags=["workspace"])
@@ -273,6 +285,9 @@ def start_run(context: Caller, new: NewRun) -> Run:
         escalate=new.escalate,
         whole=new.whole,
         where=new.where,
+    )
+    planned = fast_planning.as_asked(
+        context, planned, fast=new.fast, target=new.target, confidence=new.confidence, finish=new.finish
     )
     return _described(context, runs.start(context, planned, accept_cost=new.accept_cost, budget=new.budget))
 

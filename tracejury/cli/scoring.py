@@ -18,6 +18,7 @@ from tracejury.cli.common import (
     refuse,
     say,
     scorer_option,
+    share,
     singles_option,
     where_option,
 )
@@ -33,11 +34,12 @@ _SEE = "To see the exact request first, add --show-request."
 
 def finish_run(context: Context, planned: Plan, run: Run) -> Run:
     """Wait for it, and show its progress."""
-    from tracejury.workflows.scoring import executor, planning
+    from tracejury.workflows.scoring import executor, fast_planning, planning
 
     def show(run: Run) -> None:
         status = planned.scorer.scorer.status()
         counts = f"{run.finished_pairs:,} of {run.pairs:,} scored, {planning.in_words(run.seconds_left)} left"
+        counts = fast_planning.progress_in_words(run) or counts
         progress.show(status.message if status.state in ("downloading", "loading") else counts)
 
     with closing(Progress()) as progress:
@@ -51,6 +53,15 @@ def finish_run(context: Context, planned: Plan, run: Run) -> Run:
 @scorer_option
 @where_option
 @click.option("--sample", type=click.IntRange(1, 10**9), metavar="N", help="Score only N random traces.")
+@click.option("--fast", is_flag=True, help="Have the scorer teach a small student, which answers the rest.")
+@click.option(
+    "--target",
+    type=share,
+    metavar="SHARE",
+    help="With --fast, the precision and recall to show against the scorer. Default: 0.9.",
+)
+@click.option("--confidence", type=share, metavar="SHARE", help="With --fast, how surely. Default: 0.95.")
+@click.option("--finish", is_flag=True, help="With --fast, go on until that is shown, whatever it takes.")
 @click.option("--escalate", default="", metavar="JUDGE", help="Send this judge what is declined or doubted.")
 @click.option("--whole", is_flag=True, help="With --escalate, send the sure answers too.")
 @click.option(
@@ -74,6 +85,10 @@ def score(
     scorer: str,
     where: str,
     sample: int | None,
+    fast: bool,
+    target: float | None,
+    confidence: float | None,
+    finish: bool,
     escalate: str,
     whole: bool,
     show_request: bool,
@@ -89,7 +104,7 @@ def score(
     other datasets. Ctrl-C pauses; the same command goes on from there.
     """
     from tracejury.workflows.definitions import misread
-    from tracejury.workflows.scoring import asking, planning, previewing, runs
+    from tracejury.workflows.scoring import asking, fast_planning, planning, previewing, runs
 
     planned = planning.plan(
         context,
@@ -103,6 +118,9 @@ def score(
         whole=whole,
         where=where,
     )
+    planned = fast_planning.as_asked(
+        context, planned, fast=fast, target=target, confidence=confidence, finish=finish
+    )
     if show_request:
         sent = previewing.first_requests(context, planned)
         answer(
@@ -114,14 +132,21 @@ def score(
         say(warning)
     duration = planning.in_words(planned.seconds)
     words = f"To score: {planned.pairs:,} results for {planned.traces:,} traces, {duration}."
-    if (fits := planned.traces_in(planning.SAMPLE_SECONDS)) < planned.traces:
+    fits = planned.traces_in(planning.SAMPLE_SECONDS)
+    if fast:
+        words = "\n".join(filter(None, [words, planned.fast_in_words, planned.in_full_in_words]))
+    elif fits < planned.traces:
         words += f" A random sample that fits in ten minutes: --sample {fits}"
+        if planned.traces >= fast_planning.WORTH_IT_FROM and not escalate:
+            words += "\nTo have a student answer most of them, add --fast."
     if cluster:
         words += f"\nThat is on this machine alone. Messages and definitions will be sent to {cluster}."
     if escalate:
         bound = "about" if planned.is_exact else "at most"
         sending = f"To escalate to {escalate}: {bound} {planned.escalated:,} results"
         words = f"{words}\n{sending}." if planned.pairs else f"{sending}, {duration}."
+    if planned.by_students and not fast:
+        words += f"\nThat replaces {planned.by_students:,} results that a student gave."
     if planned.outdated:
         words += f"\n{planned.outdated_in_words}"
     if planned.calls:
@@ -142,7 +167,8 @@ def score(
                 "cost": planned.cost,
                 "unit": planned.payer.scorer.unit,
             }
-            | ({"escalated": planned.escalated} if escalate else {}),
+            | ({"escalated": planned.escalated} if escalate else {})
+            | ({"by_teacher": planned.fast.asked} if planned.fast else {}),
             words,
         )
         return
@@ -174,6 +200,8 @@ def score(
     summary = "Results: {scored:,} scored, {failed:,} failed, {remaining:,} still to score.".format(**outcome)
     if escalate:
         summary += " Escalated: {escalated:,}, with {to_escalate:,} still to send.".format(**outcome)
+    if fast:
+        summary = "\n".join([summary, *fast_planning.outcome_in_words(outcome)])
     answer(outcome, summary)
     if run.failed or run.state != "done":
         sys.exit(PARTLY_DONE)

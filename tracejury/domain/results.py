@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NamedTuple
 
-Origin = Literal["rule", "model", "judge", "imported"]
+Origin = Literal["rule", "student", "model", "judge", "imported"]
+STUDENT: Origin = "student"
+BY_STUDENT = "A student gave this: a small model that was taught to copy the scorer."
 UNKNOWN = "unknown"
 
 

@@ -7,6 +7,7 @@ from tracejury.domain.hashing import content_hash
 from tracejury.domain.profiles import ScorerProfile
 from tracejury.domain.questions import Question
 from tracejury.domain.results import ScorerStatus
+from tracejury.domain.traces import Trace
 from tracejury.scorers.protocol import Estimate, Finished, Ledger, Request
 
 
@@ -21,6 +22,12 @@ class ImportedScorer:
 
     def cannot_answer(self, question: Question, ledger: Ledger) -> str | None:
         return self._why
+
+    def surely_reads(self, trace: Trace, question: Question) -> bool:
+        return False
+
+    def may_decline_to_clear(self, question: Question) -> bool:
+        return False
 
     def caveat(self, ledger: Ledger) -> str | None:
         return None

@@ -92,6 +92,15 @@ class Scorer(Protocol):
     def cannot_answer(self, question: Question, ledger: Ledger) -> str | None:
         """Why this scorer is no use for a question of a type that it answers, if it is not."""
 
+    def surely_reads(self, trace: Trace, question: Question) -> bool:
+        """Quick. False if it might decline the trace unread, as for its language or its length.
+
+        It is the same for all questions of one type that judge the same messages.
+        """
+
+    def may_decline_to_clear(self, question: Question) -> bool:
+        """Whether it may read a trace, find nothing, and decline it because it cannot check all of it."""
+
     def caveat(self, ledger: Ledger) -> str | None:
         """What a user should know about its answers before a run."""
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tracejury.domain.results import UNKNOWN, Answer, Declined, Result
 from tracejury.domain.track_records import TrackRecord
 from tracejury.store.database import Connection, scalar
-from tracejury.store.results import ANSWER, LEARNED, as_answer, as_columns
+from tracejury.store.results import ANSWER, LEARNED, NOT_BY_STUDENT, as_answer, as_columns
 
 _IS_OWN = "+id NOT IN (SELECT result_id FROM escalations)"
 
@@ -51,12 +51,13 @@ class Answered(NamedTuple):
 def progress(db: Connection) -> list[LabelEvents]:
     """For the current version of each question."""
     rows = db.execute(
-        """SELECT v.id, x.scorer_id, count(*), iif(s.record IS NULL, 0, s.events)
+        f"""SELECT v.id, x.scorer_id, count(*), iif(s.record IS NULL, 0, s.events)
            FROM labels l CROSS JOIN items i ON i.id = l.item_id
            CROSS JOIN question_versions first ON first.id = i.meaning_id
            CROSS JOIN questions q ON q.id = first.question_id
            CROSS JOIN question_versions v ON v.id = q.version_id AND v.meaning_id = i.meaning_id
            CROSS JOIN results x ON x.revision_id = i.revision_id AND x.version_id = v.id AND x.status = 'ok'
+               AND x.{NOT_BY_STUDENT}
            LEFT JOIN lessons s ON s.version_id = v.id AND s.scorer_id = x.scorer_id GROUP BY 1, 2"""
     )
     return [LabelEvents(CalibrationKey(*row[:2]), *row[2:]) for row in rows]
@@ -135,6 +136,7 @@ def raw_verdicts(db: Connection, key: CalibrationKey) -> dict[str, int]:
                     JOIN results own ON own.id = first_id WHERE {own}"""
     sql = f"""SELECT verdict, sum(size) FROM (
                   SELECT iif(raw = '', shown, raw) AS verdict, size FROM result_counts e WHERE {own}
+                  UNION ALL SELECT verdict, -size FROM student_counts e WHERE {own}
                   UNION ALL SELECT x.verdict, -x.is_current {escalated}
                   UNION ALL SELECT own.verdict, x.is_current {escalated}
               ) GROUP BY 1"""
@@ -169,15 +171,18 @@ def switch(db: Connection, version_id: int, *, on: bool) -> list[CalibrationKey]
     return [CalibrationKey(*row) for row in forgotten]
 
 
-def answered_revisions(db: Connection, key: CalibrationKey) -> list[int]:
+def answered_revisions(db: Connection, key: CalibrationKey, *, by_students: bool = False) -> list[int]:
+    """By the scorer itself, and also `by_students` if asked."""
     sql = "SELECT revision_id FROM results WHERE version_id = ? AND scorer_id = ? AND status = 'ok'"
+    if not by_students:
+        sql += f" AND {NOT_BY_STUDENT}"
     return [row[0] for row in db.execute(sql, key)]
 
 
 def scores(db: Connection, key: CalibrationKey) -> list[float]:
     """The scorer's own, on a dimension."""
     sql = f"""SELECT score FROM results WHERE dataset_id IN (SELECT id FROM datasets) AND is_current = 1
-              AND version_id = ? AND scorer_id = ? AND score NOT NULL AND {_IS_OWN}"""
+              AND version_id = ? AND scorer_id = ? AND score NOT NULL AND {_IS_OWN} AND {NOT_BY_STUDENT}"""
     return [row[0] for row in db.execute(sql, key)]
 
 
@@ -190,7 +195,7 @@ def answers(db: Connection, key: CalibrationKey, revision_ids: Sequence[int]) ->
             LEFT JOIN escalations e ON e.result_id = x.id
             CROSS JOIN results own ON own.id = coalesce(first_id, x.id)
             JOIN revisions r ON r.id = x.revision_id LEFT JOIN result_features f ON f.result_id = x.id
-            WHERE x.version_id = ? AND x.scorer_id = ? AND own.status = 'ok'""",
+            WHERE x.version_id = ? AND x.scorer_id = ? AND own.status = 'ok' AND own.{NOT_BY_STUDENT}""",
         (json.dumps(revision_ids), *key),
     )
     return [
@@ -210,6 +215,18 @@ def clear_answers(db: Connection, key: CalibrationKey, revision_ids: Sequence[in
             WHERE revision_id IN (SELECT value FROM json_each(?)) AND version_id = ? AND scorer_id = ?
                 AND learned_verdict NOT NULL""",
         (json.dumps(revision_ids), *key),
+    )
+
+
+def withhold_students(
+    db: Connection, key: CalibrationKey, revision_ids: Sequence[int], cleared_as: str
+) -> None:
+    """Students' answers with this verdict are declined, as their teacher's are. An empty one ends that."""
+    db.execute(
+        f"""UPDATE results SET learned_verdict = iif(verdict = ?4, '{Declined.status}', NULL)
+            WHERE revision_id IN (SELECT value FROM json_each(?1)) AND version_id = ?2 AND scorer_id = ?3
+                AND NOT {NOT_BY_STUDENT} AND (verdict = ?4) = (learned_verdict IS NULL)""",
+        (json.dumps(revision_ids), *key, cleared_as),
     )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tracejury.domain.results import Answer, Failure, Result
 from tracejury.store import results
 from tracejury.store.database import Connection, scalar, timestamp
-from tracejury.store.results import Pair
+from tracejury.store.results import NOT_BY_STUDENT, Pair
 from tracejury.store.summaries import Partition, Target, is_member, membership
 
 _OF_TARGET = "e.dataset_id = ? AND e.scorer_id = ? AND e.version_id = ?"
@@ -33,9 +33,10 @@ class Tally(NamedTuple):
 
 
 def standing(db: Connection, revision_ids: Sequence[int], scorer_id: int) -> dict[Pair, Standing]:
+    """A student's answer is not the model's, and is left out."""
     rows = db.execute(
-        """SELECT x.*, judge_id, e.briefing AS judges_briefing, cause FROM json_each(?) wanted
-           CROSS JOIN results x ON x.revision_id = wanted.value AND x.scorer_id = ?
+        f"""SELECT x.*, judge_id, e.briefing AS judges_briefing, cause FROM json_each(?) wanted
+           CROSS JOIN results x ON x.revision_id = wanted.value AND x.scorer_id = ? AND {NOT_BY_STUDENT}
            LEFT JOIN escalations e ON e.result_id = x.id""",
         (json.dumps(revision_ids), scorer_id),
     )

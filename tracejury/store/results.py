@@ -8,7 +8,7 @@ from pydantic_core import from_json, to_json
 
 from tracejury.domain.grading import Grade
 from tracejury.domain.questions import WRITTEN_BRIEFING, Question, QuestionKey, Wording
-from tracejury.domain.results import UNKNOWN, Answer, Declined, Evidence, Failure, Result
+from tracejury.domain.results import BY_STUDENT, STUDENT, UNKNOWN, Answer, Declined, Evidence, Failure, Result
 from tracejury.domain.track_records import NOT_CLEARED
 from tracejury.store import definitions
 from tracejury.store.database import Connection, Row, scalar
@@ -18,6 +18,7 @@ ANSWER = ("verdict", "score", "confidence", "probabilities")
 LEARNED = tuple(f"learned_{name}" for name in ANSWER)
 IS_OUTDATED = f"""x.briefing != '' AND substr(x.briefing, 1, {WRITTEN_BRIEFING})
     != (SELECT hash FROM briefings WHERE briefings.version_id = x.version_id)"""
+NOT_BY_STUDENT = f"origin != '{STUDENT}'"
 _WITHOUT_ANSWER = {shape.status: shape for shape in (Failure, Declined)}
 _DETAILED = "results x LEFT JOIN result_details ON result_id = x.id"
 
@@ -34,7 +35,8 @@ _SAVE = f"""INSERT INTO results (revision_id, version_id, scorer_id, dataset_id,
     SELECT r.id, ?2, ?3, t.dataset_id, t.revision_id = r.id AND ?4,
         ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15
     FROM revisions r JOIN traces t ON t.id = r.trace_id WHERE r.id = ?1
-    ON CONFLICT DO UPDATE SET ({_SAID}) = (?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15), {_UNLEARNED}
+    ON CONFLICT DO UPDATE SET ({_SAID}) = (?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15), {_UNLEARNED},
+        student_id = NULL
     WHERE status = 'failed' OR ?16
     RETURNING id, (SELECT 1 FROM result_details WHERE result_id = results.id)"""
 _IS_NOT_HISTORY = "scorer_id NOT IN (SELECT id FROM scorer_versions WHERE is_history)"
@@ -84,6 +86,11 @@ def retire_outdated(db: Connection, pair: Pair, scorer_id: int) -> bool:
     if row := db.execute(sql, (*pair, scorer_id)).fetchone():
         keep_as_history(db, row["id"], scorer_id, row["briefing"])
     return bool(row)
+
+
+def is_students(db: Connection, pair: Pair, scorer_id: int) -> bool:
+    sql = "SELECT origin FROM results WHERE (revision_id, version_id, scorer_id) = (?, ?, ?)"
+    return bool(scalar(db, sql, (*pair, scorer_id)) == STUDENT)
 
 
 def keep_as_history(db: Connection, result_id: int, scorer_id: int, suffix: str) -> int:
@@ -164,10 +171,11 @@ def learned_value(row: Row) -> Answer | Declined | None:
 
 
 def _result(row: Row) -> Result:
+    about = (BY_STUDENT,) if row["origin"] == STUDENT else ()
     return Result(
         value_of(row),
         row["model"],
-        tuple(json.loads(row["findings"] or "[]")),
+        (*about, *json.loads(row["findings"] or "[]")),
         json.loads(row["response"] or "{}"),
         evidence=tuple(map(Evidence.from_plain, json.loads(row["evidence"] or "[]"))),
         origin=row["origin"],
@@ -226,11 +234,14 @@ def detailed(
 
 
 def of_wording(db: Connection, revision_id: int, question: Question, fingerprint: str) -> Result | None:
-    """From any question that has been worded so, published or not. A failure does not count."""
+    """From any question that has been worded so, published or not. A failure does not count.
+
+    Nor does a student's answer, or that of a judge in this scorer's place.
+    """
     row = db.execute(
         f"""SELECT x.*, findings, response, evidence, reason FROM {_DETAILED}
             JOIN question_versions v ON v.id = version_id JOIN scorer_versions s ON s.id = scorer_id
-            WHERE revision_id = ? AND hash = ? AND fingerprint = ? AND status != 'failed'
+            WHERE revision_id = ? AND hash = ? AND fingerprint = ? AND status != 'failed' AND {NOT_BY_STUDENT}
                 AND substr(briefing, 1, {WRITTEN_BRIEFING}) IN ('', ?)
                 AND x.id NOT IN (SELECT result_id FROM escalations)""",
         (revision_id, question.wording.version, fingerprint, question.written_briefing),
@@ -258,9 +269,11 @@ def export_one(db: Connection, revision_id: int, version: Version, scorer_id: in
 
 
 def of_pair(db: Connection, pair: Pair) -> list[tuple[Answer | Failure, Answer | Failure]]:
-    """From every scorer, raw and as shown."""
+    """From every scorer but students, raw and as shown."""
     rows = db.execute(
-        f"SELECT * FROM results WHERE revision_id = ? AND version_id = ? AND +{_IS_NOT_HISTORY}", pair
+        f"""SELECT * FROM results WHERE revision_id = ? AND version_id = ? AND +{_IS_NOT_HISTORY}
+            AND {NOT_BY_STUDENT}""",
+        pair,
     )
     return list(map(raw_and_shown, rows))
 
@@ -268,10 +281,10 @@ def of_pair(db: Connection, pair: Pair) -> list[tuple[Answer | Failure, Answer |
 def of_version(
     db: Connection, version_id: int, revision_ids: Sequence[int]
 ) -> Iterator[tuple[int, Answer | Failure, Answer | Failure]]:
-    """Every scorer's results for those revisions that are current: the id, and the result raw and shown."""
+    """Every scorer's own results for those revisions that are current: the id, raw and as shown."""
     rows = db.execute(
-        """SELECT x.* FROM json_each(?) wanted CROSS JOIN results x ON revision_id = wanted.value
-           WHERE version_id = ? AND +is_current = 1""",
+        f"""SELECT x.* FROM json_each(?) wanted CROSS JOIN results x ON revision_id = wanted.value
+            WHERE version_id = ? AND +is_current = 1 AND {NOT_BY_STUDENT}""",
         (json.dumps(revision_ids), version_id),
     )
     return ((row["revision_id"], *raw_and_shown(row)) for row in rows)

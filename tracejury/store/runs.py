@@ -3,19 +3,25 @@
 import json
 import os
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from typing import Any
 
 from tracejury.domain.errors import UnknownError
+from tracejury.domain.promises import Promise
+from tracejury.store import students
 from tracejury.store.database import Connection, Row, scalar, timestamp
 from tracejury.store.results import Pair
-from tracejury.store.summaries import Partition
+from tracejury.store.summaries import Partition, Target
 from tracejury.store.workloads import LAST, Workload, bindings
 
 
 @dataclass(frozen=True)
 class Run:
+    """A fast run has a `promise`. Its `pairs` and `answered` are the teacher's, and its `stage` is reading,
+    teaching or answering while it has students at work.
+    """
+
     id: int
     dataset: str
     scorer: str
@@ -39,6 +45,11 @@ class Run:
     escalated: int
     failure: str
     first_cursor: int
+    promise: Promise | None
+    finishes: bool
+    by_students: int
+    stage: str
+    stage_share: float
 
     @property
     def payer(self) -> str:
@@ -52,6 +63,15 @@ class Run:
     @property
     def progress(self) -> float:
         return min(1.0, self.finished_pairs / max(1, self.pairs))
+
+    @property
+    def is_live(self) -> bool:
+        """Whether a watch started it. Students that earlier runs have left may then answer."""
+        return bool(self.workload.keeps_students) and not self.promise
+
+    @property
+    def stage_progress(self) -> float:
+        return self.stage_share if self.stage in ("reading", "answering") else self.progress
 
     @property
     def seconds_left(self) -> float:
@@ -90,6 +110,8 @@ def start(
     cluster: str = "",
     judge: str = "",
     whole: bool = False,
+    promise: Promise | None = None,
+    finishes: bool = False,
 ) -> int:
     """Start a run, or restart the unfinished one that asks the same of the same dataset.
 
@@ -109,7 +131,11 @@ def start(
             continue
         cuts_short = run.state == "active" and workload.last_shuffle < run.workload.last_shuffle
         before, asked = set(run.workload.version_ids), set(workload.version_ids)
-        if (before, run.workload.members) == (asked, workload.members) and not cuts_short:
+        if (before, run.workload.members, run.promise) == (
+            asked,
+            workload.members,
+            promise,
+        ) and not cuts_short:
             same = run.id
         elif run.state != "active" and before <= asked:
             set_state(db, run.id, "cancelled")
@@ -121,6 +147,8 @@ def start(
         "cluster": cluster,
         "judge": judge,
         "whole": whole,
+        "promise": promise and json.dumps(asdict(promise)),
+        "finishes": finishes,
         "process_id": os.getpid(),
         "members": workload.members and workload.members.packed(),
     }
@@ -129,16 +157,19 @@ def start(
             db,
             """INSERT INTO runs (id, dataset_id, scorer_id, version_ids, state, urgent, cursor, last_shuffle,
                    last_trace_id, pairs, estimated_seconds, budget, author, created_at, cluster,
-                   after_trace_id, process_id, judge, whole, first_cursor, filter, members)
+                   after_trace_id, process_id, judge, whole, first_cursor, filter, members, promise, finishes,
+                   keeps_students)
                VALUES (:id, :dataset_id, :scorer_id, :versions, 'active', :urgent, :cursor, :last_shuffle,
                    (SELECT coalesce(max(id), 0) FROM traces), :pairs, :seconds, :budget, :author, :now,
-                   :cluster, :after_trace_id, :process_id, :judge, :whole, :cursor, :filter, :members)
+                   :cluster, :after_trace_id, :process_id, :judge, :whole, :cursor, :filter, :members,
+                   :promise, :finishes, :keeps_students)
                ON CONFLICT DO UPDATE SET state = 'active', message = '', cursor = :cursor,
                    last_shuffle = :last_shuffle, last_trace_id = excluded.last_trace_id, pairs = :pairs,
                    estimated_seconds = :seconds, answered = 0, failed = 0, work = 0, seconds = 0,
                    budget = :budget, spent = 0, cluster = :cluster, judged = 0, out_of_budget = 0,
                    process_id = :process_id, whole = :whole, is_escalating = 0, escalated = 0, failure = '',
-                   first_cursor = :cursor
+                   first_cursor = :cursor, finishes = :finishes, keeps_students = :keeps_students,
+                   by_students = 0, stage = ''
                RETURNING id""",
             bindings(workload) | fields,
         )
@@ -155,6 +186,7 @@ _unpacked = lru_cache(maxsize=8)(Partition.unpacked)  # Runs are polled many tim
 def _run(row: Row) -> Run:
     fields: dict[str, Any] = dict(row) | {"version_ids": tuple(json.loads(row["version_ids"]))}
     fields["members"] = row["members"] and _unpacked(row["members"])
+    fields["promise"] = row["promise"] and Promise(**json.loads(row["promise"]))
     fields["workload"] = Workload(*(fields[name] for name in Workload._fields))
     return Run(*(fields[name] for name in Run.__dataclass_fields__))
 
@@ -199,9 +231,12 @@ def selections(
 
 
 def make_up_for_selections(db: Connection, run: Run) -> None:
-    """If it has finished the whole dataset, nothing that filtered runs passed over is left."""
+    """If it has finished the whole dataset, nothing that filtered or fast runs passed over is left."""
     workload = run.workload._replace(cursor=run.first_cursor, last_trace_id=LAST)
-    if workload == Workload(*workload[:3]):
+    if workload == workload.unsampled and not run.promise:
+        for version_id in workload.version_ids:
+            students.end_selections(db, Target(*workload[:2], version_id), workload.filter)
+    if workload.is_whole:
         db.execute(
             """UPDATE runs SET is_selective = 0 WHERE dataset_id = :dataset_id AND scorer_id = :scorer_id
                    AND is_selective AND last_trace_id <= :last_trace_id AND NOT EXISTS (
@@ -259,6 +294,31 @@ def begin_escalating(db: Connection, run: Run, pairs: int) -> None:
 
 def add_escalated(db: Connection, run_id: int, count: int) -> None:
     db.execute("UPDATE runs SET escalated = escalated + ? WHERE id = ?", (count, run_id))
+
+
+def set_stage(db: Connection, run_id: int, stage: str, share: float) -> None:
+    db.execute("UPDATE runs SET stage = ?, stage_share = ? WHERE id = ?", (stage, min(1, share), run_id))
+
+
+def expect(db: Connection, run_id: int, pairs_left: int) -> None:
+    """A fast run learns as it goes how much its teacher has to do."""
+    sql = """UPDATE runs SET pairs = answered + failed + ?1,
+                 estimated_seconds = estimated_seconds * (answered + failed + ?1) / max(1, pairs)
+             WHERE id = ?2"""
+    db.execute(sql, (pairs_left, run_id))
+
+
+def add_by_students(db: Connection, run_id: int, count: int) -> None:
+    sql = """UPDATE runs SET by_students = by_students + ?1,
+                 is_selective = is_selective OR (?1 AND members NOT NULL) WHERE id = ?2"""
+    db.execute(sql, (count, run_id))
+
+
+def failed_or_gone(db: Connection, run_id: int, version_id: int, revision_ids: Sequence[int]) -> list[int]:
+    """Those that it cannot ask about: they failed in it, or an import was undone."""
+    sql = """SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM revisions) OR EXISTS (
+                 SELECT 1 FROM run_failures WHERE (revision_id, version_id, run_id) = (value, ?, ?))"""
+    return [row[0] for row in db.execute(sql, (json.dumps(revision_ids), version_id, run_id))]
 
 
 def note_failure(db: Connection, run_id: int, message: str) -> None:

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 from tracejury.domain.results import Answer
 from tracejury.store import traces
 from tracejury.store.database import Connection, Row, scalar
-from tracejury.store.results import raw_and_shown
+from tracejury.store.results import NOT_BY_STUDENT, raw_and_shown
 
 if TYPE_CHECKING:
     import numpy as np
@@ -314,9 +314,9 @@ def surest(
 
 
 def highest(db: Connection, target: Target, verdict: str, most: float) -> Generator[tuple[int, Answer]]:
-    """Revisions with a verdict and their answers as shown, from the highest score up to `most`."""
+    """Revisions with a verdict of the scorer's own, and their answers as shown, from `most` downwards."""
     sql = f"""SELECT id {_CURRENT} AND {_SHOWN} = :verdict AND coalesce({_SCORE}, 0) <= :most
-              ORDER BY {_SCORE} DESC, revision_id"""
+              AND {NOT_BY_STUDENT} ORDER BY {_SCORE} DESC, revision_id"""
     for (result_id,) in db.execute(sql, target._asdict() | {"verdict": verdict, "most": most}):
         row = db.execute("SELECT * FROM results WHERE id = ?", (result_id,)).fetchone()
         yield row["revision_id"], cast(Answer, raw_and_shown(row)[1])

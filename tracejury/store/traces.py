@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -176,6 +177,19 @@ _CURRENT = "t.dataset_id = ? AND t.name = ? AND r.id = t.revision_id"
 
 def load(db: Connection, revision_id: int) -> Trace:
     return bodies.read(db, *db.execute(f"SELECT {_BODY} {_FROM} WHERE r.id = ?", (revision_id,)).fetchone())
+
+
+def load_page(db: Connection, revision_ids: Sequence[int], characters: int) -> list[Trace]:
+    """The first of these, up to about that much text. One that is gone has no messages."""
+    sql = """SELECT value, messages, metadata FROM json_each(?)
+             LEFT JOIN revision_bodies ON revision_id = value"""
+    page: list[Trace] = []
+    with closing(db.execute(sql, (json.dumps(revision_ids),))) as rows:
+        for revision_id, messages, metadata in rows:
+            page.append(bodies.read(db, revision_id, "", messages or "[]", metadata or "{}"))
+            if (characters := characters - len(messages or "")) < 0:
+                break
+    return page
 
 
 def current(db: Connection, dataset_id: int, name: str) -> Trace | None:

@@ -6,9 +6,9 @@ from contextlib import closing
 from heapq import nsmallest
 from typing import NamedTuple
 
-from tracejury.store import summaries, traces
+from tracejury.store import students, summaries, traces
 from tracejury.store.database import Connection, scalar
-from tracejury.store.results import IS_OUTDATED
+from tracejury.store.results import IS_OUTDATED, NOT_BY_STUDENT
 from tracejury.store.summaries import Partition, Target
 
 LAST = 2**63 - 1
@@ -18,6 +18,7 @@ class Workload(NamedTuple):
     """Traces with an id in (after_trace_id, last_trace_id] and a shuffle in (cursor, last_shuffle].
 
     With a `filter`, they are also among the `members` that it had when the run was planned.
+    A student's answer is still missing, unless the workload `keeps_students`.
     """
 
     dataset_id: int
@@ -29,11 +30,19 @@ class Workload(NamedTuple):
     after_trace_id: int = 0
     filter: str = ""
     members: Partition | None = None
+    keeps_students: bool = False
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is of every trace in the dataset."""
+        return self == Workload(*self[:3], keeps_students=self.keeps_students)
 
     @property
     def unsampled(self) -> "Workload":
         """Of the whole dataset, or of all that its filter met."""
-        return Workload(*self[:3], filter=self.filter, members=self.members)
+        return Workload(
+            *self[:3], filter=self.filter, members=self.members, keeps_students=self.keeps_students
+        )
 
     def sampled(self, share: float) -> "Workload":
         return self._replace(last_shuffle=min(LAST, int(share * LAST)))
@@ -47,7 +56,8 @@ class Pending(NamedTuple):
 
 _MISSING = f"""FROM json_each(:versions) v WHERE NOT EXISTS (
     SELECT 1 FROM results x WHERE x.revision_id = t.revision_id AND x.version_id = v.value
-        AND x.scorer_id = :scorer_id AND x.status != 'failed' AND NOT ({IS_OUTDATED}))"""
+        AND x.scorer_id = :scorer_id AND x.status != 'failed' AND NOT ({IS_OUTDATED})
+        AND (:keeps_students OR {NOT_BY_STUDENT}))"""
 _IN_RANGE = f"""t.shuffle > :cursor AND t.shuffle <= :last_shuffle
     AND t.id > :after_trace_id AND t.id <= :last_trace_id AND {summaries.is_member("t.revision_id")}"""
 _IN_WORKLOAD = f"FROM traces t INDEXED BY traces_shuffled WHERE t.dataset_id = :dataset_id AND {_IN_RANGE}"
@@ -74,6 +84,12 @@ def in_range(db: Connection, workload: Workload, limit: int) -> list[tuple[int, 
     return [(row[0], row[1]) for row in db.execute(sql, bindings(workload) | {"limit": limit})]
 
 
+def revisions_in_range(db: Connection, workload: Workload) -> list[int]:
+    """Of all its traces, in their random order."""
+    sql = f"SELECT t.revision_id {_IN_WORKLOAD} ORDER BY t.shuffle"
+    return [row[0] for row in db.execute(sql, bindings(workload))]
+
+
 def count_in_range(db: Connection, workload: Workload) -> int:
     return int(scalar(db, f"SELECT count(*) {_IN_WORKLOAD}", bindings(workload)))
 
@@ -95,7 +111,7 @@ def count_pending(db: Connection, workload: Workload) -> tuple[int, int]:
         gaps = {version: count for version, count in left.items() if count}
         if len(gaps) < 2 or size in gaps.values():
             return max(gaps.values(), default=0), sum(gaps.values())
-    if workload != Workload(*workload[:3]):
+    if not workload.is_whole:
         trace_count, pairs = db.execute(
             f"""WITH gaps AS MATERIALIZED (SELECT (SELECT count(*) {_MISSING}) AS missing {_IN_WORKLOAD})
                 SELECT count(*), coalesce(sum(missing), 0) FROM gaps WHERE missing""",
@@ -121,10 +137,7 @@ def examples(db: Connection, workload: Workload, limit: int) -> Iterator[Pending
     """Some pending traces, to estimate from. Where few are left, it finds them sooner than `pending`."""
     gaps = _gaps(db, workload)
     workload, pairs = workload._replace(version_ids=tuple(gaps)), sum(gaps.values())
-    if (
-        workload != Workload(*workload[:3])
-        or max(gaps.values(), default=0) > traces.count(db, workload.dataset_id) / 20
-    ):
+    if not workload.is_whole or max(gaps.values(), default=0) > traces.count(db, workload.dataset_id) / 20:
         return pending(db, workload, limit)
     return iter(nsmallest(limit, _newest_gaps(db, bindings(workload), pairs)))
 
@@ -149,7 +162,7 @@ def _gaps(db: Connection, workload: Workload) -> dict[int, int]:
     done = {
         version: tally.answered
         + tally.counts["declined"]
-        - count_outdated(db, Target(*workload[:2], version))
+        - _count_replaceable(db, workload._replace(members=None), version)
         for version, tally in tallies.items()
     }
     return {version: total - count for version, count in done.items() if count < total}
@@ -162,7 +175,16 @@ def _count_done(db: Connection, workload: Workload, version_id: int) -> int:
               AND version_id = :version_id AND is_current = 1 AND shown != 'failed'
               AND {summaries.is_member("revision_id")}"""
     answered = scalar(db, sql, target._asdict() | summaries.membership(workload.members))
-    return int(answered) - count_outdated(db, target, workload.members)
+    return int(answered) - _count_replaceable(db, workload, version_id)
+
+
+def _count_replaceable(db: Connection, workload: Workload, version_id: int) -> int:
+    """Results that stand, but that the workload would ask for again."""
+    target = Target(*workload[:2], version_id)
+    count = count_outdated(db, target, workload.members)
+    if not workload.keeps_students:
+        count += sum(students.counts(db, target, workload.members).values())
+    return count
 
 
 def _newest_gaps(db: Connection, parameters: dict[str, object], pairs: int) -> Iterator[Pending]:

@@ -84,6 +84,12 @@ class Service(ABC):
     def cannot_answer(self, question: Question, ledger: Ledger) -> str | None:
         return None
 
+    def surely_reads(self, trace: Trace, question: Question) -> bool:
+        return True
+
+    def may_decline_to_clear(self, question: Question) -> bool:
+        return False
+
     def caveat(self, ledger: Ledger) -> str | None:
         return None
 

@@ -82,6 +82,11 @@ class ChatJudge(Service):
         """A reply that was cut off is asked for again once there is more room for it."""
         return content_hash(pair, str(self.profile.max_tokens), str(self.profile.context_tokens))
 
+    def surely_reads(self, trace: Trace, question: Question) -> bool:
+        """What is within two contexts takes far fewer than the most parts."""
+        context = self._context
+        return context == _UNKNOWN or parts.most_tokens(trace.messages_json) <= 2 * context
+
     def costs(self, trace: Trace, questions: Sequence[Question]) -> list[Cost | None]:
         return [
             self._caller.cost(reading.prompt(place), reading.reply_tokens)

@@ -61,6 +61,12 @@ def problems_of(key: QuestionKey, wording: ScaleWording, domain: str) -> tuple[s
     return (*wording.problems, *(stock.problem for stock in fitting if stock not in own))
 
 
+def has_blind_spots(problem_texts: Sequence[str]) -> bool:
+    """Whether finding none of these problems may end in declining the trace."""
+    checks = map(Check.parse, problem_texts)
+    return any(stock.blind_to if stock else _needs_reasoning(statement) for statement, stock in checks)
+
+
 def judge_dimension(
     search: Search, wording: ScaleWording, problem_texts: Sequence[str], judged: Sequence[int]
 ) -> Steps[Result]:

@@ -1,5 +1,6 @@
 """Tells which language a trace is in, and so which model can read it."""
 
+import re
 import threading
 from collections import Counter
 from collections.abc import Iterable
@@ -30,7 +31,7 @@ READ_BY_MULTILINGUAL = {
     "ps": "Pashto", "sv": "Swedish", "sw": "Swahili", "ta": "Tamil", "th": "Thai", "tr": "Turkish",
     "uk": "Ukrainian", "ur": "Urdu", "vi": "Vietnamese",
 }  # fmt: skip
-_READABLE = (ENGLISH, *ALSO_READ, *READ_BY_MULTILINGUAL)
+READABLE = (ENGLISH, *ALSO_READ, *READ_BY_MULTILINGUAL)
 # Short text is often taken for a near relative.
 _RELATIVES = {
     "wuu": "zh", "yue": "zh", "arz": "ar", "ary": "ar", "ms": "id", "ext": "es", "an": "es", "gl": "pt",
@@ -45,6 +46,13 @@ _NOT_ENGLISH = 0.002
 _FOREIGN_SHARE = 0.3
 _TRUST = {True: 0.8, False: 0.55}  # By whether the default model reads it.
 _LOADING = threading.Lock()
+# Common in English, and words of no other large language.
+_ENGLISH_WORDS = re.compile(
+    r"\b(?:the|you|your|and|that|this|with|what|which|when|where|how|would|could|should|there|they|about"
+    r"|please|thanks?|yes|need|from|any|it|i'm|i am|i want|i will|is there|can i|do i)\b",
+    re.I,
+)
+_CHARACTERS_A_WORD = 80
 
 
 def language_of(texts: Iterable[str]) -> str:
@@ -58,8 +66,15 @@ def language_of(texts: Iterable[str]) -> str:
     return sizes.most_common(1)[0][0] if is_foreign else ENGLISH
 
 
+def is_plainly_english(texts: Iterable[str]) -> bool:
+    """Many times quicker than `language_of`. False says nothing."""
+    text = " ".join(text[:_SAMPLE_CHARACTERS] for text in texts)
+    is_latin = len(text.encode(errors="replace")) <= 1.1 * len(text)
+    return is_latin and len(_ENGLISH_WORDS.findall(text)) * _CHARACTERS_A_WORD >= len(text)
+
+
 def hardest(*languages: str) -> str:
-    return max(languages, key=lambda one: [*_READABLE, one].index(one))
+    return max(languages, key=lambda one: [*READABLE, one].index(one))
 
 
 def less_sure(result: Result, language: str) -> Result:

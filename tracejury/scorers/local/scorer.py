@@ -21,7 +21,7 @@ from tracejury.domain.traces import Trace
 from tracejury.scorers.local import heads, languages
 from tracejury.scorers.local.behaviors import judge_behavior, judge_claim
 from tracejury.scorers.local.checkpoint import DEFAULT_MODEL
-from tracejury.scorers.local.dimensions import judge_dimension, problems_of
+from tracejury.scorers.local.dimensions import has_blind_spots, judge_dimension, problems_of
 from tracejury.scorers.local.grounding import STATEMENT_TOKENS
 from tracejury.scorers.local.passages import Encode, Reader
 from tracejury.scorers.local.process import ModelProcess, Pass, Tokens
@@ -76,6 +76,21 @@ class LocalScorer:
 
     def cannot_answer(self, question: Question, ledger: Ledger) -> str | None:
         return None
+
+    def surely_reads(self, trace: Trace, question: Question) -> bool:
+        judged = (trace.messages[index] for index in question.wording.judged(trace))
+        is_choice = isinstance(question.wording, ChoiceWording)
+        said = [message.text for message in judged if is_choice or message.role != "tool"]
+        if languages.is_plainly_english(said):
+            return True
+        language = languages.language_of(said)
+        return language == languages.ENGLISH or (language in languages.READABLE and not is_choice)
+
+    def may_decline_to_clear(self, question: Question) -> bool:
+        wording = question.wording
+        return isinstance(wording, ScaleWording) and has_blind_spots(
+            problems_of(question.key, wording, self._profile.domain)
+        )
 
     def caveat(self, ledger: Ledger) -> str | None:
         return None

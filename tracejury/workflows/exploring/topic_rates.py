@@ -19,7 +19,8 @@ from tracejury.workflows.insights import narrowing
 _COUNTED = {"behavior": "present", "rubric": "passed", LABEL: "present"}
 _FEW_VALUES = 12
 _SELECTIVE = (
-    "A filter chose which of these traces were scored, so the figures say nothing of the unscored ones."
+    "A filter or an unfinished fast run chose which of these traces were scored, so the figures say nothing "
+    "of the unscored ones."
 )
 
 

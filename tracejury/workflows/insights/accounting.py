@@ -25,10 +25,11 @@ from tracejury.store.database import Connection
 from tracejury.store.summaries import INSIDE, UNANSWERED, Graded, Partition, Tally, Target
 from tracejury.workflows.context import Context
 from tracejury.workflows.exploring.parts import lies_within
-from tracejury.workflows.insights import audit_reading, narrowing
+from tracejury.workflows.insights import audit_reading, narrowing, student_shares
 from tracejury.workflows.insights.audit_reading import AuditSample, as_ratings, graded
 from tracejury.workflows.insights.metrics import Metric
 from tracejury.workflows.insights.slicing import Slices
+from tracejury.workflows.insights.student_shares import StudentShare
 from tracejury.workflows.review import learning
 from tracejury.workflows.scoring import refreshing
 
@@ -78,7 +79,7 @@ class Breakdown:
     """Every trace, by its outcome or by the reason why it has none.
 
     With `only_flags`, the scorer declined the traces in which it found nothing, so the rest give no rate.
-    Nor do they if it `is_selective`: a filter chose which traces were scored, so they are no random sample.
+    Nor do they if it `is_selective`: a filter or a student chose the scored traces, so they are no sample.
     """
 
     source: str
@@ -133,6 +134,7 @@ class Accounting:
     the traces that have labels. `corrected_by` is how many labels learning has corrected the scorer with.
     `records` are the scorer's, on each question. `scored_part` is the filter of a run that has left the
     results no random sample, and `audited_part` that of an open audit that gives no rate of these traces.
+    `students` are those of the whole dataset.
     """
 
     metric: Metric
@@ -145,10 +147,16 @@ class Accounting:
     link: Mapping[str, str] = field(default_factory=dict)
     scored_part: str = ""
     audited_part: str = ""
+    students: Sequence[StudentShare] = ()
 
     @property
     def is_selective(self) -> bool:
         return bool(self.scored_part)
+
+    @property
+    def is_picked(self) -> bool:
+        """Whether it is an unfinished fast run, and not a filter, that has left no random sample."""
+        return self.scored_part == narrowing.PICKED
 
     @cached_property
     def scorer(self) -> Breakdown:
@@ -213,6 +221,7 @@ def of(context: Context, metric: Metric) -> Accounting:
             if _lacks_results(tallies, total)
             else "",
             audited_part,
+            student_shares.of(db, metric),
         )
 
 
@@ -224,7 +233,7 @@ def of_slices(context: Context, metric: Metric, slices: Slices) -> dict[str, Acc
         is_partial = any(_lacks_results(tallies(number), size) for number, size in slices.named.values())
         selective = narrowing.selective_slices(context, metric, partition) if is_partial else {}
         narrowed = audit_reading.slicer(context, reading, partition) if reading else lambda _: None
-        records = _records(db, metric)
+        records, students = _records(db, metric), student_shares.of(db, metric)
         corrected_by, verdicts = (
             _corrected_by(context, metric, _tallies(db, metric)),
             _verdicts(db, metric),
@@ -243,6 +252,7 @@ def of_slices(context: Context, metric: Metric, slices: Slices) -> dict[str, Acc
             metric.link | slices.link(name),
             selective.get(number, ""),
             audited_part,
+            students,
         )
         for name, (number, size) in slices.named.items()
     }

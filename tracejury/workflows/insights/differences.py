@@ -83,8 +83,8 @@ class Comparison(Compared[Rates]):
     def _method(self) -> str:
         selective = [side.name for side in self.sides if side.rates.breakdown.is_selective]
         note = (
-            f"No rate is given for {', '.join(selective)}: a filter chose which traces were scored. "
-            * bool(selective)
+            f"No rate is given for {', '.join(selective)}: "
+            "a filter or an unfinished fast run chose which traces were scored. " * bool(selective)
         )
         note += LUCK
         if self.is_by_labels:

@@ -12,7 +12,15 @@ from tracejury.domain.questions import in_words
 from tracejury.domain.rounding import in_percent, in_points
 from tracejury.workflows.context import Context, unknown
 from tracejury.workflows.exploring.parts import quoted
-from tracejury.workflows.insights import figures, mean_gates, measuring, metrics, rates
+from tracejury.workflows.insights import (
+    figures,
+    mean_gates,
+    measuring,
+    metrics,
+    narrowing,
+    rates,
+    student_shares,
+)
 from tracejury.workflows.insights.accounting import AUDIT, LABELS, SCORER
 from tracejury.workflows.insights.mean_gates import MeanResult
 from tracejury.workflows.insights.metrics import Metric
@@ -27,6 +35,7 @@ _ABOUT_THE_RATE = (
     "labels",
     "corrected_by",
     "track_record",
+    "students",
     "where",
     "selective",
     "traces",
@@ -140,10 +149,15 @@ def check(
         options = [
             option
             for measure in filter(None, (metric.main, metric.decided_name))
-            for option in _readings(gate, found, whole, measure)
+            for option in _readings(context, gate, found, whole, measure)
         ]
         worst = min(options, key=lambda option: option.slack)
         remarks = [remark for side in found for remark in _remarks(side)]
+        remarks += (
+            f"In “{side.metric.dataset.name}”: {side.students_in_words} The worst case allows for that."
+            for side in found
+            if side.basis == SCORER and side.students_in_words
+        )
         outcomes.append(replace(worst, remarks=[*worst.remarks, *remarks]))
     return outcomes
 
@@ -189,7 +203,7 @@ def _at_fixed_size(found: Rates, size: int | None, accept_unchecked: bool) -> Ra
 
 
 def _readings(
-    gate: Gate, found: Sequence[Rates], whole: Sequence[Rates], measure: str
+    context: Context, gate: Gate, found: Sequence[Rates], whole: Sequence[Rates], measure: str
 ) -> Iterator[GateResult]:
     """The figure that the gate goes by, and then each way in which labels may contradict it."""
     first = found[0]
@@ -199,12 +213,12 @@ def _readings(
         subtract = difference if is_sampled else widest_difference
         return GateResult(gate, first, measure, subtract(*sides) if sides[1:] else sides[0], remarks)
 
-    limits = [_limits(side, measure) for side in found]
+    limits = [_as_teachers(context, side, measure, _limits(side, measure)) for side in found]
     if first.basis == SCORER and first.overruled and first.overruled.traces:
         remark = (
             f"Traces where a label has taken the place of the scorer's answer: {first.overruled.traces:,}."
         )
-        ours = figures.counted(first.overruled.breakdown).of(measure)
+        ours = _as_teachers(context, first, measure, figures.counted(first.overruled.breakdown).of(measure))
         if len(found) == 1:
             yield outcome([ours], remark)
         else:
@@ -250,6 +264,16 @@ def _remarks(found: Rates) -> list[str]:
     )
     remedy = "Label or settle them." if found.labels else remedy
     return [f"{where} {breakdown.missing:,} of {found.traces:,} traces have no answer ({parts}). {remedy}"]
+
+
+def _as_teachers(context: Context, found: Rates, measure: str, limits: Interval) -> Interval:
+    """A gate is on the scorer's count, of which a student's answers give only limits."""
+    if found.basis != SCORER or not found.accounting.students:
+        return limits
+    metric = found.metric
+    members = narrowing.part_of(context, metric).members if metric.where else None
+    size = found.traces if measure in found.figures.shares else found.traces - found.counts[metric.unclear]
+    return student_shares.widened(context.database.connection, metric, members, limits, size)
 
 
 def _limits(found: Rates, measure: str) -> Interval:

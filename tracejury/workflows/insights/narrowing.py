@@ -1,4 +1,4 @@
-"""Narrows figures to a metric's filter, and finds where a filtered run has left no random sample."""
+"""Narrows figures to a metric's filter, and finds where a filtered or fast run has left no random sample."""
 
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,7 @@ from tracejury.store.summaries import INSIDE, OUTSIDE, Partition
 from tracejury.workflows.context import Context
 from tracejury.workflows.exploring import parts
 from tracejury.workflows.exploring.parts import Part
-from tracejury.workflows.insights import slicing
+from tracejury.workflows.insights import slicing, student_shares
 from tracejury.workflows.insights.field_metrics import FieldMetric
 from tracejury.workflows.insights.metrics import Metric
 from tracejury.workflows.insights.slicing import Slices
@@ -16,6 +16,9 @@ from tracejury.workflows.review import blindness
 
 if TYPE_CHECKING:
     from tracejury.domain.columns import Ids
+
+PICKED = " picked"
+"""In place of a filter, none of which starts with a space."""
 
 
 def part_of(context: Context, metric: Metric | FieldMetric) -> Part:
@@ -47,17 +50,22 @@ def narrowed(context: Context, metric: Metric | FieldMetric, slices: Slices | No
 
 
 def is_selective(context: Context, metric: Metric, revision_ids: "Ids") -> bool:
-    """Whether a filtered run has left the results of these traces no random sample of them."""
+    """Whether a filtered or fast run has left the results of these traces no random sample of them."""
     return INSIDE in selective_slices(context, metric, Partition.of({INSIDE: revision_ids}))
 
 
 def selective_slices(context: Context, metric: Metric, partition: Partition | None) -> dict[int, str]:
     """Those with results from a filtered run, and with traces that it passed over and that have none.
 
-    Each has the latest such run's filter. With no partition, the whole dataset is number 0.
+    Each has the latest such run's filter. With no partition, the whole dataset is number 0. A slice in
+    which a fast run has left traces without a result has PICKED.
     """
     db = context.database.connection
-    if not (chosen := runs.selections(db, metric.dataset.id, metric.scorer.id, metric.version_ids)):
+    chosen = runs.selections(db, metric.dataset.id, metric.scorer.id, metric.version_ids)
+    is_picked = bool(student_shares.selective(db, metric))
+    if is_picked and not partition:
+        return {0: PICKED}
+    if not (chosen or is_picked):
         return {}
     import numpy as np
 
@@ -73,7 +81,8 @@ def selective_slices(context: Context, metric: Metric, partition: Partition | No
     scored = np.concatenate([as_ids(()), *(ids for shown, ids in groups.items() if shown != "unscored")])
     everything = fields.index(context, metric.dataset).revision_ids
     unscored = everything[~among(everything, scored)]
-    return {
+    picked = dict.fromkeys(slices_of(scored) & slices_of(unscored), PICKED) if is_picked else {}
+    return picked | {
         number: where
         for where, members in chosen
         for number in slices_of(scored[members.slices_of(scored) == INSIDE])

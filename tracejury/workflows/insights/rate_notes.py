@@ -36,6 +36,10 @@ def _count_notes(rates: Rates) -> dict[str, object]:
     def share(breakdown: Breakdown) -> str:
         return in_percent(figures.counted(breakdown).of(rates.metric.main).estimate or 0)
 
+    notes[rates.students_in_words] = rates.students_in_words
+    notes["Labels correct the scorer's own answers, but not those that its student has already given."] = (
+        found.students and found.corrected_by
+    )
     for judge, count in rates.judged.items():
         notes[f"The judge “{judge}” gave {count:,} of the results, in the local model's place."] = True
     if (
@@ -45,7 +49,8 @@ def _count_notes(rates: Rates) -> dict[str, object]:
     ):
         own = found.raw if found.corrected_by else found.scorer
         if own and (rates.labels or found.corrected_by):
-            notes[f"The scorer's own count, unchecked, is {share(own)}."] = True
+            whose = "count of the scorer and its student" if found.students else "scorer's own count"
+            notes[f"The {whose}, unchecked, is {share(own)}."] = True
         by = some(found.corrected_by, "label")
         corrected = f"The scorer's count, corrected by {by} but unchecked, is {share(found.scorer)}."
         notes[corrected] = rates.labels and found.corrected_by

@@ -18,7 +18,15 @@ from tracejury.store import audits, escalations
 from tracejury.store.summaries import INSIDE
 from tracejury.workflows.context import Context
 from tracejury.workflows.exploring.parts import quoted
-from tracejury.workflows.insights import accounting, audit_reading, figures, metrics, narrowing, rate_notes
+from tracejury.workflows.insights import (
+    accounting,
+    audit_reading,
+    figures,
+    metrics,
+    narrowing,
+    rate_notes,
+    student_shares,
+)
 from tracejury.workflows.insights.accounting import AUDIT, LABELS, SCORER, Accounting, Breakdown, Overruled
 from tracejury.workflows.insights.audit_reading import AuditSample
 from tracejury.workflows.insights.figures import Figures
@@ -259,6 +267,8 @@ class Rates:
         if self.metric.is_exact:
             return "Exact rule"
         by = self.accounting.corrected_by
+        if self.accounting.students:
+            return "Scorer and its student"
         return f"Scorer, corrected by {some(by, 'label')}" if by else "Scorer's own count"
 
     @property
@@ -299,6 +309,11 @@ class Rates:
                 return f"Scored by {others}, but not by {name}."
             return "Not scored here yet."
         part = f", on {self.size_in_words}" * (self.answered < self.traces)
+        if self.accounting.is_picked:
+            return (
+                f"There is no rate: {self.size_in_words} are scored, but a fast run picked the hard ones, so "
+                "they are no random sample. Let it finish, score the rest, or audit it."
+            )
         if self.breakdown.is_selective:
             return (
                 f"There is no rate: {self.size_in_words} are scored, but a filter chose some of them "
@@ -309,7 +324,21 @@ class Rates:
             return f"Counted by an exact rule{part}."
         by = self.accounting.corrected_by
         whose = f"the scorer's count, corrected by {some(by, 'label')}" if by else "the scorer's own count"
+        if self.accounting.students:
+            whose = "the count of the scorer and its student"
         return f"Unchecked: {whose}{part}. It can be far off until there is an audit."
+
+    @property
+    def students_in_words(self) -> str:
+        """Empty if no student has answered, or while one is at it."""
+        found = self.accounting
+        if found.is_picked and not any(share.checked for share in found.students):
+            return ""
+        is_elsewhere = any(
+            part.where != self.metric.where for share in found.students for part in share.checked
+        )
+        is_part = found.link != self.metric.link or (bool(self.metric.where) and is_elsewhere)
+        return student_shares.in_words(found.students, is_part=is_part)
 
     @property
     def notes(self) -> list[str]:
@@ -332,6 +361,7 @@ class Rates:
             "labels": self.labels,
             "corrected_by": self.accounting.corrected_by,
             "judged": dict(self.judged),
+            "students": [share.plain() for share in self.accounting.students],
             "track_record": self.track_record and self.track_record.plain(),
             "where": metric.where or None,
             "selective": self.accounting.is_selective,

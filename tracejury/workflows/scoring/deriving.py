@@ -40,6 +40,8 @@ def correct(
     from tracejury.stats.learners import corrected
 
     wording = definitions.version(db, key.version_id).wording
+    # Labels correct no student, whose chances mean other things. But it clears only what its teacher may.
+    calibrations.withhold_students(db, key, revision_ids, wording.cleared_as if record.misses_most else "")
     answers = corrected(calibration, wording, [answered.scored for answered in found])
     shown = [
         as_earned(wording, record, one.scored[0], answer) for one, answer in zip(found, answers, strict=True)

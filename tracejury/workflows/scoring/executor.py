@@ -3,9 +3,10 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Self
+from functools import partial
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from filelock import FileLock, Timeout
 
@@ -18,10 +19,10 @@ from tracejury.store.results import Pair
 from tracejury.store.runs import Run
 from tracejury.store.workloads import Pending, Workload
 from tracejury.workflows import catalog
-from tracejury.workflows.catalog import NamedScorer
+from tracejury.workflows.catalog import NamedScorer, SavedQuestion
 from tracejury.workflows.context import Context
 from tracejury.workflows.review import learning
-from tracejury.workflows.scoring import asking, escalating, recording, rule_runs
+from tracejury.workflows.scoring import asking, escalating, recording, rule_runs, students
 from tracejury.workflows.scoring.planning import request_for
 from tracejury.workflows.scoring.runs import (
     close_finished,
@@ -29,7 +30,14 @@ from tracejury.workflows.scoring.runs import (
     pause,
     questions_of,
     to_escalate,
+    untaught,
 )
+from tracejury.workflows.scoring.runs import learning as still_learning
+
+if TYPE_CHECKING:
+    from tracejury.workflows.scoring.teaching import Teaching
+
+Item = TypeVar("Item")
 
 _POLL_SECONDS = 1.0
 _CHECK_SECONDS = 0.25
@@ -48,6 +56,8 @@ class Executor:
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="tracejury-executor", daemon=True)
         self._turn = 0
+        self._teaching: dict[int, tuple[object, Teaching]] = {}
+        """By fast run, with what it was made for."""
         self.error: Exception | None = None
 
     def __enter__(self) -> Self:
@@ -73,6 +83,7 @@ class Executor:
                 before, self.error = self.error, self._context.database.explain(error)
                 if str(before) != str(self.error):
                     log.error("Scoring is held up: %s", self.error)
+            self._teaching.clear()  # Another process may take the runs on from here.
             self._context.run_submitted.wait(_POLL_SECONDS)
             self._context.run_submitted.clear()
         self._context.database.close()
@@ -92,6 +103,8 @@ class Executor:
     def _next_run(self) -> Run | None:
         self._context = self._context.pinned()
         wanted = self._wanted_runs()
+        if not any(run.urgent for run in wanted):
+            self._teaching = {run.id: self._teaching[run.id] for run in wanted if run.id in self._teaching}
         self._turn += 1
         return wanted[self._turn % len(wanted)] if wanted else None
 
@@ -101,6 +114,7 @@ class Executor:
             if runs.get(self._context.database.connection, run.id).state == "paused":
                 close_finished(self._context, run)  # The batch in flight may have been its last.
         except Exception as error:
+            self._teaching.pop(run.id, None)
             if self._stopping.is_set() or _was_overtaken(self._context, run):
                 return
             failure = self._context.database.explain(error)
@@ -117,7 +131,7 @@ class Executor:
         context = self._context
         named = catalog.scorer(context, run.scorer)
         questions = {saved.version.id: saved.question for saved in questions_of(context, run)}
-        workload = run.workload._replace(version_ids=tuple(questions))
+        workload = untaught(context, run)
         if named.id != workload.scorer_id:
             with context.database.write() as db:
                 runs.set_state(db, run.id, "cancelled", "The scorer's model was changed. Score again.")
@@ -125,22 +139,35 @@ class Executor:
         if run.is_escalating:
             self._escalate(run, questions)
             return
-        if not any(workloads.pending(context.database.connection, workload, 1)):
-            (_begin_escalating if run.judge else close_finished)(context, run)
-            return
-        if rules := rule_runs.unanswered(context, workload):
+        if run.id not in self._teaching and (rules := rule_runs.unanswered(context, workload)):
             rule_runs.apply(context, run, self._turn_of(run, _pending(context, rules)), questions)
-            return
+        elif taught := still_learning(context, run):
+            self._teach(run, named, taught)
+        elif workload.version_ids and any(workloads.pending(context.database.connection, workload, 1)):
+            self._score(run, named, questions, _for_teacher(context, run, named, workload))
+        else:
+            (_begin_escalating if run.judge else close_finished)(context, run)
 
+    def _score(
+        self, run: Run, named: NamedScorer, questions: Mapping[int, Question], upcoming: Iterable[Pending]
+    ) -> None:
+        context = self._context
         named = named._replace(scorer=context.scorers.get(named.profile, run.cluster))
         named.scorer.prepare([question for question in questions.values() if not question.wording.rule])
-        self._ask(
-            run,
-            named,
-            questions,
-            _pending(context, workload),
-            lambda found: recording.record(context, named.id, found),
-        )
+        self._ask(run, named, questions, upcoming, partial(recording.record, context, named.id))
+
+    def _teach(self, run: Run, teacher: NamedScorer, taught: Sequence[SavedQuestion]) -> None:
+        from tracejury.workflows.scoring.teaching import Teaching  # SciPy is slow to import.
+
+        questions = {saved.version.id: saved.question for saved in taught}
+        briefings = {
+            version: students.briefing_of(teacher, question) for version, question in questions.items()
+        }
+        made_for = self._context.database, run.finishes, briefings
+        if run.id not in self._teaching or self._teaching[run.id][0] != made_for:
+            self._teaching[run.id] = made_for, Teaching(self._context, run, teacher, taught)
+        _, teaching = self._teaching[run.id]
+        teaching.step(partial(self._score, run, teacher, questions), partial(self._turn_of, run))
 
     def _escalate(self, run: Run, questions: Mapping[int, Question]) -> None:
         context, judge = self._context, catalog.scorer(self._context, run.judge)
@@ -204,8 +231,8 @@ class Executor:
             with context.database.write() as db:
                 runs.move_cursor(db, run, taken[-1][0].shuffle)
 
-    def _turn_of(self, run: Run, upcoming: Iterable[Pending]) -> Iterator[Pending]:
-        """The run's next traces, until it is paused or another run is due."""
+    def _turn_of(self, run: Run, upcoming: Iterable[Item]) -> Iterator[Item]:
+        """The run's next traces or steps, until it is paused or another run is due."""
         started = checked = time.monotonic()
         for count, pending in enumerate(upcoming):
             if self._stopping.is_set():
@@ -220,13 +247,28 @@ class Executor:
 
 def _task(run: Run) -> object:
     """It changes when the run is restarted."""
-    return run.workload, run.cluster, run.is_escalating
+    return run.workload, run.cluster, run.is_escalating, run.finishes
 
 
 def _pending(context: Context, workload: Workload) -> Iterator[Pending]:
     while page := list(workloads.pending(context.database.connection, workload, _PAGE_TRACES)):
         yield from page
         workload = workload._replace(cursor=page[-1].shuffle)
+
+
+def _for_teacher(context: Context, run: Run, named: NamedScorer, workload: Workload) -> Iterator[Pending]:
+    """All that is pending, but for what students answer in a watch's run."""
+    upcoming = _pending(context, workload)
+    if not run.is_live:
+        return upcoming
+    questions = [
+        saved for saved in questions_of(context, run) if students.for_live(context, named, workload, saved)
+    ]
+    if not questions:
+        return upcoming
+    from tracejury.workflows.scoring import live_students  # SciPy is slow to import.
+
+    return live_students.left_to_teacher(context, run, named, questions, upcoming)
 
 
 def _begin_escalating(context: Context, run: Run) -> None:

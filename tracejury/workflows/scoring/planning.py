@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from tracejury.domain.definitions import Rubric
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.profiles import DEFAULT_SCORER
+from tracejury.domain.promises import Promise
 from tracejury.domain.questions import Question
 from tracejury.formats.input_schemas import complaint, named_fields
 from tracejury.scorers import Request
 from tracejury.scorers.protocol import Estimate
-from tracejury.store import runs, traces, workloads
+from tracejury.store import runs, students, traces, workloads
 from tracejury.store.summaries import INSIDE, OUTSIDE, Target
 from tracejury.store.workloads import Pending, Workload
 from tracejury.workflows import catalog
@@ -34,6 +35,19 @@ _SCANNED_TRACES = 500
 _LEAST_BUDGET = 1.0
 
 
+class Fast(NamedTuple):
+    """`taught` are the versions that get a student, and `asked` is about how many pairs the teacher takes.
+
+    `in_full` names the questions that the teacher must answer for every trace.
+    """
+
+    promise: Promise
+    finishes: bool
+    taught: tuple[int, ...]
+    asked: int
+    in_full: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Plan:
     """What a run would do. `timed` says whether the estimate rests on this machine's own speed.
@@ -41,7 +55,8 @@ class Plan:
     `calls` and `cost` leave out what stored replies will save. `withheld` counts the pairs that will not be
     sent, because a call for them failed and may have been charged. With `resend`, there are none.
     `most` is what one call could cost at worst. `escalated` counts the pairs that would go to the judge.
-    Unless it `is_exact`, that includes all which the local model has yet to score.
+    Unless it `is_exact`, that includes all which the local model has yet to score. `by_students` counts the
+    pairs that have a student's answer.
     """
 
     scorer: NamedScorer
@@ -60,6 +75,8 @@ class Plan:
     escalation: Escalation | None = None
     escalated: int = 0
     is_exact: bool = True
+    by_students: int = 0
+    fast: Fast | None = None
 
     @property
     def payer(self) -> NamedScorer:
@@ -118,6 +135,25 @@ class Plan:
         words = f"{count} judged before the guidance or examples changed, and will be judged again."
         return words * bool(self.outdated)
 
+    @property
+    def fast_in_words(self) -> str:
+        """Empty unless it has students."""
+        if not (self.fast and self.fast.taught):
+            return ""
+        target, confidence = self.fast.promise.target * 100, self.fast.promise.confidence * 100
+        return (
+            f"“{self.scorer.profile.name}” gives about {self.fast.asked:,} of the results, and teaches a "
+            f"student that gives the rest. The aim is precision and recall of {target:g}% against it, with "
+            f"{confidence:g}% confidence."
+        )
+
+    @property
+    def in_full_in_words(self) -> str:
+        if not (self.fast and self.fast.in_full):
+            return ""
+        names = ", ".join(self.fast.in_full)
+        return f"Scored in full, because a student cannot tell when the scorer would decline: {names}."
+
     def traces_in(self, seconds: float) -> int:
         """The size of a random sample that fits in the time."""
         return min(self.traces, max(1, int(self.traces * seconds / max(self.seconds, 1e-9))))
@@ -137,6 +173,7 @@ def plan(
     escalate: str = "",
     whole: bool = False,
     where: str | Part = "",
+    keeps_students: bool = False,
 ) -> Plan:
     """Count and time the pairs that have no answer, in all traces or a random `sample` or `share` of them.
 
@@ -163,7 +200,7 @@ def plan(
     )
     if part := parts.find(context, dataset, where, scorer) if isinstance(where, str) else where:
         workload = workload._replace(filter=part.where, members=part.members)
-    workload = workload.sampled(share)
+    workload = workload.sampled(share)._replace(keeps_students=keeps_students)
     to = escalating.escalation(context, named, escalate, whole=whole) if escalate else None
     if sample is not None:
         if sample < 1:
@@ -257,6 +294,10 @@ def measure(
             workloads.count_outdated(db, Target(*workload[:2], version), workload.members)
             for version in by_version
         )
+        by_students = sum(
+            students.counts(db, Target(*workload[:2], version), workload.members).total()
+            for version in by_version
+        )
         speed = runs.measured_speed(db, named.id)
     # The examples stand for all traces but those with something withheld, whose remainders are known.
     weighted = [(others / len(sizes), size) for size in sizes] + [(1, size) for _, size in held.values()]
@@ -279,6 +320,7 @@ def measure(
         resend=resend,
         most=max((size.most for _, size in weighted), default=0),
         outdated=min(pairs, outdated),
+        by_students=0 if workload.keeps_students else min(pairs, by_students),
     )
 
 

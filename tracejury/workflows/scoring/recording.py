@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from tracejury.domain.queueing import doubt_after_learning
-from tracejury.domain.results import Result
+from tracejury.domain.results import STUDENT, Result
 from tracejury.store import calibrations, items, results
 from tracejury.store.calibrations import CalibrationKey
 from tracejury.store.database import timestamp
@@ -24,8 +24,10 @@ def record(
         added: dict[int, dict[int, Result]] = {}
         replaced: dict[int, list[int]] = {}
         for pair, result in found.items():
-            is_judged = result.origin == "judge" and result.value.status != "failed"
-            replaces = is_judged and results.retire_outdated(db, pair, scorer_id)
+            replaces = result.value.status != "failed" and (
+                (result.origin != STUDENT and results.is_students(db, pair, scorer_id))
+                or (result.origin == "judge" and results.retire_outdated(db, pair, scorer_id))
+            )
             is_new = results.save(db, pair, scorer_id, result, times.get(pair, now), replaces=replaces)
             if replaces:
                 replaced.setdefault(pair.version_id, []).append(pair.revision_id)
@@ -41,6 +43,7 @@ def record(
             doubts = (
                 (revision, doubt_after_learning(question, one.value, learned.get(revision) or one.value))
                 for revision, one in new.items()
+                if one.origin != STUDENT
             )
             items.enqueue(db, version.meaning_id, [(revision, why) for revision, why in doubts if why])
             if version_id in replaced:

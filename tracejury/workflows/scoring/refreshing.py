@@ -102,7 +102,8 @@ def _revisions(context: Context, refresh: Refresh) -> list[int]:
     with context.database.snapshot() as db:
         current, found = catalog.load_owner(context, refresh.version_id, refresh.rubric), list[int]()
         if refresh.kind == "answers":
-            found = calibrations.answered_revisions(db, CalibrationKey(refresh.version_id, refresh.scorer_id))
+            key = CalibrationKey(refresh.version_id, refresh.scorer_id)
+            found = calibrations.answered_revisions(db, key, by_students=True)
         elif refresh.kind == "grades":
             versions = deriving.dimension_ids(current, refresh.rubric)
             found = results.graded_revisions(db, refresh.rubric) + results.scored_revisions(db, [*versions])

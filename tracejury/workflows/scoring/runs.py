@@ -11,18 +11,20 @@ import psutil
 
 from tracejury.domain.errors import TraceJuryError
 from tracejury.scorers.hosted.failures import RESEND
-from tracejury.store import definitions, results, runs, uses, workloads
+from tracejury.store import definitions, results, runs, students, uses, workloads
 from tracejury.store.runs import Run
+from tracejury.store.summaries import Target
 from tracejury.store.workloads import Workload
 from tracejury.workflows import catalog
 from tracejury.workflows.catalog import NamedScorer, SavedQuestion
 from tracejury.workflows.context import Context
 from tracejury.workflows.insights import metrics, tiers
 from tracejury.workflows.review import spot_checks
-from tracejury.workflows.scoring import escalating, rule_runs, services
+from tracejury.workflows.scoring import escalating, fast_planning, rule_runs, services
 from tracejury.workflows.scoring.asking import in_money
 from tracejury.workflows.scoring.escalating import Candidate, Escalation
 from tracejury.workflows.scoring.planning import Plan, measure, with_escalation
+from tracejury.workflows.scoring.students import briefing_of
 
 __all__ = ["Run"]
 
@@ -68,8 +70,14 @@ def rescore_trace(
     context: Context, dataset_id: int, trace_id: str, scorer: NamedScorer, questions: Sequence[SavedQuestion]
 ) -> Run:
     """Score one trace ahead of every other run."""
+    return _start(context, plan_trace(context, dataset_id, trace_id, scorer, questions), urgent=True)
+
+
+def plan_trace(
+    context: Context, dataset_id: int, trace_id: str, scorer: NamedScorer, questions: Sequence[SavedQuestion]
+) -> Plan:
     workload = _one_trace(context, Workload(dataset_id, scorer.id, _versions(questions)), trace_id)
-    return _start(context, measure(context, scorer, workload, questions), urgent=True)
+    return measure(context, scorer, workload, questions)
 
 
 def plan_escalation(
@@ -108,10 +116,12 @@ def get(context: Context, run_id: int) -> Run:
 def outcome(context: Context, run: Run) -> dict[str, Any]:
     """In pairs. `remaining` is what the dataset or the filter's traces still lack, failures included."""
     _, remaining = workloads.count_pending(context.database.connection, run.workload.unsampled)
-    scored = run.answered - run.escalated
+    scored = run.answered - run.escalated + run.by_students
     counts = {"state": run.state, "scored": scored, "failed": run.failed, "remaining": remaining}
     if run.judge:
         counts |= {"escalated": run.escalated, "to_escalate": count_to_escalate(context, run)}
+    if run.promise:
+        counts |= fast_planning.outcome(context, run)
     named = catalog.scorer(context, run.payer)
     spending = (
         {"spent": round(run.spent, 9), "unit": named.scorer.unit} if named.profile.can.is_hosted else {}
@@ -148,6 +158,8 @@ def rest(context: Context, run: Run) -> Plan:
     questions = questions_of(context, run)
     workload = run.workload._replace(version_ids=_versions(questions))
     planned = measure(context, catalog.scorer(context, run.scorer), workload, questions)
+    if run.promise:
+        return fast_planning.rest(context, run, planned)
     return with_escalation(context, planned, escalation_of(context, run), questions) if run.judge else planned
 
 
@@ -215,15 +227,36 @@ def close_finished(context: Context, last: Run) -> None:
     for run in unfinished(context):
         if run.workload[:2] != last.workload[:2]:
             continue
-        asked = _versions(questions_of(context, run))
-        left = workloads.pending(context.database.connection, run.workload._replace(version_ids=asked), 1)
-        if (run.is_escalating and not any(to_escalate(context, run))) if run.judge else not any(left):
+        if _is_finished(context, run):
             for saved in questions_of(context, run) if not run.urgent else ():
                 spot_checks.queue(context, run.workload.dataset_id, run.workload.scorer_id, saved)
             with context.database.write() as db:
                 if runs.get(db, run.id).workload == run.workload:  # Otherwise it has just been restarted.
                     runs.set_state(db, run.id, "done")
                     runs.make_up_for_selections(db, run)
+
+
+def _is_finished(context: Context, run: Run) -> bool:
+    if run.judge:
+        return bool(run.is_escalating) and not any(to_escalate(context, run))
+    left = untaught(context, run)
+    return not learning(context, run) and not (
+        left.version_ids and any(workloads.pending(context.database.connection, left, 1))
+    )
+
+
+def learning(context: Context, run: Run) -> list[SavedQuestion]:
+    """The questions whose students have yet to give their answers."""
+    found = students.of_run(context.database.connection, run.id)
+    versions = {student.version_id for student in found if not student.is_done}
+    return [saved for saved in questions_of(context, run) if saved.version.id in versions]
+
+
+def untaught(context: Context, run: Run) -> Workload:
+    """Of its questions that have no student in it."""
+    taught = {student.version_id for student in students.of_run(context.database.connection, run.id)}
+    asked = _versions(questions_of(context, run))
+    return run.workload._replace(version_ids=tuple(version for version in asked if version not in taught))
 
 
 def questions_of(context: Context, run: Run) -> list[SavedQuestion]:
@@ -253,11 +286,11 @@ def _start(
 ) -> Run:
     with context.database.write() as db:
         scorer_id = definitions.ensure_scorer(db, planned.scorer.profile, planned.scorer.scorer.fingerprint)
-        workload = planned.workload._replace(scorer_id=scorer_id)
+        workload, fast = planned.workload._replace(scorer_id=scorer_id), planned.fast
         run_id = runs.start(
             db,
             workload,
-            pairs=planned.pairs + planned.escalated,
+            pairs=fast.asked if fast else planned.pairs + planned.escalated,
             seconds=planned.seconds,
             budget=budget,
             urgent=urgent,
@@ -266,7 +299,13 @@ def _start(
             cluster=cluster,
             judge=planned.payer.profile.name if planned.escalation else "",
             whole=bool(planned.escalation and planned.escalation.whole),
+            promise=fast.promise if fast else None,
+            finishes=bool(fast and fast.finishes),
         )
+        current = catalog.load(context).by_version
+        for saved in filter(None, map(current.get, fast.taught if fast else ())):
+            target = Target(*workload[:2], saved.version.id)
+            students.add(db, target, run_id, workload.filter, briefing_of(planned.scorer, saved.question))
     context.run_submitted.set()
     return get(context, run_id)
 

@@ -162,6 +162,7 @@ def _plan(context: Context, dataset: Dataset, watch: Watch) -> planning.Plan:
         share=watch.share,
         after_trace_id=watch.after_trace_id,
         where=watch.filter,
+        keeps_students=True,
     )
 
 
