@@ -11,7 +11,7 @@ from tracejury.stats.betting import RISKS, Bet, risk_levels
 from tracejury.stats.targets import UNASKED, agreements, targets_of
 
 _COMMON = 0.05  # The share from which an outcome is promised, if it is not what the question seeks.
-_HEADROOM = 0.94  # Recall is worked out from the fewest true cases that precision's limit allows.
+_HEADROOM = 0.97
 _BLOCK = 20_000
 
 
@@ -119,6 +119,12 @@ class Check:
             stakes[place], by_level = self.bets[place].design(counts, allowed[place])
             hazards[is_exposed] = np.maximum(hazards[is_exposed], by_level[levels])
         return Draws(stakes, hazards)
+
+    def least_calls(self, column: Column, chances: np.ndarray) -> float:
+        """Roughly what the check would take of a student that made no errors."""
+        allowed = self._allowed(column, column.expected(chances))
+        stakes = -np.log([bet.alpha for bet in self.bets]) / np.maximum(allowed, 0.5)
+        return float((-np.expm1(-1.15 * stakes) * self._exposed(column)).max())
 
     def survey(self, column: Column, calls: float) -> Draws:
         """About that many even draws, to show what can be shown when the promise is out of reach."""

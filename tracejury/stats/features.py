@@ -21,7 +21,7 @@ _SLOTS = {"user": 0, "assistant": 1, "tool": 2, "system": 2, "context": 3}
 COLUMNS = _BUCKETS * 4
 
 _WORD = re.compile(r"[^\W_]+|[?!$%]")
-_DIGITS = re.compile(r"\d+")
+_LONG_NUMBER = re.compile(r"\d{2,}")
 _PASSAGE_WORDS = 120
 _CONTEXT_CHARACTERS = 600
 _CHUNK_WORDS = 500_000
@@ -169,7 +169,7 @@ def _context(trace: Trace, judged: Sequence[int]) -> list[int]:
 
 
 def _words(text: str) -> list[str]:
-    return ["^", *_WORD.findall(_DIGITS.sub("0", text.lower()))]
+    return ["^", *_WORD.findall(_LONG_NUMBER.sub("00", text.lower()))]
 
 
 def _columns(words: list[str], slot: str) -> list[int]:

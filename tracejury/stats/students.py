@@ -15,12 +15,9 @@ from tracejury.domain.traces import Trace
 from tracejury.stats.features import COLUMNS, Rows, chunks_of
 from tracejury.stats.targets import agreements, flags, targets_of
 
-_PENALTY = 0.02
-_CONTEXT_WEIGHT = 0.4
-_MOST_WEIGHTS = 400_000
-_ITERATIONS = 60
-_UNSEEN = -30.0  # The logit of an outcome that the teacher has never given.
-_ARRAYS = ("columns", "weights", "bias", "shares", "sharpness", "noise", "may_clear")
+UNSEEN = -1000.0
+"""The logit of an outcome that the teacher has never given."""
+_ARRAYS = ("columns", "weights", "bias", "shares", "sharpness", "shifts", "noise", "may_clear")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +33,7 @@ class Student:
     bias: np.ndarray
     shares: np.ndarray
     sharpness: float = 1.0
+    shifts: np.ndarray | float = 0.0
     noise: float = 0.02
     may_clear: bool = True
 
@@ -43,7 +41,8 @@ class Student:
         return self._read(rows)[0]
 
     def chances(self, logits: np.ndarray) -> np.ndarray:
-        return _chances(logits, self.sharpness, self.noise, self.shares)
+        by_words = special.softmax(self.sharpness * logits + self.shifts, axis=1)
+        return np.asarray((1 - self.noise) * by_words + self.noise * self.shares)
 
     def verdicts(self, chances: np.ndarray) -> np.ndarray:
         """The likeliest outcome. On a scale, the level at the likelier end that agrees with most."""
@@ -54,20 +53,6 @@ class Student:
         return np.asarray(
             np.where(at_likeliest_end, chances @ self._agreements.T + chances, -1).argmax(axis=1)
         )
-
-    def calibrated(self, logits: np.ndarray, verdicts: np.ndarray) -> "Student":
-        """From logits that were worked out before the teacher gave these verdicts."""
-
-        def loss(point: np.ndarray) -> float:
-            sharpness, noise = np.exp(point[0]), special.expit(point[1])
-            given = _chances(logits, sharpness, noise, self.shares)[np.arange(len(verdicts)), verdicts]
-            # As if one surprise had been seen, since none in a small sample does not rule them out.
-            return float(point[0] ** 2 - np.log(given).sum() - np.log(noise) - 10 * np.log1p(-noise))
-
-        best = optimize.minimize(
-            loss, [0, -4], method="Nelder-Mead", options={"xatol": 0.02, "fatol": 0.02}
-        ).x
-        return replace(self, sharpness=float(np.exp(best[0])), noise=float(special.expit(best[1])))
 
     def guess(self, traces: Iterable[Trace]) -> list[Guess | None]:
         """None is for the teacher to answer."""
@@ -81,7 +66,7 @@ class Student:
         # A trace that is cleared points to the nearest thing to a flag.
         shown = np.where(is_flag[verdicts] | ~is_flag.any(), verdicts, (chances * is_flag).argmax(axis=1))
         owners = np.repeat(np.arange(len(verdicts)), rows.lengths)
-        leads = by_passage[np.arange(len(owners)), shown[owners]] - by_passage[:, self.bias > _UNSEEN].mean(
+        leads = by_passage[np.arange(len(owners)), shown[owners]] - by_passage[:, self.bias > UNSEEN].mean(
             axis=1
         )
         messages = rows.messages[np.lexsort((-leads, owners))[rows.starts]]
@@ -110,49 +95,13 @@ class Student:
 
     @cached_property
     def _places(self) -> np.ndarray:
-        return _places(self.columns)
+        return places_of(self.columns)
 
     def _read(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         """The logits of the traces, and of their passages."""
-        by_passage = _narrowed(rows.passages, self._places) @ self.weights
-        context = _narrowed(rows.context, self._places) @ self.weights
-        return _pooled(by_passage, rows)[0] + context + self.bias, by_passage
-
-
-def fit(wording: Wording, rows: Rows, wanted: np.ndarray) -> Student:
-    """`wanted` has the teacher's probabilities for each trace. They say more than its verdicts would."""
-    seen = np.flatnonzero(wanted.sum(axis=0) > 0)
-    shares = (wanted.sum(axis=0) + 0.5 / wanted.shape[1]) / (len(wanted) + 0.5)
-    wanted = wanted[:, seen].astype(np.float32)
-    counts = np.bincount(np.concatenate([rows.passages.indices, rows.context.indices]), minlength=COLUMNS)
-    used = np.flatnonzero(counts)
-    columns = np.sort(used[np.argsort(-counts[used], kind="stable")[: _MOST_WEIGHTS // len(seen)]])
-    scale = np.append(_scale(columns, counts, rows), 0).astype(np.float32)[:, None]
-    places = _places(columns)
-    passages, context = _narrowed(rows.passages, places), _narrowed(rows.context, places)
-    lengths = rows.lengths
-
-    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-        table = point.reshape(-1, len(seen)).astype(np.float32)
-        weights = table * scale  # The last row, which no word reaches, holds the bias.
-        pooled, attention = _pooled(passages @ weights, rows)
-        logs = special.log_softmax(pooled + context @ weights + table[-1], axis=1)
-        errors = np.exp(logs) - wanted
-        slope = passages.T @ (attention * np.repeat(errors, lengths, axis=0)) + context.T @ errors
-        slope = slope * scale + _PENALTY * table
-        slope[-1] += errors.sum(axis=0)
-        value = _PENALTY / 2 * (point**2).sum() - (wanted * logs).sum(dtype=float)
-        return value, slope.ravel().astype(float)
-
-    start = np.zeros(len(scale) * len(seen))
-    options = {"maxiter": _ITERATIONS, "maxcor": 5, "ftol": 1e-4}
-    table = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x.reshape(
-        -1, len(seen)
-    )
-    weights = np.zeros((len(scale), len(shares)), np.float32)
-    bias = np.full(len(shares), _UNSEEN, np.float32)
-    weights[:, seen], bias[seen] = table * scale, table[-1]
-    return Student(wording, columns, weights, bias, shares)
+        by_passage = narrowed(rows.passages, self._places) @ self.weights
+        context = narrowed(rows.context, self._places) @ self.weights
+        return pooled(by_passage, rows)[0] + context + self.bias, by_passage
 
 
 def packed(arrays: dict[str, Any]) -> bytes:
@@ -166,28 +115,19 @@ def unpacked(blob: bytes) -> dict[str, Any]:
         return {name: array if array.ndim else array.item() for name, array in arrays.items()}
 
 
-def _scale(columns: np.ndarray, counts: np.ndarray, rows: Rows) -> np.ndarray:
-    """The context counts for less than what is judged."""
-    return np.where(np.isin(columns, rows.context.indices), _CONTEXT_WEIGHT, 1.0)
-
-
-def _chances(logits: np.ndarray, sharpness: float, noise: float, shares: np.ndarray) -> np.ndarray:
-    return np.asarray((1 - noise) * special.softmax(sharpness * logits, axis=1) + noise * shares)
-
-
-def _places(columns: np.ndarray) -> np.ndarray:
+def places_of(columns: np.ndarray) -> np.ndarray:
     """Each column's row of weights. Unknown words share a last row, of zeros."""
     places = np.full(COLUMNS, len(columns), np.int32)
     places[columns] = np.arange(len(columns))
     return places
 
 
-def _narrowed(matrix: sparse.csr_array, places: np.ndarray) -> sparse.csr_array:
+def narrowed(matrix: sparse.csr_array, places: np.ndarray) -> sparse.csr_array:
     shape = matrix.shape[0], places.max() + 1
     return sparse.csr_array((matrix.data, places[matrix.indices], matrix.indptr), shape=shape)
 
 
-def _pooled(by_passage: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+def pooled(by_passage: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     """The soft maximum for each trace, and each passage's part in it."""
     if len(by_passage) == len(rows.starts):
         return by_passage, np.ones_like(by_passage)

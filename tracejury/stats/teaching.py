@@ -18,21 +18,20 @@ from tracejury.stats import students
 from tracejury.stats.betting import Bet
 from tracejury.stats.checking import Check, Column, Draws
 from tracejury.stats.features import Features
+from tracejury.stats.lessons import lesson_of, teach
 from tracejury.stats.students import Student
-from tracejury.stats.targets import DECLINED, UNASKED, code_of, flags
+from tracejury.stats.targets import DECLINED, FAILED, UNASKED, code_of, flags
 
 FIRST_SAMPLE = 100
 _LEAST_ROUND, _GROWTH = 50, 0.2
-_LEARNING_SHARE = 0.7  # Learning goes on until it has cost this much of what the check would.
-_PATIENCE, _MOST_PATIENCE = 0.4, 3000  # How much of the limit is spent before a promise is given up.
+_LEAST_LEARNING = 200
+_LEARNING_SHARE = 1.0  # Learning goes on until it has cost this much of what its errors add to the check.
+_PATIENCE, _MOST_PATIENCE = 0.4, 4000  # How much of the limit is spent before a promise is given up.
 _SURVEY = 300
-_MOST_LESSONS, _RECENT = 12_000, 800
+_MOST_LESSONS = 12_000
 _SAVED = (
-    "_seed", "_most_calls", "_state", "_rounds", "_calls_left", "_is_last_round", "_teacher_only",
-    "_teacher",
+    "_seed", "_most_calls", "_state", "_rounds", "_asked", "_calls_left", "_teacher_only", "_teacher",
     "_said", "_exposure", "_round", "_round_hazards", "_stakes", "_taught", "_lessons",
-    "_foreseen", "_forecasts",
-    "_asked",
 )  # fmt: skip
 
 
@@ -59,7 +58,6 @@ class Plan:
         self._state: State = "learning"
         self._rounds = self._asked = 0
         self._calls_left = float(count)
-        self._is_last_round = False
         self._teacher_only = features.is_empty.copy()
         self._teacher_only[list(teacher_only)] = True
         self._find_copies()
@@ -70,15 +68,13 @@ class Plan:
         self._round, self._round_hazards, self._stakes = np.zeros(0, int), np.zeros(0), np.zeros(0)
         self._taught, self._lessons = np.zeros(0, int), np.zeros((0, outcomes), np.float32)
         """The traces that the teacher has answered, and its probabilities."""
-        self._foreseen, self._forecasts = np.zeros(0, int), np.zeros((0, outcomes), np.float32)
-        """The latest traces that were asked about, and the student's logits beforehand."""
         self._student: Student | None = None
         self._check: Check | None = None
         self._learn(
             {
                 int(self._first[at]): value
                 for at, value in (known or {}).items()
-                if code_of(wording, value) >= 0
+                if code_of(wording, value) != FAILED
             }
         )
 
@@ -99,7 +95,7 @@ class Plan:
 
     def allow(self, most_calls: int) -> None:
         """Go on with a promise that was not shown, up to that many calls in all."""
-        self._most_calls, self._is_last_round = most_calls, False
+        self._most_calls = most_calls
         if self._state == "not_shown":
             self._state = "checking" if self._check else "learning"
 
@@ -117,8 +113,8 @@ class Plan:
         if self._state in ("kept", "not_shown"):
             unanswered = (self._teacher == UNASKED) & ~self._is_the_students()
             shown = replace(shown, unanswered=int(unanswered.sum()))
-        # Half a round shows nothing, and nor does a student that may not give most of its answers.
-        if self._check and not waiting and (self._may_clear or self._state == "kept"):
+        # The limits say nothing of a student that may not give most of its answers.
+        if self._check and (self._may_clear or self._state == "kept"):
             bounds, agreement = self._check.bounds(self._column)
             return replace(
                 shown, bounds=bounds, agreement=agreement, unchecked=self._check.unchecked(self._column)
@@ -182,6 +178,20 @@ class Plan:
         return max(0, self._asked - int(self._teacher_only.sum()))
 
     @property
+    def _room(self) -> int:
+        return self._most_calls - self._spent
+
+    @property
+    def _is_out_of_reach(self) -> bool:
+        """Early estimates are too high, since the student has yet to improve."""
+        if self._calls_left <= self._room:
+            return False
+        if self._room < _LEAST_ROUND or not self._may_clear:
+            return True
+        is_settled = self._check or self._spent >= min(_PATIENCE * self._most_calls, _MOST_PATIENCE)
+        return bool(is_settled) and self._calls_left > 1.5 * self._room
+
+    @property
     def _may_clear(self) -> bool:
         """A student cannot be sure which traces a teacher declines, if it is not known beforehand."""
         return not ((self._teacher == DECLINED) & ~self._teacher_only).any()
@@ -207,7 +217,7 @@ class Plan:
             self._teacher[position] = code = code_of(self._wording, value)
             if isinstance(value, Answer) and code >= 0 and not self._teacher_only[position]:
                 taught.append(position)
-                lessons.append(_lesson(self._wording, value))
+                lessons.append(lesson_of(self._wording, value))
         if taught:
             self._taught = np.append(self._taught, taught)
             self._lessons = np.vstack([self._lessons, np.array(lessons, np.float32)])
@@ -219,91 +229,77 @@ class Plan:
         self._rounds += 1
         is_open = self._column.open
         if self._rounds == 1:
-            self._round = np.flatnonzero(
-                is_open & ((np.arange(len(is_open)) < FIRST_SAMPLE) | self._teacher_only)
-            )
+            is_first = np.arange(len(is_open)) < FIRST_SAMPLE
+            self._round = np.flatnonzero(is_open & (is_first | self._teacher_only))
         elif not len(self._taught):
             self._go_on_without_student(np.flatnonzero(is_open))
         elif self._check and self._may_clear and not self._check.unmet(self._column).any():
             self._state = "kept"
         else:
-            self._go_on_with(self._fit())
-        self._calls_left = max(0, min(self._calls_left, is_open.sum()) - len(self._round))
+            self._go_on_with(self._teach())
+        self._calls_left = max(0, min(self._calls_left, int(is_open.sum())) - len(self._round))
 
     def _go_on_without_student(self, unasked: np.ndarray) -> None:
         self._calls_left = len(unasked)
-        if 0 < len(unasked) <= self._most_calls - self._spent:
+        if not len(unasked):
+            self._state = "kept" if (self._teacher >= 0).any() else "not_shown"
+        elif len(unasked) <= self._room:
             self._round = unasked[:FIRST_SAMPLE]
         else:
-            self._state = "not_shown" if len(unasked) or len(self._teacher) else "kept"
+            self._state = "not_shown"
 
-    def _fit(self) -> Student:
-        recent = (
-            np.sort(self._taught[-_MOST_LESSONS:])
-            if len(self._taught) > _MOST_LESSONS
-            else np.sort(self._taught)
-        )
-        order = np.argsort(self._taught)
-        lessons = self._lessons[order[np.searchsorted(self._taught[order], recent)]]
-        student = students.fit(self._wording, self._features.take(recent), lessons)
-        verdicts = self._teacher[self._foreseen]
-        if (verdicts >= 0).any():
-            return student.calibrated(self._forecasts[verdicts >= 0], verdicts[verdicts >= 0])
-        return student
+    def _teach(self) -> Student:
+        # Of very many lessons, the earliest are kept too: the latest are all hard cases.
+        places = np.arange(len(self._taught))
+        places = places[(places < _MOST_LESSONS / 2) | (places >= len(places) - _MOST_LESSONS / 2)]
+        places = places[np.argsort(self._taught[places])]
+        positions, sample = self._taught[places], self._teacher[:FIRST_SAMPLE]
+        outcomes = len(self._wording.outcomes)
+        counts = np.bincount(sample[sample >= 0], minlength=outcomes) + 0.01
+        counts += 0.5 * np.isin(np.arange(outcomes), self._teacher[positions])
+        rows, verdicts = self._features.take(positions), self._teacher[positions]
+        return teach(self._wording, rows, self._lessons[places], verdicts, counts / counts.sum())
 
     def _go_on_with(self, student: Student) -> None:
         chances = np.empty((len(self._teacher), len(self._wording.outcomes)), np.float16)
         for span, rows in self._features.chunks():
             chances[span] = found = student.chances(student.logits(rows))
             if not self._check:
-                self._said[span] = student.verdicts(found)
+                self._student, self._said[span] = student, student.verdicts(found)
         column = self._column
         check = self._check or Check.begin(self._wording, self._promise, column, chances)
         draws = check.design(column, chances)
         if not self._may_clear:
             draws.hazards[~flags(self._wording)[self._said]] = np.inf
         self._calls_left = draws.calls(column)
-        if not self._check:
-            self._student = student
-        room = self._most_calls - self._spent
-        is_hopeless = self._calls_left > room and (
-            (
-                self._spent >= min(_PATIENCE * self._most_calls, _MOST_PATIENCE)
-                and self._calls_left > 1.5 * room
-            )
-            or room < _LEAST_ROUND
-            or not self._may_clear
+        certain = np.flatnonzero(column.open & np.isinf(draws.hazards))
+        size = min(self._room, max(_LEAST_ROUND, round(_GROWTH * self._spent)))
+        # Traces that the check would ask about anyway may as well be learned from.
+        is_learning = not self._check and (
+            len(certain) >= size
+            or self._spent < _LEAST_LEARNING
+            or self._spent < _LEARNING_SHARE * (self._calls_left - check.least_calls(column, chances))
         )
-        size = min(room, max(_LEAST_ROUND, round(_GROWTH * self._spent)))
-        is_open = column.open
-        certain = np.flatnonzero(is_open & np.isinf(draws.hazards))
-        if (
-            not self._check
-            and not is_hopeless
-            and self._calls_left
-            and (len(certain) >= size or self._spent < _LEARNING_SHARE * self._calls_left or self._rounds < 4)
-        ):
-            self._round = self._least_sure(chances, np.flatnonzero(is_open), size)
+        if not self._calls_left:
+            self._check, self._state = check, "kept"
+        elif self._is_out_of_reach:
+            self._give_up(check)
+        elif is_learning:
+            self._round = self._least_sure(chances, np.flatnonzero(column.open), size)
+        elif len(certain) >= size:
+            hazards = np.zeros(len(chances))
+            hazards[self._least_sure(chances, certain, size)] = np.inf
+            self._draw(check, Draws(np.zeros_like(draws.stakes), hazards))
         else:
-            is_first = self._check is None
-            self._check, self._state = check, "checking"
-            if not self._calls_left:
-                self._state = "kept"
-            elif is_hopeless and is_first and room > 0 and self._may_clear:
-                self._draw(check.survey(column, min(room, _SURVEY)))
-            elif is_hopeless:
-                self._state = "not_shown"
-            elif len(certain) >= size:
-                chosen = np.zeros(len(is_open))
-                chosen[self._least_sure(chances, certain, size)] = np.inf
-                self._draw(Draws(np.zeros_like(draws.stakes), chosen))
-            else:
-                part = min(1, min(room, max(_LEAST_ROUND, self._calls_left / 3)) / self._calls_left)
-                self._draw(Draws(part * draws.stakes, part * draws.hazards))
-        if len(self._round):
-            self._foreseen = np.append(self._foreseen, self._round)[-max(_RECENT, len(self._round)) :]
-            logits = student.logits(self._features.take(self._round))
-            self._forecasts = np.vstack([self._forecasts, logits])[-len(self._foreseen) :]
+            part = min(1, min(self._room, max(_LEAST_ROUND, self._calls_left / 3)) / self._calls_left)
+            self._draw(check, Draws(part * draws.stakes, part * draws.hazards))
+
+    def _give_up(self, check: Check) -> None:
+        """After one round of draws, so that there is something to show."""
+        if self._room > 0 and self._may_clear and not any(bet.staked for bet in check.bets):
+            self._draw(check, check.survey(self._column, min(self._room, _SURVEY)))
+        else:
+            self._check, self._state = check, "not_shown"
 
     def _least_sure(self, chances: np.ndarray, among: np.ndarray, size: int) -> np.ndarray:
         """Drawn by doubt, and not taken from the top, where many traces say nearly the same."""
@@ -312,21 +308,14 @@ class Plan:
         keys = 3 * np.log(doubts) + np.log(self._copies[among]) + noise
         return np.sort(among[np.argsort(-keys)[:size]])
 
-    def _draw(self, draws: Draws) -> None:
+    def _draw(self, check: Check, draws: Draws) -> None:
         """A trace is drawn when its hazards add up to its own exponential threshold.
 
         That has no memory, so each round is a fresh draw. Questions with one seed draw much the same traces.
         """
+        self._check, self._state = check, "checking"
         thresholds = np.random.default_rng([self._seed, 0]).exponential(size=len(self._teacher))
         is_open = self._column.open
         self._exposure[is_open] += draws.hazards[is_open] * self._copies[is_open]
         self._round = np.flatnonzero(is_open & (self._exposure > thresholds))
         self._round_hazards, self._stakes = draws.hazards[self._round], draws.stakes
-
-
-def _lesson(wording: Wording, answer: Answer) -> list[float]:
-    """The teacher's probabilities. Whatever they leave open goes to its verdict."""
-    given = {} if wording.is_ordered else answer.probabilities
-    shares = [given.get(outcome, 0.0) for outcome in wording.outcomes]
-    shares[wording.outcomes.index(str(answer.verdict))] += max(0, 1 - sum(shares))
-    return [share / sum(shares) for share in shares]
