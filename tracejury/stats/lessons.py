@@ -8,13 +8,14 @@ from scipy import optimize, special
 from tracejury.domain.questions import Wording
 from tracejury.domain.results import Answer
 from tracejury.stats.features import COLUMNS, Rows
-from tracejury.stats.students import UNSEEN, Student, narrowed, places_of, pooled
+from tracejury.stats.students import UNSEEN, Student, link, narrowed, places_of, pooled
 
 _PENALTY = 0.04
 _CONTEXT_WEIGHT = 0.6
 _MOST_WEIGHTS = 400_000
 _ITERATIONS = 60
-_FOLDS, _ENOUGH_HELD_OUT = 5, 600
+_FOLDS = 5
+_NP=.5
 _SHIFT_SPREAD = 3.0
 
 
@@ -26,24 +27,18 @@ def lesson_of(wording: Wording, answer: Answer) -> list[float]:
     return [share / sum(shares) for share in shares]
 
 
-def teach(wording: Wording, rows: Rows, lessons: np.ndarray, verdicts: np.ndarray, shares: np.ndarray) -> Student:
-    """Its probabilities are of the teacher's verdicts, as found on traces that were held out.
-
-    `shares` are the outcomes' rough shares of all traces.
-    """
-    student = _fit(wording, rows, lessons, shares)
+def held_out_logits(wording: Wording, rows: Rows, lessons: np.ndarray) -> np.ndarray:
+    """Each trace's, from a student that did not learn from it."""
     folds = np.arange(len(lessons)) % _FOLDS
-    logits, truths = [], []
+    logits = np.zeros(lessons.shape, np.float32)
     for fold in range(_FOLDS if len(lessons) >= _FOLDS else 0):
         kept, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        logits.append(_fit(wording, rows.take(kept), lessons[kept], shares).logits(rows.take(held)))
-        truths.append(verdicts[held])
-        if sum(map(len, truths)) >= _ENOUGH_HELD_OUT:
-            break
-    return _calibrated(student, np.vstack(logits), np.concatenate(truths)) if logits else student
+        logits[held] = fit(wording, rows.take(kept), lessons[kept]).logits(rows.take(held))
+    return logits
 
 
-def _fit(wording: Wording, rows: Rows, lessons: np.ndarray, shares: np.ndarray) -> Student:
+def fit(wording: Wording, rows: Rows, lessons: np.ndarray) -> Student:
+    shares = lessons.mean(axis=0)
     seen = np.flatnonzero(lessons.sum(axis=0) > 0)
     wanted = lessons[:, seen]
     counts = np.bincount(np.concatenate([rows.passages.indices, rows.context.indices]), minlength=COLUMNS)
@@ -75,21 +70,23 @@ def _fit(wording: Wording, rows: Rows, lessons: np.ndarray, shares: np.ndarray) 
     return Student(wording, columns, weights, bias, shares)
 
 
-def _calibrated(student: Student, logits: np.ndarray, verdicts: np.ndarray) -> Student:
+def calibrated(student: Student, logits: np.ndarray, verdicts: np.ndarray) -> Student:
     """Finds how sharp its logits should be, a shift for each outcome, and the teacher's noise."""
     is_given = np.eye(len(student.shares))[verdicts]
 
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
         sharpness, noise, shifts = np.exp(point[0]), special.expit(point[1]), point[2:]
-        chances = special.softmax(sharpness * logits + shifts, axis=1)
+        shifted = sharpness * logits + shifts
+        chances, steepness = link(shifted)
         by_words, by_noise = (1 - noise) * (chances * is_given).sum(axis=1), noise * student.shares[verdicts]
         explained = by_words / (by_words + by_noise)
-        errors = explained[:, None] * (chances - is_given)
+        errors = explained[:, None] * (chances - is_given) * steepness
+        errors[np.arange(len(errors)), shifted.argmax(axis=1)] -= errors.sum(axis=1)
         # The priors keep a small sample from ruling out all surprises.
-        priors = point[0] ** 2 / 2 + (shifts**2).sum() / (2 * _SHIFT_SPREAD**2) - np.log(noise) / 2 - 20 * np.log1p(-noise)
+        priors = point[0] ** 2 / 2 + (shifts**2).sum() / (2 * _SHIFT_SPREAD**2) - np.log(noise) *_NP - 20 * np.log1p(-noise)
         slopes = [
             point[0] + sharpness * (errors * logits).sum(),
-            (noise - 1 + explained).sum() - (1 - noise) / 2 + 20 * noise,
+            (noise - 1 + explained).sum() - (1 - noise) *_NP + 20 * noise,
             *(errors.sum(axis=0) + shifts / _SHIFT_SPREAD**2),
         ]
         return priors - np.log(by_words + by_noise).sum(), np.array(slopes)

@@ -15,6 +15,7 @@ from tracejury.domain.traces import Trace
 from tracejury.stats.features import COLUMNS, Rows, chunks_of
 from tracejury.stats.targets import agreements, flags, targets_of
 
+_BEND = 0.02
 UNSEEN = -1000.0
 """The logit of an outcome that the teacher has never given."""
 _ARRAYS = ("columns", "weights", "bias", "shares", "sharpness", "shifts", "noise", "may_clear")
@@ -41,7 +42,7 @@ class Student:
         return self._read(rows)[0]
 
     def chances(self, logits: np.ndarray) -> np.ndarray:
-        by_words = special.softmax(self.sharpness * logits + self.shifts, axis=1)
+        by_words = link(self.sharpness * logits + self.shifts)[0]
         return np.asarray((1 - self.noise) * by_words + self.noise * self.shares)
 
     def verdicts(self, chances: np.ndarray) -> np.ndarray:
@@ -102,6 +103,16 @@ class Student:
         by_passage = narrowed(rows.passages, self._places) @ self.weights
         context = narrowed(rows.context, self._places) @ self.weights
         return pooled(by_passage, rows)[0] + context + self.bias, by_passage
+
+
+def link(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Probabilities, and how steeply each one's log follows its logit.
+
+    Far from the boundary, a student's errors thin out like a normal tail, which is faster than a softmax.
+    """
+    gaps = logits.max(axis=1, keepdims=True) - logits
+    bend = _BEND * gaps * gaps
+    return special.softmax(-gaps * (1 + bend), axis=1), 1 + 3 * bend
 
 
 def packed(arrays: dict[str, Any]) -> bytes:

@@ -18,7 +18,7 @@ from tracejury.stats import students
 from tracejury.stats.betting import Bet
 from tracejury.stats.checking import Check, Column, Draws
 from tracejury.stats.features import Features
-from tracejury.stats.lessons import lesson_of, teach
+from tracejury.stats.lessons import calibrated, fit, held_out_logits, lesson_of
 from tracejury.stats.students import Student
 from tracejury.stats.targets import DECLINED, FAILED, UNASKED, code_of, flags
 
@@ -28,10 +28,13 @@ _LEAST_LEARNING = 200
 _LEARNING_SHARE = 1.0  # Learning goes on until it has cost this much of what its errors add to the check.
 _PATIENCE, _MOST_PATIENCE = 0.4, 4000  # How much of the limit is spent before a promise is given up.
 _SURVEY = 300
+_RECENT=400
+_RS=.3
+_POWER=1.5
 _MOST_LESSONS = 12_000
 _SAVED = (
     "_seed", "_most_calls", "_state", "_rounds", "_asked", "_calls_left", "_teacher_only", "_teacher",
-    "_said", "_exposure", "_round", "_round_hazards", "_stakes", "_taught", "_lessons",
+    "_said", "_exposure", "_round", "_round_hazards", "_stakes", "_taught", "_lessons", "_foreseen", "_forecasts",
 )  # fmt: skip
 
 
@@ -68,6 +71,7 @@ class Plan:
         self._round, self._round_hazards, self._stakes = np.zeros(0, int), np.zeros(0), np.zeros(0)
         self._taught, self._lessons = np.zeros(0, int), np.zeros((0, outcomes), np.float32)
         """The traces that the teacher has answered, and its probabilities."""
+        self._foreseen, self._forecasts = np.zeros(0, int), np.zeros((0, outcomes), np.float32)
         self._student: Student | None = None
         self._check: Check | None = None
         self._learn(
@@ -236,7 +240,12 @@ class Plan:
         elif self._check and self._may_clear and not self._check.unmet(self._column).any():
             self._state = "kept"
         else:
-            self._go_on_with(self._teach())
+            student = self._teach()
+            self._go_on_with(student)
+            if len(self._round):
+                keep = max(_RECENT, round(_RS*self._spent))+len(self._round)
+                self._foreseen = np.append(self._foreseen, self._round)[-keep:]
+                self._forecasts = np.vstack([self._forecasts, student.logits(self._features.take(self._round))])[-keep:]
         self._calls_left = max(0, min(self._calls_left, int(is_open.sum())) - len(self._round))
 
     def _go_on_without_student(self, unasked: np.ndarray) -> None:
@@ -257,8 +266,12 @@ class Plan:
         outcomes = len(self._wording.outcomes)
         counts = np.bincount(sample[sample >= 0], minlength=outcomes) + 0.01
         counts += 0.5 * np.isin(np.arange(outcomes), self._teacher[positions])
-        rows, verdicts = self._features.take(positions), self._teacher[positions]
-        return teach(self._wording, rows, self._lessons[places], verdicts, counts / counts.sum())
+        rows = self._features.take(positions)
+        student = replace(fit(self._wording, rows, self._lessons[places]), shares=counts / counts.sum())
+        if not len(self._foreseen):
+            self._foreseen, self._forecasts = positions, held_out_logits(self._wording, rows, self._lessons[places])
+        verdicts = self._teacher[self._foreseen]
+        return calibrated(student, self._forecasts[verdicts >= 0], verdicts[verdicts >= 0])
 
     def _go_on_with(self, student: Student) -> None:
         chances = np.empty((len(self._teacher), len(self._wording.outcomes)), np.float16)
@@ -305,7 +318,7 @@ class Plan:
         """Drawn by doubt, and not taken from the top, where many traces say nearly the same."""
         doubts = np.maximum(1 - chances[among, self._said[among]].astype(float), 1e-6)
         noise = np.random.default_rng([self._seed, self._rounds]).gumbel(size=len(among))
-        keys = 3 * np.log(doubts) + np.log(self._copies[among]) + noise
+        keys = _POWER * np.log(doubts) + np.log(self._copies[among]) + noise
         return np.sort(among[np.argsort(-keys)[:size]])
 
     def _draw(self, check: Check, draws: Draws) -> None:
