@@ -15,10 +15,25 @@ def behaviors() -> list[Task]:
 
 def turns() -> list[Trace]:
     """Each user's message with its reply, and the reply before it as context. No turn is judged twice."""
-    found = []
-    for line in (SHARED / "data" / "topics_services.jsonl").read_bytes().splitlines():
-        dialogue = json.loads(line)
-        messages = [Message(message["role"], message["content"]) for message in dialogue["messages"]]
-        for end in range(2, len(messages) + 1, 2):
-            found.append(Trace(f"{dialogue['id']}-{end}", tuple(messages[max(0, end - 3) : end])))
-    return found
+    return [
+        Trace(f"{dialogue.id}-{end}", dialogue.messages[max(0, end - 3) : end])
+        for dialogue in _dialogues()
+        for end in range(2, len(dialogue.messages) + 1, 2)
+    ]
+
+
+def stretches() -> list[Trace]:
+    """Every run of consecutive turns. They overlap, which is the only way to get 100,000 real traces."""
+    return [
+        Trace(f"{dialogue.id}-{start}-{end}", dialogue.messages[start:end])
+        for dialogue in _dialogues()
+        for end in range(2, len(dialogue.messages) + 1, 2)
+        for start in range(0, end, 2)
+    ]
+
+
+def _dialogues() -> list[Trace]:
+    rows = map(json.loads, (SHARED / "data" / "topics_services.jsonl").read_bytes().splitlines())
+    return [
+        Trace(row["id"], tuple(Message(m["role"], m["content"]) for m in row["messages"])) for row in rows
+    ]

@@ -1,97 +1,93 @@
-"""Fits a student to a teacher's answers, and finds out how sure it may be."""
+"""What a teacher has answered so far, and the student that follows from it."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import optimize, special
 
 from tracejury.domain.questions import Wording
 from tracejury.domain.results import Answer
-from tracejury.stats.features import COLUMNS, Rows
-from tracejury.stats.students import UNSEEN, Student, link, narrowed, places_of, pooled
+from tracejury.stats.features import Features
+from tracejury.stats.fitting import calibrated, fit, held_out_logits
+from tracejury.stats.students import Student
 
-_PENALTY = 0.04
-_CONTEXT_WEIGHT = 0.6
-_MOST_WEIGHTS = 400_000
-_ITERATIONS = 60
-_FOLDS = 5
-_NP=.5
-_SHIFT_SPREAD = 3.0
+FIRST_SAMPLE = 100
+_MOST_LESSONS = 12_000
+_LEAST_FORECASTS, _FORECAST_SHARE = 400, 0.2
 
 
-def lesson_of(wording: Wording, answer: Answer) -> list[float]:
-    """The teacher's probabilities, which say more than its verdict. What they leave open goes to that."""
+@dataclass
+class Lessons:
+    """The teacher's `chances` and `confidences` for the traces at `positions`.
+
+    `forecasts` are the logits that a student gave the traces at `foreseen`, just before they were asked
+    about. Cross-validation cannot serve instead: on traces picked for being hard, it is far too gloomy.
+    """
+
+    positions: np.ndarray
+    chances: np.ndarray
+    confidences: np.ndarray
+    foreseen: np.ndarray
+    forecasts: np.ndarray
+
+    @classmethod
+    def none(cls, wording: Wording) -> "Lessons":
+        positions, table = np.zeros(0, int), np.zeros((0, len(wording.outcomes)), np.float32)
+        return cls(positions, table, np.zeros(0), positions, table)
+
+    def add(self, wording: Wording, answers: Mapping[int, Answer]) -> None:
+        if not answers:
+            return
+        chances = np.array([_chances(wording, answer) for answer in answers.values()], np.float32)
+        confidences = [1 if answer.confidence is None else answer.confidence for answer in answers.values()]
+        self.positions = np.append(self.positions, list(answers))
+        self.chances = np.vstack([self.chances, chances])
+        self.confidences = np.append(self.confidences, confidences)
+
+    def foresee(self, positions: np.ndarray, logits: np.ndarray) -> None:
+        """Older forecasts are dropped, since they were a weaker student's."""
+        kept = len(positions) + max(_LEAST_FORECASTS, round(_FORECAST_SHARE * len(self.positions)))
+        self.foreseen = np.append(self.foreseen, positions)[-kept:]
+        self.forecasts = np.vstack([self.forecasts, logits])[-kept:]
+
+    def student(self, wording: Wording, features: Features, teacher: np.ndarray) -> Student:
+        """`teacher` has its verdict on every trace, or a negative code."""
+        # Of very many lessons, the earliest are kept too, since the latest are all hard cases.
+        places = np.arange(len(self.positions))
+        places = places[(places < _MOST_LESSONS / 2) | (places >= len(places) - _MOST_LESSONS / 2)]
+        places = places[np.argsort(self.positions[places])]
+        rows, chances = features.take(self.positions[places]), self.chances[places]
+        if not len(self.foreseen):
+            self.foresee(self.positions[places], held_out_logits(wording, rows, chances))
+
+        usual, confidences = self._habits(teacher[self.positions])
+        student = replace(
+            fit(wording, rows, chances), shares=self._shares(teacher), usual=usual, confidences=confidences
+        )
+        verdicts = teacher[self.foreseen]
+        return calibrated(student, self.forecasts[verdicts >= 0], verdicts[verdicts >= 0])
+
+    def _shares(self, teacher: np.ndarray) -> np.ndarray:
+        """Each outcome's rough share of all traces. Only the first sample was not picked."""
+        outcomes, sample = self.chances.shape[1], teacher[:FIRST_SAMPLE]
+        was_given = np.isin(np.arange(outcomes), teacher[self.positions])
+        counts = np.bincount(sample[sample >= 0], minlength=outcomes) + np.where(was_given, 0.5, 0.01)
+        return np.asarray(counts / counts.sum())
+
+    def _habits(self, verdicts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each verdict, the teacher's probabilities in its plainer cases, and its usual confidence."""
+        usual, confidences = np.eye(self.chances.shape[1]), np.ones(self.chances.shape[1])
+        for verdict in np.unique(verdicts):
+            own = self.chances[verdicts == verdict]
+            usual[verdict] = own[own[:, verdict] >= np.median(own[:, verdict])].mean(axis=0)
+            confidences[verdict] = np.median(self.confidences[verdicts == verdict])
+        return usual, confidences
+
+
+def _chances(wording: Wording, answer: Answer) -> list[float]:
+    """They say more than a verdict does. Whatever they leave open goes to the verdict."""
     given = {} if wording.is_ordered else answer.probabilities
     shares = [given.get(outcome, 0.0) for outcome in wording.outcomes]
     shares[wording.outcomes.index(str(answer.verdict))] += max(0, 1 - sum(shares))
-    return [share / sum(shares) for share in shares]
-
-
-def held_out_logits(wording: Wording, rows: Rows, lessons: np.ndarray) -> np.ndarray:
-    """Each trace's, from a student that did not learn from it."""
-    folds = np.arange(len(lessons)) % _FOLDS
-    logits = np.zeros(lessons.shape, np.float32)
-    for fold in range(_FOLDS if len(lessons) >= _FOLDS else 0):
-        kept, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        logits[held] = fit(wording, rows.take(kept), lessons[kept]).logits(rows.take(held))
-    return logits
-
-
-def fit(wording: Wording, rows: Rows, lessons: np.ndarray) -> Student:
-    shares = lessons.mean(axis=0)
-    seen = np.flatnonzero(lessons.sum(axis=0) > 0)
-    wanted = lessons[:, seen]
-    counts = np.bincount(np.concatenate([rows.passages.indices, rows.context.indices]), minlength=COLUMNS)
-    used = np.flatnonzero(counts)
-    columns = np.sort(used[np.argsort(-counts[used], kind="stable")[: _MOST_WEIGHTS // len(seen)]])
-    places, lengths = places_of(columns), rows.lengths
-    passages, context = narrowed(rows.passages, places), narrowed(rows.context, places)
-    # The last row is for unknown words, which weigh nothing. So it is free to hold the bias meanwhile.
-    scale = np.ones((len(columns) + 1, 1), np.float32)
-    scale[context.indices], scale[-1] = _CONTEXT_WEIGHT, 0
-
-    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-        table = point.reshape(-1, len(seen)).astype(np.float32)
-        weights = table * scale
-        highest, attention = pooled(passages @ weights, rows)
-        logs = special.log_softmax(highest + context @ weights + table[-1], axis=1)
-        errors = np.exp(logs) - wanted
-        slope = passages.T @ (attention * np.repeat(errors, lengths, axis=0)) + context.T @ errors
-        slope = slope * scale + _PENALTY * table
-        slope[-1] += errors.sum(axis=0)
-        return _PENALTY / 2 * (point**2).sum() - (wanted * logs).sum(dtype=float), slope.ravel().astype(float)
-
-    options = {"maxiter": _ITERATIONS, "maxcor": 5, "ftol": 1e-4}
-    best = optimize.minimize(loss, np.zeros(len(scale) * len(seen)), jac=True, method="L-BFGS-B", options=options)
-    table = best.x.reshape(-1, len(seen))
-    weights = np.zeros((len(scale), len(shares)), np.float32)
-    bias = np.full(len(shares), UNSEEN, np.float32)
-    weights[:, seen], bias[seen] = table * scale, table[-1]
-    return Student(wording, columns, weights, bias, shares)
-
-
-def calibrated(student: Student, logits: np.ndarray, verdicts: np.ndarray) -> Student:
-    """Finds how sharp its logits should be, a shift for each outcome, and the teacher's noise."""
-    is_given = np.eye(len(student.shares))[verdicts]
-
-    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-        sharpness, noise, shifts = np.exp(point[0]), special.expit(point[1]), point[2:]
-        shifted = sharpness * logits + shifts
-        chances, steepness = link(shifted)
-        by_words, by_noise = (1 - noise) * (chances * is_given).sum(axis=1), noise * student.shares[verdicts]
-        explained = by_words / (by_words + by_noise)
-        errors = explained[:, None] * (chances - is_given) * steepness
-        errors[np.arange(len(errors)), shifted.argmax(axis=1)] -= errors.sum(axis=1)
-        # The priors keep a small sample from ruling out all surprises.
-        priors = point[0] ** 2 / 2 + (shifts**2).sum() / (2 * _SHIFT_SPREAD**2) - np.log(noise) *_NP - 20 * np.log1p(-noise)
-        slopes = [
-            point[0] + sharpness * (errors * logits).sum(),
-            (noise - 1 + explained).sum() - (1 - noise) *_NP + 20 * noise,
-            *(errors.sum(axis=0) + shifts / _SHIFT_SPREAD**2),
-        ]
-        return priors - np.log(by_words + by_noise).sum(), np.array(slopes)
-
-    start = np.array([0, -4, *np.zeros(len(student.shares))])
-    limits = [(-3, 3), (-10, 3), *[(None, None)] * len(student.shares)]
-    best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=limits).x
-    return replace(student, sharpness=float(np.exp(best[0])), noise=float(special.expit(best[1])), shifts=best[2:])
+    total = sum(shares)
+    return [share / total for share in shares]

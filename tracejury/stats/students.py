@@ -2,30 +2,32 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import optimize, sparse, special
+from scipy import sparse, special
 
 from tracejury.domain.promises import Guess
 from tracejury.domain.questions import Wording
+from tracejury.domain.results import Answer
 from tracejury.domain.traces import Trace
 from tracejury.stats.features import COLUMNS, Rows, chunks_of
 from tracejury.stats.targets import agreements, flags, targets_of
 
-_BEND = 0.02
+_BEND = 0.04
 UNSEEN = -1000.0
 """The logit of an outcome that the teacher has never given."""
-_ARRAYS = ("columns", "weights", "bias", "shares", "sharpness", "shifts", "noise", "may_clear")
+_DIGITS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Student:
     """An outcome's logit is a soft maximum over a trace's passages, so that one is enough to show it.
 
-    With the chance `noise`, the teacher is taken to answer regardless of the words, by its usual `shares`.
+    With the chance `noise`, the teacher is taken to answer regardless of the words, by the outcomes'
+    `shares`. By verdict, `usual` has the teacher's own probabilities and `confidences` its confidence.
     """
 
     wording: Wording
@@ -33,6 +35,8 @@ class Student:
     weights: np.ndarray
     bias: np.ndarray
     shares: np.ndarray
+    usual: np.ndarray
+    confidences: np.ndarray
     sharpness: float = 1.0
     shifts: np.ndarray | float = 0.0
     noise: float = 0.02
@@ -42,6 +46,7 @@ class Student:
         return self._read(rows)[0]
 
     def chances(self, logits: np.ndarray) -> np.ndarray:
+        """How likely the teacher is to give each verdict."""
         by_words = link(self.sharpness * logits + self.shifts)[0]
         return np.asarray((1 - self.noise) * by_words + self.noise * self.shares)
 
@@ -57,34 +62,38 @@ class Student:
 
     def guess(self, traces: Iterable[Trace]) -> list[Guess | None]:
         """None is for the teacher to answer."""
-        return [guess for rows in chunks_of(self.wording, traces) for guess in self.guesses(rows)]
+        is_cleared = {
+            outcome: not flag
+            for outcome, flag in zip(self.wording.outcomes, flags(self.wording), strict=True)
+        }
+        guesses = [guess for rows in chunks_of(self.wording, traces) for guess in self.guesses(rows)]
+        return [
+            None
+            if guess.message < 0 or (not self.may_clear and is_cleared[str(guess.answer.verdict)])
+            else guess
+            for guess in guesses
+        ]
 
-    def guesses(self, rows: Rows, verdicts: np.ndarray | None = None) -> Iterator[Guess | None]:
+    def guesses(
+        self, rows: Rows, verdicts: np.ndarray | None = None, is_known: np.ndarray | None = None
+    ) -> Iterator[Guess]:
+        """With its own verdicts, or else those given. Those that are known are the teacher's."""
         logits, by_passage = self._read(rows)
         chances = self.chances(logits)
-        verdicts = self.verdicts(chances) if verdicts is None else verdicts
-        is_flag = flags(self.wording)
-        # A trace that is cleared points to the nearest thing to a flag.
-        shown = np.where(is_flag[verdicts] | ~is_flag.any(), verdicts, (chances * is_flag).argmax(axis=1))
-        owners = np.repeat(np.arange(len(verdicts)), rows.lengths)
-        leads = by_passage[np.arange(len(owners)), shown[owners]] - by_passage[:, self.bias > UNSEEN].mean(
-            axis=1
-        )
-        messages = rows.messages[np.lexsort((-leads, owners))[rows.starts]]
-        for verdict, own, message in zip(verdicts.tolist(), chances, messages.tolist(), strict=True):
-            is_allowed = message >= 0 and (self.may_clear or is_flag[verdict])
-            yield self.as_guess(verdict, own, message) if is_allowed else None
-
-    def as_guess(self, verdict: int, chances: np.ndarray, message: int) -> Guess:
-        outcomes = self.wording.outcomes
-        shares = dict(zip(outcomes, chances.astype(float).round(5).tolist(), strict=True))
-        if self.wording.is_ordered:
-            confidence = min(1.0, float(chances @ self._agreements[verdict]))
-            return Guess(replace(self.wording.stated(outcomes[verdict]), confidence=confidence), message)
-        return Guess(replace(self.wording.weighed(shares), verdict=outcomes[verdict]), message)
+        if verdicts is None:
+            verdicts = self.verdicts(chances)
+        if is_known is not None:
+            chances[is_known] = np.eye(len(self.shares))[verdicts[is_known]]
+        messages = self._pointed(rows, by_passage, chances, verdicts)
+        answers: dict[tuple[float, ...], Answer] = {}
+        figures = self._figures(chances, verdicts).round(_DIGITS)
+        for verdict, own, message in zip(verdicts.tolist(), figures.tolist(), messages.tolist(), strict=True):
+            if (key := (verdict, *own)) not in answers:
+                answers[key] = self._answer(self.wording.outcomes[verdict], own)
+            yield Guess(answers[key], message)
 
     def dump(self) -> bytes:
-        return packed({name: getattr(self, name) for name in _ARRAYS})
+        return packed({field.name: getattr(self, field.name) for field in fields(self)[1:]})
 
     @classmethod
     def load(cls, blob: bytes, wording: Wording) -> "Student":
@@ -97,6 +106,31 @@ class Student:
     @cached_property
     def _places(self) -> np.ndarray:
         return places_of(self.columns)
+
+    def _figures(self, chances: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
+        """Probabilities, or on a scale a confidence. A student is no surer than its teacher."""
+        if self.wording.is_ordered:
+            agreeing = (chances * self._agreements[verdicts]).sum(axis=1)
+            return np.asarray(agreeing * self.confidences[verdicts])[:, None]
+        tempered = chances @ self.usual
+        # Near even odds, the teacher's habits must not overturn the verdict.
+        return np.where((tempered.argmax(axis=1) == verdicts)[:, None], tempered, chances)
+
+    def _answer(self, verdict: str, figures: list[float]) -> Answer:
+        if self.wording.is_ordered:
+            return replace(self.wording.stated(verdict), confidence=figures[0])
+        shares = dict(zip(self.wording.outcomes, figures, strict=True))
+        return replace(self.wording.weighed(shares), verdict=verdict)
+
+    def _pointed(
+        self, rows: Rows, by_passage: np.ndarray, chances: np.ndarray, verdicts: np.ndarray
+    ) -> np.ndarray:
+        """The message that most shows each verdict. In a trace that is cleared, the nearest to a flag."""
+        is_flag = flags(self.wording)
+        shown = np.where(is_flag[verdicts] | ~is_flag.any(), verdicts, (chances * is_flag).argmax(axis=1))
+        owners = np.repeat(np.arange(len(verdicts)), rows.lengths)
+        leads = by_passage[np.arange(len(owners)), shown[owners]]
+        return np.asarray(rows.messages[np.lexsort((-leads, owners))[rows.starts]])
 
     def _read(self, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         """The logits of the traces, and of their passages."""

@@ -18,30 +18,28 @@ from tracejury.stats import students
 from tracejury.stats.betting import Bet
 from tracejury.stats.checking import Check, Column, Draws
 from tracejury.stats.features import Features
-from tracejury.stats.lessons import calibrated, fit, held_out_logits, lesson_of
+from tracejury.stats.lessons import FIRST_SAMPLE as FIRST_SAMPLE
+from tracejury.stats.lessons import Lessons
 from tracejury.stats.students import Student
 from tracejury.stats.targets import DECLINED, FAILED, UNASKED, code_of, flags
 
-FIRST_SAMPLE = 100
 _LEAST_ROUND, _GROWTH = 50, 0.2
 _LEAST_LEARNING = 200
 _LEARNING_SHARE = 1.0  # Learning goes on until it has cost this much of what its errors add to the check.
 _PATIENCE, _MOST_PATIENCE = 0.4, 4000  # How much of the limit is spent before a promise is given up.
 _SURVEY = 300
-_RECENT=400
-_RS=.3
-_POWER=1.5
-_MOST_LESSONS = 12_000
+_DOUBT_POWER = 1.5
 _SAVED = (
     "_seed", "_most_calls", "_state", "_rounds", "_asked", "_calls_left", "_teacher_only", "_teacher",
-    "_said", "_exposure", "_round", "_round_hazards", "_stakes", "_taught", "_lessons", "_foreseen", "_forecasts",
+    "_said", "_exposure", "_round", "_round_hazards", "_stakes",
 )  # fmt: skip
 
 
 class Plan:
-    """Traces are named by their positions in `features`, which should be in random order.
+    """Traces are named by their positions in `features`, whose first FIRST_SAMPLE should be a random sample.
 
-    The teacher takes all of `teacher_only`. `known` has answers that it gave before the run.
+    The teacher takes all of `teacher_only`. `known` has answers that it gave before the run, which must not
+    have been drawn with the same `seed`.
     """
 
     def __init__(
@@ -55,7 +53,7 @@ class Plan:
         known: Mapping[int, Answer | Failure] | None = None,
         most_calls: int | None = None,
     ) -> None:
-        count, outcomes = len(features), len(wording.outcomes)
+        count = len(features)
         self._wording, self._features, self._promise, self._seed = wording, features, promise, seed
         self._most_calls = max(1000, count // 4) if most_calls is None else most_calls
         self._state: State = "learning"
@@ -69,18 +67,11 @@ class Plan:
         self._exposure = np.zeros(count)
         """The sum of each trace's hazards so far."""
         self._round, self._round_hazards, self._stakes = np.zeros(0, int), np.zeros(0), np.zeros(0)
-        self._taught, self._lessons = np.zeros(0, int), np.zeros((0, outcomes), np.float32)
-        """The traces that the teacher has answered, and its probabilities."""
-        self._foreseen, self._forecasts = np.zeros(0, int), np.zeros((0, outcomes), np.float32)
+        self._lessons = Lessons.none(wording)
         self._student: Student | None = None
         self._check: Check | None = None
-        self._learn(
-            {
-                int(self._first[at]): value
-                for at, value in (known or {}).items()
-                if code_of(wording, value) != FAILED
-            }
-        )
+        usable = {at: value for at, value in (known or {}).items() if code_of(wording, value) != FAILED}
+        self._learn({int(self._first[at]): value for at, value in usable.items()})
 
     def wanted(self) -> list[int]:
         """What is open of this round, or else the next round. Nothing, once the plan is done."""
@@ -130,20 +121,13 @@ class Plan:
         if self._student is None:
             return
         is_wanted = self._is_the_students()
-        lessons = dict(zip(self._taught.tolist(), self._lessons, strict=True))
         for span, rows in self._features.chunks():
-            inside = np.flatnonzero(is_wanted[span])
-            if not len(inside):
-                continue
-            positions = inside + span.start
-            firsts = self._first[positions]
-            verdicts = np.where(self._teacher[firsts] >= 0, self._teacher[firsts], self._said[firsts])
-            guesses = self._student.guesses(rows.take(inside), verdicts)
-            for position, first, guess in zip(positions.tolist(), firsts.tolist(), guesses, strict=True):
-                assert guess
-                if first in lessons:
-                    guess = self._student.as_guess(self._teacher[first], lessons[first], guess.message)
-                yield position, guess
+            if len(inside := np.flatnonzero(is_wanted[span])):
+                firsts = self._first[span][inside]
+                is_known = self._teacher[firsts] >= 0
+                verdicts = np.where(is_known, self._teacher[firsts], self._said[firsts])
+                guesses = self._student.guesses(rows.take(inside), verdicts, is_known)
+                yield from zip((inside + span.start).tolist(), guesses, strict=True)
 
     def dump(self) -> bytes:
         check = self._check and [self._check.promised, [astuple(bet) for bet in self._check.bets]]
@@ -151,7 +135,7 @@ class Plan:
             "about": json.dumps([astuple(self._promise), check]),
             "student": np.frombuffer(self._student.dump() if self._student else b"", np.uint8),
         }
-        return students.packed({name: getattr(self, name) for name in _SAVED} | parts)
+        return students.packed({name: getattr(self, name) for name in _SAVED} | vars(self._lessons) | parts)
 
     @classmethod
     def load(cls, blob: bytes, wording: Wording, features: Features) -> "Plan":
@@ -165,6 +149,7 @@ class Plan:
         )
         for name in _SAVED:
             setattr(plan, name, saved[name])
+        plan._lessons = Lessons(**{name: saved[name] for name in vars(plan._lessons)})
         if len(saved["student"]):
             plan._student = Student.load(saved["student"].tobytes(), wording)
         if check:
@@ -216,15 +201,12 @@ class Plan:
         self._copies = np.bincount(self._first, minlength=len(self._first))
 
     def _learn(self, values: Mapping[int, Answer | Failure]) -> None:
-        taught, lessons = [], []
+        answers = {}
         for position, value in values.items():
             self._teacher[position] = code = code_of(self._wording, value)
             if isinstance(value, Answer) and code >= 0 and not self._teacher_only[position]:
-                taught.append(position)
-                lessons.append(lesson_of(self._wording, value))
-        if taught:
-            self._taught = np.append(self._taught, taught)
-            self._lessons = np.vstack([self._lessons, np.array(lessons, np.float32)])
+                answers[position] = value
+        self._lessons.add(self._wording, answers)
 
     def _next_round(self) -> None:
         if self._check and len(self._stakes):
@@ -235,17 +217,15 @@ class Plan:
         if self._rounds == 1:
             is_first = np.arange(len(is_open)) < FIRST_SAMPLE
             self._round = np.flatnonzero(is_open & (is_first | self._teacher_only))
-        elif not len(self._taught):
+        elif not len(self._lessons.positions):
             self._go_on_without_student(np.flatnonzero(is_open))
         elif self._check and self._may_clear and not self._check.unmet(self._column).any():
             self._state = "kept"
         else:
-            student = self._teach()
+            student = self._lessons.student(self._wording, self._features, self._teacher)
             self._go_on_with(student)
             if len(self._round):
-                keep = max(_RECENT, round(_RS*self._spent))+len(self._round)
-                self._foreseen = np.append(self._foreseen, self._round)[-keep:]
-                self._forecasts = np.vstack([self._forecasts, student.logits(self._features.take(self._round))])[-keep:]
+                self._lessons.foresee(self._round, student.logits(self._features.take(self._round)))
         self._calls_left = max(0, min(self._calls_left, int(is_open.sum())) - len(self._round))
 
     def _go_on_without_student(self, unasked: np.ndarray) -> None:
@@ -256,22 +236,6 @@ class Plan:
             self._round = unasked[:FIRST_SAMPLE]
         else:
             self._state = "not_shown"
-
-    def _teach(self) -> Student:
-        # Of very many lessons, the earliest are kept too: the latest are all hard cases.
-        places = np.arange(len(self._taught))
-        places = places[(places < _MOST_LESSONS / 2) | (places >= len(places) - _MOST_LESSONS / 2)]
-        places = places[np.argsort(self._taught[places])]
-        positions, sample = self._taught[places], self._teacher[:FIRST_SAMPLE]
-        outcomes = len(self._wording.outcomes)
-        counts = np.bincount(sample[sample >= 0], minlength=outcomes) + 0.01
-        counts += 0.5 * np.isin(np.arange(outcomes), self._teacher[positions])
-        rows = self._features.take(positions)
-        student = replace(fit(self._wording, rows, self._lessons[places]), shares=counts / counts.sum())
-        if not len(self._foreseen):
-            self._foreseen, self._forecasts = positions, held_out_logits(self._wording, rows, self._lessons[places])
-        verdicts = self._teacher[self._foreseen]
-        return calibrated(student, self._forecasts[verdicts >= 0], verdicts[verdicts >= 0])
 
     def _go_on_with(self, student: Student) -> None:
         chances = np.empty((len(self._teacher), len(self._wording.outcomes)), np.float16)
@@ -318,7 +282,7 @@ class Plan:
         """Drawn by doubt, and not taken from the top, where many traces say nearly the same."""
         doubts = np.maximum(1 - chances[among, self._said[among]].astype(float), 1e-6)
         noise = np.random.default_rng([self._seed, self._rounds]).gumbel(size=len(among))
-        keys = _POWER * np.log(doubts) + np.log(self._copies[among]) + noise
+        keys = _DOUBT_POWER * np.log(doubts) + np.log(self._copies[among]) + noise
         return np.sort(among[np.argsort(-keys)[:size]])
 
     def _draw(self, check: Check, draws: Draws) -> None:
