@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from contextlib import closing
 
 import psutil
 import pytest
@@ -14,6 +15,7 @@ from tests.support import FIXTURES, entail_texts
 from tracejury import scorers
 from tracejury.domain.definitions import Behavior, Dimension, Rubric
 from tracejury.domain.errors import ScorerUnavailableError
+from tracejury.domain.profiles import ScorerProfile
 from tracejury.domain.question_types.presence import PresenceWording, presence_answer
 from tracejury.domain.question_types.scale import ScaleWording, rating
 from tracejury.domain.questions import Question, QuestionKey, QueueLimits
@@ -21,6 +23,7 @@ from tracejury.domain.results import Evidence
 from tracejury.domain.scopes import SCOPE_NAMES
 from tracejury.domain.traces import Message, Trace
 from tracejury.formats.transcript import read_transcript
+from tracejury.scorers.local import runtime
 from tracejury.scorers.local.passages import Reader
 from tracejury.scorers.local.scorer import PIPELINE_VERSION
 from tracejury.workflows import catalog
@@ -62,10 +65,22 @@ def test_scores_change_only_with_the_pipelines_version(scorer):
     assert golden.scores(scorer) == pytest.approx(recorded["scores"], abs=golden.TOLERANCE), remedy
 
 
-def test_tokens_and_probabilities_match_transformers(scorer):
+@pytest.fixture(params=[runtime.OPENVINO, runtime.ONNX_RUNTIME])
+def on_each_runtime(request, scorer, monkeypatch):
+    if request.param == runtime.chosen_name():
+        yield scorer
+        return
+    if not runtime.is_installed(request.param):
+        pytest.skip(f"{request.param} is not installed on this platform")
+    monkeypatch.setenv(runtime.RUNTIME_VARIABLE, request.param)
+    with closing(scorers.Scorers()) as own:
+        yield own.get(scorers.pin(ScorerProfile(name="local")))
+
+
+def test_tokens_and_probabilities_match_transformers(on_each_runtime):
     """benchmarks/speed.py --write-fixture records the reference."""
     reference = json.loads((FIXTURES / "transformers_reference.json").read_text(encoding="utf-8"))
-    ours = entail_texts(scorer, [(pair["premise"], pair["hypothesis"]) for pair in reference])
+    ours = entail_texts(on_each_runtime, [(pair["premise"], pair["hypothesis"]) for pair in reference])
     assert [tokens for tokens, _ in ours] == [pair["tokens"] for pair in reference]
     assert [p for _, p in ours] == pytest.approx([pair["entailment"] for pair in reference], abs=0.06)
     assert any(0.15 < pair["entailment"] < 0.85 for pair in reference)
@@ -338,7 +353,7 @@ def test_the_scorer_starts_again_after_its_process_dies(scorer):
 
 
 def test_neither_telemetry_nor_torch_is_loaded():
-    code = "import sys, tracejury.scorers.local.child\n"
+    code = "import sys, tracejury.scorers.local.child as child\nchild.runtime.chosen()\n"
     code += "print([m for m in sys.modules if 'telemetry' in m or m == 'torch'])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 

@@ -1,5 +1,6 @@
 """Keeps users' text from acting on a terminal: in messages, in data that is printed, and in logs."""
 
+import codecs
 import io
 import logging
 import re
@@ -26,6 +27,16 @@ def standard_output() -> Iterator[IO[bytes]]:
         return
     yield (data := io.BytesIO())
     sys.stdout.write(harmless(data.getvalue().decode("utf-8-sig")))
+
+
+def speak_unicode() -> None:
+    """Pipes and files carry UTF-8, also on Windows. A terminal spells out what its own encoding lacks."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if not isinstance(stream, io.TextIOWrapper) or codecs.lookup(stream.encoding).name == "utf-8":
+            continue
+        encoding = stream.encoding if stream.isatty() else "utf-8"
+        errors = "surrogateescape" if stream is sys.stdin else "backslashreplace"
+        stream.reconfigure(encoding=encoding, errors=errors)
 
 
 def make_logs_harmless() -> None:

@@ -27,7 +27,7 @@ from tracejury.cli import (
 )
 from tracejury.cli.common import shared_options
 from tracejury.cli.usage import Program
-from tracejury.terminal import make_logs_harmless
+from tracejury.terminal import make_logs_harmless, speak_unicode
 
 
 @click.group(
@@ -42,6 +42,7 @@ def main(click_context: click.Context, /, **serve_options: object) -> None:
 
     Exit status: 0 done, 1 done in part or a check failed, 2 refused.
     """
+    speak_unicode()
     make_logs_harmless()
     if click_context.invoked_subcommand is None:
         click_context.invoke(serve.serve, **serve_options)

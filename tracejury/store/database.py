@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from tracejury.domain.errors import OvertakenError, StorageError
-from tracejury.store import copies, failures, privacy, schema
+from tracejury.store import copies, failures, library, privacy, schema
 from tracejury.store.writers import BUSY_SECONDS, Value, Writers, busy_timeout, steps_of_a_turn
 
 __all__ = ["FILE_NAME", "Connection", "Database", "Row", "StorageError", "is_emptied", "scalar", "timestamp"]
@@ -60,6 +60,7 @@ class Database:
         self.path = folder / FILE_NAME
         self._opened = _Opened(Writers(folder))
         self.restore_id: str | None = None
+        library.check()
         with failures.explained_with_files(folder):
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             self._bring_up_to_date()

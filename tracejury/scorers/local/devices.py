@@ -4,6 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Callable
+from importlib.metadata import distributions
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ _LEAST_COSINE = 0.98
 logger = logging.getLogger(__name__)
 
 
-def wanted_device() -> str:
+def _wanted_device() -> str:
     """CPU, GPU, or "" for whichever is quicker."""
     wanted = os.environ.get(DEVICE_VARIABLE, "").strip().upper()
     if wanted not in ("", CPU, GPU):
@@ -32,7 +33,7 @@ def wanted_device() -> str:
 
 def load(folder: Path) -> tuple[Model, str]:
     """The model, and the device that it is on."""
-    wanted = wanted_device()
+    wanted = _wanted_device()
     processor = on_processor(folder, runtime.chosen())
     if wanted == GPU or (not wanted and _has_gpu_build()):
         return choose(processor, lambda: _on_gpu(folder), insist=wanted == GPU)
@@ -62,8 +63,6 @@ def choose(processor: Model, load_gpu: Callable[[], Model], *, insist: bool) -> 
 
 
 def _has_gpu_build() -> bool:
-    from importlib.metadata import distributions
-
     return any(distributions(name="onnxruntime-gpu"))
 
 

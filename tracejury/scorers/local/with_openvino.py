@@ -4,6 +4,7 @@ import io
 import os
 import queue
 import sys
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -24,6 +25,8 @@ from openvino.frontend.onnx import ConversionExtension  # noqa: E402
 TITLE = "OpenVINO"
 
 _COMPILED = ".blob"
+# Two threads that pass their first arrays to OpenVINO at once can deadlock, with the GIL held.
+_CONVERTING = threading.Lock()
 
 
 class Session:
@@ -37,9 +40,11 @@ class Session:
     def run(self, inputs: Mapping[str, NDArray[Any]]) -> list[NDArray[Any]]:
         request = self._idle.get()
         try:
-            request.start_async(dict(inputs))
+            with _CONVERTING:
+                request.start_async(dict(inputs))
             request.wait()
-            return [tensor.data.copy() for tensor in request.output_tensors]
+            with _CONVERTING:
+                return [tensor.data.copy() for tensor in request.output_tensors]
         finally:
             self._idle.put(request)
 
