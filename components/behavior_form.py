@@ -10,6 +10,7 @@ import streamlit as st
 from components import editing, markup, rule_form
 from components.editing import Editor, Fields, FormPart
 from tracejury.domain.definitions import Behavior
+from tracejury.domain.directions import HIGHER, LOWER
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.interpretations import FIELD_WORDS
 from tracejury.domain.paraphrases import paraphrase
@@ -25,6 +26,7 @@ _STATEMENT_LABELS = {
     "statements": "Plain statements, one a line. Any one of them makes it present",
     "exclusions": "Statements of what does not count, one a line",
 }
+_DIRECTIONS = {"": "Neither way is better", LOWER: "Less of it is better", HIGHER: "More of it is better"}
 _LONGEST_DEFINITION = 5000
 
 
@@ -70,6 +72,12 @@ def behavior_form(editor: Editor) -> Callable[[], Fields]:
         fields["scope"] = "conversation"
     if method == _BY_MODEL:
         fields["read_as"] = _interpretation_fields(part, fields)
+    fields["good"] = st.selectbox(
+        "When runs are compared",
+        list(_DIRECTIONS),
+        format_func=_DIRECTIONS.__getitem__,
+        **part.box("good", part.saved.get("good") or ""),
+    )
     with st.expander("Examples, reviewers and the queue"):
         fields |= editing.reviewer_fields(part, PresenceWording, "present: That did it, thanks!")
     fields |= editing.meaning_field(editor, "")

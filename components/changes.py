@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from components import markup, scoring, session, side_by_side
+from components import markup, pair_audits, scoring, session, side_by_side
 from tracejury.domain.directions import HIGHER, LOWER, NEITHER
 from tracejury.workflows.pairing import changes, measures, scoring_both, single_run
 from tracejury.workflows.pairing.changes import Changes
@@ -44,6 +44,7 @@ def _show_table(pairing: Pairing) -> None:
     markup.show("muted", f"{found.cases.summary} {found.method}")
     markup.show("lone_cases", found.cases)
     _offer_scoring(found)
+    pair_audits.show(found)
     if lines := found.trial_lines:
         markup.show("heading", "How steady each run is")
         markup.show("trials_table", lines, linked=True)

@@ -9,7 +9,7 @@ import streamlit as st
 from components import editing
 from components.editing import Editor, Fields
 from tracejury.domain.errors import TraceJuryError
-from tracejury.domain.question_types.choice import MOST_OPTIONS, MOST_STATEMENTS, ChoiceWording
+from tracejury.domain.question_types.choice import MOST_OPTIONS, MOST_STATEMENTS, NONE, ChoiceWording
 from tracejury.domain.questions import folded
 
 _PLACEHOLDER = """\
@@ -44,6 +44,7 @@ def choice_form(editor: Editor) -> Callable[[], Fields]:
     fields |= editing.scope_field(part, "the user's messages")
     with st.expander("For reviewers and the queue"):
         fields |= editing.reviewer_fields(part, ChoiceWording, "billing: My card was declined.")
+    fields["good"] = part.saved.get("good", {})  # The Compare page sets it.
     fields |= editing.meaning_field(editor, "")
     return partial(_as_written, fields, typed, saved)
 
@@ -73,5 +74,7 @@ def _as_written(fields: Fields, typed: str, saved: Sequence[Fields]) -> Fields:
             raise TraceJuryError(
                 "Options: start with an option's name, with no dash. Its examples go under it."
             )
+    kept = {NONE, *(option["id"] for option in options)}
+    fields = fields | {"good": {option: way for option, way in fields["good"].items() if option in kept}}
     # The box cannot show a line break inside an example, so options that were not touched stay as they are.
     return editing.with_examples(fields) | {"options": saved if typed == _as_text(saved) else options}

@@ -26,7 +26,14 @@ def show_audit(name: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(width="stretch"):
             markup.show("heading", f"Audit of {audit.name}", level=1)
-        session.link("review", "Review the whole queue", ":material/rate_review:")
+        if comparison := audit.comparison:
+            for other in {comparison["baseline"], comparison["dataset"]} - {view.name}:
+                session.link(
+                    "review", "Label the other run", ":material/rate_review:", dataset=other, audit=name
+                )
+            session.link("compare", "Back to the comparison", ":material/compare_arrows:", **comparison)
+        else:
+            session.link("review", "Review the whole queue", ":material/rate_review:")
     desk.show(context, view, audit=audit.audit)
 
 

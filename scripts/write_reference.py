@@ -10,6 +10,7 @@ import click
 
 from tracejury.api.app import build
 from tracejury.cli import main
+from tracejury.comparing import Comparing
 from tracejury.domain.definitions import Definitions
 from tracejury.insights import Insights
 from tracejury.topics import TopicEditor
@@ -106,6 +107,7 @@ def _methods() -> Iterator[str]:
     for title, holder in {
         "workspace": Workspace,
         "workspace.insights": Insights,
+        "workspace.comparing": Comparing,
         "workspace.workbench": Workbench,
         "workspace.edit_topics(...)": TopicEditor,
     }.items():

@@ -94,11 +94,17 @@ class Insights:
         accept_unchecked: bool = False,
         audit_size: int | None = None,
         where: str = "",
+        no_rise: Sequence[str] = (),
+        no_fall: Sequence[str] = (),
+        pair_by: str = "",
+        baseline_where: str = "",
         **limits: Mapping[str, float],
     ) -> dict[str, Any]:
-        """Limits are named as the command's options are, such as max_rate={"apology": 0.05}."""
+        """Limits are named like the command's options: max_rate={"apology": 0.05} or no_fall=["reward"]."""
         wanted = [gates.Gate(kind, *one) for kind, shares in limits.items() for one in shares.items()]
-        terms = gates.Terms(baseline, scorer, accept_unchecked, audit_size, where)
+        for kind, names in zip(gates.PAIRED_KINDS, (no_rise, no_fall), strict=True):
+            wanted += [gates.Gate(kind, name) for name in ([names] if isinstance(names, str) else names)]
+        terms = gates.Terms(baseline, scorer, accept_unchecked, audit_size, where, pair_by, baseline_where)
         return gates.as_json(gates.check(self._context, dataset, wanted, terms))
 
     def compare(
@@ -113,6 +119,7 @@ class Insights:
         period: str = "",
         scorer: str | None = None,
         where: str = "",
+        pair_by: str = "",
     ) -> dict[str, Any]:
         """A definition's rate, or a `field`'s mean. `where` alone sets its traces against the rest."""
         if bool(name) == bool(field):
@@ -122,9 +129,9 @@ class Insights:
             if name
             else measuring.field(self._context, dataset, field, scorer, task_field)
         ).among(where)
-        return differences.compare(
-            self._context, metric, baseline=baseline, field=by, period=period
-        ).as_json()
+        found = differences.compare(self._context, metric, baseline=baseline, field=by, period=period)
+        paired = differences.paired(self._context, metric, baseline, pair_by)
+        return found.as_json() | {"paired": paired and paired.as_one_row()}
 
     def quality(
         self, dataset: str, question: str, *, scorer: str | None = None, all_labels: bool = False

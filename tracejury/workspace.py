@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from tracejury.comparing import Comparing
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.profiles import DEFAULT_SCORER
 from tracejury.domain.questions import QuestionKey
@@ -56,6 +57,10 @@ class Workspace(Exploring):
     @property
     def insights(self) -> Insights:
         return Insights(self._context)
+
+    @property
+    def comparing(self) -> Comparing:
+        return Comparing(self._context)
 
     def __enter__(self) -> Self:
         return self

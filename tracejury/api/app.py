@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from tracejury.api import (
+    comparing,
     datasets,
     desk,
     downloads,
@@ -66,6 +67,7 @@ def build(workspace: Callable[[], Context]) -> FastAPI:
         reviews.router,
         notes.router,
         reports.router,
+        comparing.router,
         topics.router,
         explaining.router,
         otlp.router,

@@ -176,7 +176,7 @@ def _apply(context: Context, event: _Event) -> None:
 def _items(context: Caller, desk: _Desk) -> dict[str, Any]:
     """Top up a desk. No scorer's answer, queue reason or other person's label or note is in the reply."""
     context, dataset, audit = context.as_shown(desk.reviewer), desk.dataset, desk.audit
-    question = QuestionKey.parse(name) if (name := audit or desk.question) else None
+    question = QuestionKey.parse(name) if (name := auditing.metric_name(audit) or desk.question) else None
     key = partial(_key, context.dataset(dataset).id)
     if desk.release:
         queue.release(context, desk.release)

@@ -27,7 +27,7 @@ class NewAudit(Shape):
 class Limits(Shape):
     """Each limit is a share from 0 to 1, by the id of a behavior or a rubric, or by "choice=option".
 
-    A limit on a mean is by a field's name, and in its unit.
+    A limit on a mean is by a field's name, and in its unit. `no_rise` and `no_fall` list such names.
     """
 
     dataset: str
@@ -40,7 +40,11 @@ class Limits(Shape):
     min_mean: dict[str, float] = {}
     max_mean_rise: dict[str, float] = {}
     max_mean_fall: dict[str, float] = {}
+    no_rise: list[str] = []
+    no_fall: list[str] = []
     baseline: str = ""
+    pair_by: str = ""
+    baseline_where: str = ""
     scorer: str | None = None
     accept_unchecked: bool = False
     audit_size: Annotated[int, Field(ge=1)] | None = None
@@ -142,6 +146,7 @@ def compare(
     period: str = "",
     scorer: str | None = None,
     where: str = "",
+    pair_by: str = "",
 ) -> dict[str, Any]:
     """A definition's rate, or a `field`'s mean. `where` alone sets its traces against the rest."""
     return Insights(context).compare(
@@ -154,6 +159,7 @@ def compare(
         period=period,
         scorer=scorer,
         where=where,
+        pair_by=pair_by,
     )
 
 

@@ -3,10 +3,12 @@
 import click
 
 from tracejury.cli import (
+    comparing,
     data,
     draft_commands,
     explaining,
     fields,
+    gates,
     import_results,
     live,
     notes,
@@ -63,6 +65,8 @@ for command in (
     *notes.COMMANDS,
     *rates.COMMANDS,
     *reports.COMMANDS,
+    gates.check,
+    *comparing.COMMANDS,
     *quality.COMMANDS,
     rubrics.rubric,
     scorers.scorers,

@@ -38,6 +38,18 @@ task_field_option = click.option(
     metavar="FIELD",
     help="What trials of one task share: a field, (opening) or (none). Default: found from the data.",
 )
+pair_by_option = click.option(
+    "--pair-by",
+    default="",
+    metavar="FIELD",
+    help="What the traces of one case share: a field, id or opening. Default: suggested from the data.",
+)
+baseline_where_option = click.option(
+    "--baseline-where",
+    default="",
+    metavar="FILTER",
+    help="The baseline's own filter. With it, the baseline can be another part of the same dataset.",
+)
 single_option = click.option(
     "--behavior", "--choice", "single", metavar="ID", help="A behavior's or a choice's id."
 )

@@ -6,6 +6,7 @@ from tracejury.domain import verdicts
 from tracejury.domain.labels import Label, standing
 
 USUAL_SIZE, USUAL_RUBRIC_SIZE = 100, 50
+USUAL_PAIRS = 50
 MAX_DRAWS = 10_000
 # In place of a verdict: the draw is yet to be looked at, or was and has no blind verdict.
 PENDING, UNRESOLVED = "pending", "unresolved"

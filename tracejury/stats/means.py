@@ -40,11 +40,7 @@ def mean(values: Floats, tasks: NDArray[np.int64] | None, extent: Extent) -> tup
         return Interval(None, -math.inf, math.inf), 0
     unit = max(abs(extent.least), abs(extent.most)) or 1  # In this unit, no cube overflows.
     values = values / unit
-    if tasks is None:
-        sums, sizes = values, np.ones(len(values))
-    else:
-        sums, sizes = (np.bincount(tasks, weights).astype(float) for weights in (values, None))
-        sums, sizes = sums[sizes > 0], sizes[sizes > 0]
+    sums, sizes = (values, np.ones(len(values))) if tasks is None else _by_task(values, tasks)
     centre = float(values.mean())
     if extent.is_binary:
         low = _of_share(centre, _sample_size(sums, sizes, 0))[0]
@@ -57,6 +53,17 @@ def mean(values: Floats, tasks: NDArray[np.int64] | None, extent: Extent) -> tup
         low, high = _skewed(values, _pulls(sums, sizes), _worth(sizes))
     least, most = extent.bounds
     return Interval.around(centre * unit, max(least, low * unit), min(most, high * unit)), len(sizes)
+
+
+def effective_size(values: Floats, tasks: NDArray[np.int64]) -> float:
+    """How many separate 0s and 1s would give their share as precisely."""
+    sums, sizes = _by_task(values, tasks)
+    return min(_sample_size(sums, sizes, 0), _sample_size(sums, sizes, 1))
+
+
+def _by_task(values: Floats, tasks: NDArray[np.int64]) -> tuple[Floats, Floats]:
+    sums, sizes = (np.bincount(tasks, weights).astype(float) for weights in (values, None))
+    return sums[sizes > 0], sizes[sizes > 0]
 
 
 def _t(worth: float) -> float:

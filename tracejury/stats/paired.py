@@ -14,7 +14,7 @@ from tracejury.domain.intervals import Interval
 Floats = NDArray[np.float64]
 
 ALPHA = 0.05
-_POWER_Z = 0.841621  # Four times in five.
+POWER_Z = 0.841621  # Four times in five.
 _HALVINGS, _FARTHEST = 24, 1e9
 
 
@@ -73,17 +73,17 @@ class Differences:
         """The smallest true change that would be found four times in five. No case moves by under `step`."""
         if self.cases < 2:
             return math.inf
-        reach = self._t(alpha) + _POWER_Z
+        reach = self._t(alpha) + POWER_Z
         noise = math.sqrt(float(self.shares @ (self.values - self.mean) ** 2) / (self.cases - 1))
-        # The cases that move add a variance of their own, which is all there is when no other differs.
+        # The cases that move add a variance of their own.
         own = reach**2 * step / self.cases
-        return own / 2 + math.hypot(own / 2, reach * noise) if noise < own / reach else reach * noise
+        return own / 2 + math.hypot(own / 2, reach * noise)
 
     def cases_to_show(self, alpha: float) -> float:
         """In all, to find a change as large as the present estimate four times in five."""
         if not self.statistic:
             return math.inf
-        return self.cases * ((self._t(alpha) + _POWER_Z) / self.statistic) ** 2
+        return self.cases * ((self._t(alpha) + POWER_Z) / self.statistic) ** 2
 
     def cases_to_rule_out(self, margin: float) -> float:
         """In all, until the range lies within the margin on both sides of zero, if the estimate holds."""

@@ -9,7 +9,10 @@ from tracejury.store.summaries import Partition, is_member, membership
 
 
 class Audit(NamedTuple):
-    """`size` is how many traces its strata hold. With a `filter`, they are those that met it."""
+    """`size` is how many traces its strata hold. With a `filter`, they are those that met it.
+
+    One side of a `pair_audit` has no strata, and all of its draws from the start.
+    """
 
     id: int
     dataset_id: int
@@ -22,6 +25,7 @@ class Audit(NamedTuple):
     drawn: int
     size: int
     filter: str
+    pair_audit: int
 
 
 class Frozen(NamedTuple):
@@ -57,26 +61,43 @@ def _audit(row: Row) -> Audit:
     return Audit._make(fields[name] for name in Audit._fields)
 
 
-def open_in(db: Connection, dataset_id: int) -> list[Audit]:
+def open_in(db: Connection, dataset_id: int, *, of_pairs: bool = False) -> list[Audit]:
     rows = db.execute(
         """SELECT *, (SELECT coalesce(max(sequence), 0) FROM audit_draws WHERE audit_id = id) AS drawn,
                (SELECT max(last_trace_id) FROM audit_strata WHERE audit_id = id) AS last_trace_id,
                (SELECT sum(size) FROM audit_strata WHERE audit_id = id) AS size
-           FROM audits WHERE dataset_id = ? AND closed_at IS NULL ORDER BY id""",
-        (dataset_id,),
+           FROM audits WHERE dataset_id = ? AND closed_at IS NULL AND (pair_audit > 0) = ? ORDER BY id""",
+        (dataset_id, of_pairs),
     )
     return list(map(_audit, rows))
 
 
 def add(
-    db: Connection, dataset_id: int, meaning_ids: Sequence[int], seed: int, size: int, author: str, where: str
+    db: Connection,
+    dataset_id: int,
+    meaning_ids: Sequence[int],
+    seed: int,
+    size: int,
+    author: str,
+    where: str,
+    pair_audit: int = 0,
 ) -> int:
     """It has no strata yet."""
     audit_id: int = scalar(
         db,
-        """INSERT INTO audits (dataset_id, meaning_ids, seed, planned, wanted, author, opened_at, filter)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
-        (dataset_id, json.dumps(sorted(meaning_ids)), seed, size, size, author, timestamp(), where),
+        """INSERT INTO audits (dataset_id, meaning_ids, seed, planned, wanted, author, opened_at, filter,
+               pair_audit) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
+        (
+            dataset_id,
+            json.dumps(sorted(meaning_ids)),
+            seed,
+            size,
+            size,
+            author,
+            timestamp(),
+            where,
+            pair_audit,
+        ),
     )
     return audit_id
 
@@ -157,8 +178,12 @@ def add_draw(db: Connection, audit_id: int, sequence: int, stratum: int, place: 
     with db.blobopen("audit_strata", "members", scalar(db, sql, (audit_id, stratum)), readonly=True) as blob:
         blob.seek(8 * place)
         revision_id = int.from_bytes(blob.read(8), "little")
-    db.execute("INSERT INTO audit_draws VALUES (?, ?, ?, ?)", (audit_id, sequence, stratum, revision_id))
+    add_chosen_draw(db, audit_id, sequence, revision_id, stratum)
     return revision_id
+
+
+def add_chosen_draw(db: Connection, audit_id: int, sequence: int, revision_id: int, stratum: int = 0) -> None:
+    db.execute("INSERT INTO audit_draws VALUES (?, ?, ?, ?)", (audit_id, sequence, stratum, revision_id))
 
 
 def drawn_revisions(db: Connection, meaning_id: int) -> set[int]:

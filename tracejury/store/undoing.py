@@ -102,6 +102,9 @@ def obstacles(db: Connection, entry: Import, batch: Batch | None = None) -> Obst
                     HAVING max(r.id) != (SELECT revision_id FROM traces WHERE id = r.trace_id))),
                 (SELECT count(DISTINCT audit_id) FROM audits a JOIN audit_strata ON audit_id = a.id
                     WHERE dataset_id = :dataset_id AND last_revision_id >= (
+                        SELECT min(first_revision_id) FROM import_batches WHERE import_id = :id))
+                + (SELECT count(DISTINCT pair_audit) FROM audits a JOIN audit_draws ON audit_id = a.id
+                    WHERE dataset_id = :dataset_id AND pair_audit AND closed_at IS NULL AND revision_id >= (
                         SELECT min(first_revision_id) FROM import_batches WHERE import_id = :id)),
                 (SELECT count(*) FROM runs WHERE dataset_id = :dataset_id AND state = 'active')""",
         entry._asdict() | {"first": batch.first_revision_id if batch else 0},

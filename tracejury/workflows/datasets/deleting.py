@@ -10,9 +10,10 @@ from filelock import Timeout
 
 from tracejury.domain import memos
 from tracejury.domain.errors import StorageError, TraceJuryError
-from tracejury.store import copies, deleting, failures, traces, uses
+from tracejury.store import audits, copies, deleting, failures, traces, uses
 from tracejury.store.deleting import Contents
 from tracejury.workflows.context import Context
+from tracejury.workflows.review import auditing
 
 OnProgress = Callable[[str], None]
 
@@ -64,6 +65,8 @@ def begin(context: Context, dataset: str) -> Deletion:
     deletion = preview(context, dataset)
     with context.database.write() as db:
         dataset_id = context.dataset(dataset).id
+        for side in audits.open_in(db, dataset_id, of_pairs=True):
+            auditing.close_pairs(context, side.pair_audit)
         uses.outlive(db, dataset_id)
         deleting.begin(db, dataset_id, deletion.dataset)
     return deletion

@@ -126,19 +126,26 @@ def require(context: Context, metric: Metric) -> Audit:
 
 def read(context: Context, metric: Metric, audit: Audit) -> AuditSample:
     with context.database.snapshot() as db:
-        draws, states = audits.draws(db, audit.id), {}
-        revision_ids = [draw.revision_id for draw in draws]
-        outcomes = {saved.version.meaning_id: saved.question.wording.outcomes for saved in metric.questions}
-        for meaning_id in audit.meaning_ids:
-            events = labels.events_by_revision(db, meaning_id, revision_ids)
-            passed_on = labels.passed_on(db, meaning_id, revision_ids)
-            states[meaning_id] = {
-                one: draw_state(events.get(one, ()), outcomes[meaning_id], is_passed_on=one in passed_on)
-                for one in revision_ids
-            }
+        draws = audits.draws(db, audit.id)
+        states = states_of(context, metric, [draw.revision_id for draw in draws])
         # Which traces a filter meets by now is for `slicer` to count.
         sizes = [*audits.sizes(db, audit.id), 0 if audit.filter else audits.count_later_traces(db, audit)]
     return AuditSample(metric, audit, sizes, draws, states)
+
+
+def states_of(context: Context, metric: Metric, revision_ids: Sequence[int]) -> dict[int, dict[int, str]]:
+    """A verdict, PENDING or UNRESOLVED, by question meaning and drawn revision."""
+    db, states = context.database.connection, {}
+    for question, version in metric.questions:
+        events = labels.events_by_revision(db, version.meaning_id, revision_ids)
+        passed_on = labels.passed_on(db, version.meaning_id, revision_ids)
+        states[version.meaning_id] = {
+            revision_id: draw_state(
+                events.get(revision_id, ()), question.wording.outcomes, is_passed_on=revision_id in passed_on
+            )
+            for revision_id in revision_ids
+        }
+    return states
 
 
 def of(context: Context, metric: Metric) -> AuditSample | None:

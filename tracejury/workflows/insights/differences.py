@@ -1,10 +1,10 @@
 """Compares a rate or a mean across datasets or slices, and follows it week by week."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cache, cached_property
-from typing import Any, Generic, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.intervals import Interval, difference, wilson, with_chance
@@ -29,6 +29,9 @@ from tracejury.workflows.insights.sides import (
 )
 from tracejury.workflows.scoring import refreshing
 
+if TYPE_CHECKING:
+    from tracejury.workflows.pairing.changes import Changes
+
 _IN_NO_WEEK = {slicing.NO_VALUE: "undated", slicing.EARLIER: "earlier"}
 
 
@@ -49,7 +52,7 @@ class Comparison(Compared[Rates]):
         return [
             Side(name, one, {})
             if one is base or bool(one.labels) != bool(base.labels) or not (one.has_rate and base.has_rate)
-            else _against(name, one, base, self.reference)
+            else _against(name, one, base, self.reference, self.worth)
             for name, one in found.items()
         ]
 
@@ -86,6 +89,8 @@ class Comparison(Compared[Rates]):
             f"No rate is given for {', '.join(selective)}: "
             "a filter or an unfinished fast run chose which traces were scored. " * bool(selective)
         )
+        if self.worth:
+            note += "The ranges allow for repeated trials of one task, which tend to go alike. "
         note += LUCK
         if self.is_by_labels:
             return f"{note}, and for those that have no label."
@@ -154,6 +159,7 @@ def compare(
             "or a filter's traces with the rest."
         )
     notes: list[str]
+    measured: list[tuple[AnyMetric, slicing.Slices | None]]
     if not (baseline or field or period):
         slices = slicing.by_part(context, metric.dataset, narrowing.part_of(context, metric))
         if slicing.REST not in slices.named:
@@ -161,18 +167,56 @@ def compare(
                 f"Every trace meets {quoted(metric.where)}, so there is no rest. Narrow the filter."
             )
         found, notes = measuring.of_slices(context, metric.among(""), slices), []
+        measured = [(metric.among(""), slices)]
     elif baseline:
         if (other := context.dataset(baseline)) == metric.dataset:
             raise TraceJuryError("Choose another dataset to compare with.")
         sides = measuring.elsewhere(context, metric, other.name), metric
         found, notes = {side.dataset.name: measuring.of(context, side) for side in sides}, []
+        measured = [(side, None) for side in sides]
     else:
         field = field or slicing.date_field(context, metric.dataset)
         slices = slicing.by_cut(context, metric.dataset, f"{period or 'value'}:{field}")
         slices = narrowing.narrowed(context, metric, slices)
         found, notes = measuring.of_slices(context, metric, slices), slices.notes
-    kind = Comparison if isinstance(metric, Metric) else MeanComparison
-    return kind(found, "", notes).against(reference or next(iter(found)))
+        measured = [(metric, slices)]
+    reference = reference or next(iter(found))
+    if not isinstance(metric, Metric):
+        return MeanComparison(found, "", notes).against(reference)
+    from tracejury.workflows.insights import repeated_trials  # NumPy and SciPy are slow to import.
+
+    worth: dict[str, float] = {}
+    for side, sliced in measured:
+        assert isinstance(side, Metric)
+        worth |= repeated_trials.worth(context, side, sliced)
+    return Comparison(found, "", notes, worth).against(reference)
+
+
+def paired(context: Context, metric: AnyMetric, baseline: str, by: str = "") -> "Changes | None":
+    """The same change, case by case. None with no baseline, or if `by` is left open and nothing pairs."""
+    if not baseline:
+        if by:
+            raise TraceJuryError("Pairing needs another run. Name it as the baseline.")
+        return None
+    from tracejury.workflows.pairing import cases, changes  # NumPy and SciPy are slow to import.
+
+    if isinstance(metric, Metric):
+        name, scorer = (
+            metric.name + (f"={metric.option}" if metric.option else ""),
+            metric.scorer.profile.name,
+        )
+        pairing = cases.Pairing(metric.dataset.name, baseline, by, metric.where, scorer=scorer)
+    else:
+        name, pairing = (
+            metric.name,
+            cases.Pairing(metric.dataset.name, baseline, by, metric.where, scorer=metric.scorer),
+        )
+    try:
+        return changes.compare(context, pairing, [name])
+    except cases.NoPairsError:
+        if by:
+            raise
+        return None
 
 
 def weekly_means(context: Context, metric: FieldMetric, slices: slicing.Slices) -> Trend[Mean]:
@@ -223,14 +267,18 @@ def weekly(context: Context, metric: Metric, slices: slicing.Slices) -> Trend[Ra
     return Trend(weeks, left_out, slices.notes)
 
 
-def _against(name: str, side: Rates, base: Rates, reference: str) -> Side[Rates]:
+def _against(name: str, side: Rates, base: Rates, reference: str, worth: Mapping[str, float]) -> Side[Rates]:
+    def gap_in(outcome: str) -> Interval:
+        ours = _as_sample(side, outcome, worth.get(name, 1))
+        return difference(ours, _as_sample(base, outcome, worth.get(reference, 1)))
+
     metric = side.metric
     unclear = metric.unclear
     measures = (metric.main, unclear) if unclear else dict.fromkeys((metric.main, *metric.outcomes))
-    gaps = {measure: difference(_as_sample(side, measure), _as_sample(base, measure)) for measure in measures}
+    gaps = {measure: gap_in(measure) for measure in measures}
     if not unclear:
         return Side(name, side, gaps)
-    gaps[metric.decided_name] = difference(_as_sample(side, ""), _as_sample(base, ""))
+    gaps[metric.decided_name] = gap_in("")
     gap, low, high = gaps[unclear]
     if gap is None or (abs(gap) < NOTABLE_GAP and low <= 0 <= high):
         return Side(name, side, gaps)
@@ -242,11 +290,12 @@ def _against(name: str, side: Rates, base: Rates, reference: str) -> Side[Rates]
     return Side(name, side, gaps, caution)
 
 
-def _as_sample(side: Rates, outcome: str) -> Interval:
+def _as_sample(side: Rates, outcome: str, worth: float) -> Interval:
     """An outcome's share, or with none that among decided traces, as a sample of what a system does."""
     figures = side.figures
     share = figures.of(outcome)
     part = 1 if outcome else 1 - (figures.shares[side.metric.unclear].estimate or 0)
+    part *= worth
     if side.labels:
         return with_chance(share, round(side.traces * part))
     return Interval(None, 0, 1) if share.estimate is None else wilson(share.estimate, side.answered * part)

@@ -1,8 +1,10 @@
 """Checks rates against limits, for CI. Whatever is unknown counts against passing."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeGuard
 
 from tracejury.domain.audits import PENDING
 from tracejury.domain.definitions import refs_named
@@ -25,7 +27,14 @@ from tracejury.workflows.insights.accounting import AUDIT, LABELS, SCORER
 from tracejury.workflows.insights.mean_gates import MeanResult
 from tracejury.workflows.insights.metrics import Metric
 from tracejury.workflows.insights.rates import NONE_FOUND_YET, Rates
+from tracejury.workflows.pairing.request import Pairing
 
+if TYPE_CHECKING:
+    from tracejury.workflows.pairing.chance_gates import ChanceResult
+
+Outcome: TypeAlias = "GateResult | MeanResult | ChanceResult"
+
+PAIRED_KINDS = ("no_rise", "no_fall")
 KINDS = ("max_rate", "min_rate", "min_pass_rate", "max_rise", "max_fall", *mean_gates.KINDS)
 _CHANGES = ("max_rise", "max_fall")
 _ABOUT_THE_RATE = (
@@ -47,12 +56,12 @@ _ABOUT_THE_RATE = (
 class Gate(NamedTuple):
     """`kind` is one of KINDS, `name` an id or "choice=option", and `limit` a share from 0 to 1.
 
-    For a mean, `name` is a field and `limit` is in its unit.
+    For a mean, `name` is a field and `limit` is in its unit. PAIRED_KINDS take either, and no limit.
     """
 
     kind: str
     name: str
-    limit: float
+    limit: float = 0
 
 
 class Terms(NamedTuple):
@@ -63,6 +72,11 @@ class Terms(NamedTuple):
     accept_unchecked: bool = False
     audit_size: int | None = None
     where: str = ""
+    pair_by: str = ""
+    baseline_where: str = ""
+
+    def pairing(self, dataset: str) -> Pairing:
+        return Pairing(dataset, self.baseline, self.pair_by, self.where, self.baseline_where, self.scorer)
 
 
 @dataclass(frozen=True)
@@ -123,19 +137,23 @@ class GateResult:
         return {"id": name, "gate": kind, "limit": limit, "passed": self.passed} | found | basis | notes
 
 
-def check(
-    context: Context, dataset: str, gates: Sequence[Gate], terms: Terms
-) -> list[GateResult | MeanResult]:
-    baseline, scorer, accept_unchecked, audit_size, where = terms
+def check(context: Context, dataset: str, gates: Sequence[Gate], terms: Terms) -> list[Outcome]:
+    baseline, scorer, accept_unchecked, audit_size, where = terms[:5]
     if not gates:
         raise TraceJuryError("Give at least one limit, such as --max-rate BEHAVIOR 5%.")
-    if bool(baseline) != any(gate.kind in (*_CHANGES, *mean_gates.CHANGES) for gate in gates):
+    paired = [(gate.kind, gate.name) for gate in gates if gate.kind in PAIRED_KINDS]
+    has_limit_on_change = any(gate.kind in (*_CHANGES, *mean_gates.CHANGES) for gate in gates)
+    if bool(baseline) != bool(paired or has_limit_on_change):
         raise TraceJuryError(
-            "--max-rise and --max-fall need --baseline, as do --max-mean-rise and --max-mean-fall, "
-            "and --baseline needs one of them."
+            "--max-rise and --max-fall need --baseline, as do --max-mean-rise, --max-mean-fall, --no-rise "
+            "and --no-fall, and --baseline needs one of them."
         )
-    outcomes: list[GateResult | MeanResult] = []
-    for gate in gates:
+    if terms.baseline_where and (has_limit_on_change or not paired):
+        raise TraceJuryError(
+            "--baseline-where is only for --no-rise and --no-fall. Check other changes apart."
+        )
+    outcomes: list[Outcome] = []
+    for gate in (gate for gate in gates if gate.kind not in PAIRED_KINDS):
         if gate.kind in mean_gates.KINDS:
             field = measuring.field(context, dataset, gate.name, scorer).among(where)
             outcomes.append(mean_gates.check(context, field, gate.kind, gate.limit, baseline))
@@ -159,16 +177,36 @@ def check(
             if side.basis == SCORER and side.students_in_words
         )
         outcomes.append(replace(worst, remarks=[*worst.remarks, *remarks]))
+    if paired:
+        from tracejury.workflows.pairing import chance_gates  # NumPy and SciPy are slow to import.
+
+        outcomes += chance_gates.check(
+            context, terms.pairing(dataset), paired, accept_unchecked=accept_unchecked, audit_size=audit_size
+        )
     return outcomes
 
 
-def as_json(outcomes: Sequence[GateResult | MeanResult]) -> dict[str, Any]:
+def is_paired(outcome: Outcome) -> TypeGuard[ChanceResult]:
+    return not isinstance(outcome, GateResult | MeanResult)
+
+
+def scored_metric(context: Context, dataset: str, gate: Gate, scorer: str | None) -> Metric | None:
+    """What a gate needs answers to. A field needs none."""
+    if gate.kind in PAIRED_KINDS:
+        from tracejury.workflows.exploring.filtering import Table
+        from tracejury.workflows.pairing import measures
+
+        return measures.single(context, Table(context, dataset), gate.name, scorer).metric
+    return None if gate.kind in mean_gates.KINDS else metric_of(context, dataset, gate, scorer)
+
+
+def as_json(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     return {"passed": all(one.passed for one in outcomes), "checks": [one.as_json() for one in outcomes]}
 
 
 def metric_of(context: Context, dataset: str, gate: Gate, scorer: str | None) -> Metric:
     if gate.kind not in KINDS:
-        raise unknown("gate", gate.kind, KINDS, "")
+        raise unknown("gate", gate.kind, (*KINDS, *PAIRED_KINDS), "")
     if not 0 <= gate.limit <= 1:
         raise TraceJuryError(f"The limit for “{gate.name}” must be a share, such as 0.05 or 5%.")
     name = refs_named(gate.name)[-1].name if gate.kind == "min_pass_rate" else gate.name

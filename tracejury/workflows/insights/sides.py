@@ -1,7 +1,7 @@
 """What every comparison has: sides, a reference among them, and each side's difference from it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
@@ -49,11 +49,12 @@ class Side(NamedTuple, Generic[Found]):
 
 @dataclass(frozen=True)
 class Compared(Generic[Found]):
-    """`notes` are about how it was sliced."""
+    """`notes` are about how it was sliced. `worth` is under 1 for each side of a rate that has trials."""
 
     found: Mapping[str, Found]
     reference: str
     notes: Sequence[str] = ()
+    worth: Mapping[str, float] = field(default_factory=dict)
 
     def against(self, reference: str) -> Self:
         if reference not in self.found:

@@ -18,7 +18,7 @@ from tracejury.store import revisions
 from tracejury.workflows.context import Context
 from tracejury.workflows.insights.accounting import LABELS
 from tracejury.workflows.insights.rate_notes import some
-from tracejury.workflows.pairing import cases, measures
+from tracejury.workflows.pairing import cases, measures, pair_auditing
 from tracejury.workflows.pairing.cases import Cases, Pairing, Run
 from tracejury.workflows.pairing.measures import Measure, Reader, Values
 from tracejury.workflows.pairing.rows import BETTER, FELL, ROSE, UNCLEAR, WORSE, Change
@@ -41,12 +41,14 @@ class Changes:
     def compared(self) -> list[Change]:
         """The rows that have a difference, the clear ones first and the worse first among those."""
         order = {WORSE: 0, BETTER: 1, HIGHER: 2, LOWER: 2}
-        return sorted((row for row in self.rows if row.paired), key=lambda row: order.get(row.verdict, 3))
+        return sorted(
+            (row for row in self.rows if row.is_measured), key=lambda row: order.get(row.verdict, 3)
+        )
 
     @property
     def waiting(self) -> list[Change]:
         """The rows that no case has on both sides yet."""
-        return [row for row in self.rows if not row.paired]
+        return [row for row in self.rows if not row.is_measured]
 
     @property
     def has_worse(self) -> bool:
@@ -112,6 +114,13 @@ class Changes:
             "note": f"{self.cases.summary} {self.method}",
             "changes": [row.as_json() for row in self.rows],
         }
+
+    def as_one_row(self) -> dict[str, Any]:
+        """Of a single definition or field. A choice has its first option here, and each under "options"."""
+        found = self.cases.as_json() | self.rows[0].as_json()
+        if self.rows[1:]:
+            found["options"] = {row.measure.option: row.as_json() for row in self.rows}
+        return found
 
 
 class Trial(NamedTuple):
@@ -201,6 +210,8 @@ def _row(context: Context, found: Cases, readers: tuple[Reader, Reader], chosen:
     labelled = [_by_labels(found, run, reader, chosen) for run, reader in zip(runs, readers, strict=True)]
     if labelled[0] and labelled[1]:
         return replace(row, values=(labelled[0], labelled[1]), basis=LABELS)
+    if reading := chosen.metric and pair_auditing.read(context, found, chosen.metric):
+        return replace(row, reading=reading, audited=reading.result(chosen))
     return row
 
 

@@ -12,7 +12,6 @@ from tracejury.domain.definitions import Behavior, Choice, Definitions
 from tracejury.domain.directions import HIGHER, LOWER, NEITHER
 from tracejury.domain.errors import TraceJuryError, UnknownError
 from tracejury.domain.fields import DERIVED
-from tracejury.domain.question_types.scale import NOT_APPLICABLE
 from tracejury.domain.questions import in_words
 from tracejury.domain.verdicts import settled
 from tracejury.store import directions as stored_directions
@@ -85,7 +84,7 @@ class Measure:
     def no_value_in_words(self) -> str:
         if not self.metric:
             return f"with no {self.field}"
-        return in_words(self.metric.unclear or NOT_APPLICABLE).lower()
+        return f"marked {in_words(self.metric.unclear).lower()}"
 
     def of_verdicts(self, verdicts: list[str]) -> float:
         """The value that people's verdicts, one for each of the metric's questions, give a trace."""
@@ -104,19 +103,19 @@ class Reader:
 
     def __init__(self, run: Run) -> None:
         self._run, self._context = run, run.table.context
+        self._metrics: dict[str, Metric] = {}
         self._shown: dict[str, dict[str, np.ndarray]] = {}
 
-    def metric(self, measure: Measure) -> Metric:
+    def metric(self, metric: Metric) -> Metric:
         """As this run's dataset has it."""
-        assert measure.metric
-        if measure.metric.dataset == self._run.table.dataset:
-            return measure.metric
-        return metrics.elsewhere(self._context, measure.metric, self._run.name)
+        if metric.name not in self._metrics:
+            self._metrics[metric.name] = metrics.elsewhere(self._context, metric, self._run.name)
+        return replace(self._metrics[metric.name], option=metric.option)
 
     def values(self, measure: Measure) -> Values:
         if not measure.metric:
             return Values(self._of_field(measure.field), np.zeros(len(self._run.revision_ids), bool))
-        metric, revision_ids = self.metric(measure), self._run.revision_ids
+        metric, revision_ids = self.metric(measure.metric), self._run.revision_ids
         shown, numbers = self._by_shown(metric), np.full(len(revision_ids), np.nan)
         is_answered = np.zeros(len(revision_ids), bool)
         for outcome in shown.keys() & set(metric.outcomes):
@@ -130,9 +129,18 @@ class Reader:
             numbers[~is_answered] = np.nan
         return Values(numbers, ~is_answered, ~is_answered & ~shown.get("declined", is_answered))
 
+    def outcomes(self, metric: Metric) -> Ids:
+        """For each trace, the place of the scorer's verdict among the metric's outcomes, or -1."""
+        shown, found = self._by_shown(self.metric(metric)), np.full(len(self._run.revision_ids), -1)
+        for place, outcome in enumerate(metric.outcomes):
+            if outcome in shown:
+                found[shown[outcome]] = place
+        return found
+
     def labelled(self, measure: Measure, fewest: int) -> Values | None:
         """By people's settled labels, unless under `fewest` of the dataset's traces have one."""
-        metric, db = self.metric(measure), self._context.database.connection
+        assert measure.metric
+        metric, db = self.metric(measure.metric), self._context.database.connection
         verdicts = []
         for question, version in metric.questions:
             votes = labels.votes(db, metric.dataset.id, version.meaning_id)
@@ -170,7 +178,7 @@ class Reader:
 
 
 def chosen(context: Context, found: Cases, names: Sequence[str]) -> list[Measure]:
-    """Those with these names. With none, every question of either run, and the fields that measure something."""
+    """Those with these names. With none, both runs' questions, and the fields that measure something."""
     runs, scorer = (found.before, found.after), found.pairing.scorer
     if names:
         return [measure for name in names for measure in named(context, found.after.table, name, scorer)]

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from tracejury.workflows.insights.field_metrics import plain
 from tracejury.workflows.insights.rate_notes import MARGIN, some
 from tracejury.workflows.pairing.cases import Cases
 from tracejury.workflows.pairing.measures import Measure, Values
+from tracejury.workflows.pairing.pair_auditing import Audited, Reading
 from tracejury.workflows.pairing.trials import TrialLine, reliability
 
 ROSE, FELL = "rose", "fell"
@@ -24,20 +25,11 @@ BETTER, WORSE, SAME, UNCLEAR, NOT_MEASURED = "better", "worse", "about the same"
 _TINY = 1e-9  # Of a case's value. Means of the same numbers in another order can differ by less.
 
 
-class Audited(NamedTuple):
-    """What an audit of pairs has found. `difference` is at any level of `alpha`."""
-
-    pairs: int
-    before: float | None
-    after: float | None
-    difference: Interval
-    p_value: float
-
-
 @dataclass(eq=False)
 class Change:
     """`values` are each run's, by trace. `is_hidden` marks the cases whose answers this user may not know.
 
+    `reading` is its audit of pairs, and `audited` what that found once it was labelled.
     `is_clear` says whether its change is beyond chance, among the `tested` rows that stand with it.
     """
 
@@ -46,6 +38,7 @@ class Change:
     values: tuple[Values, Values]
     is_hidden: np.ndarray
     basis: str = SCORER
+    reading: Reading | None = None
     audited: Audited | None = None
     is_withheld: bool = False
     is_clear: bool = False
@@ -72,7 +65,7 @@ class Change:
 
     @property
     def is_unchecked(self) -> bool:
-        return self.measure.is_judged and self.basis == SCORER
+        return self.measure.is_judged and self.basis == SCORER and not self.audited
 
     @cached_property
     def sums(self) -> list[tuple[Numbers, Numbers]]:
@@ -93,6 +86,10 @@ class Change:
     @property
     def paired(self) -> int:
         return len(self.counted)
+
+    @property
+    def is_measured(self) -> bool:
+        return bool(self.paired or self.audited)
 
     @cached_property
     def gaps(self) -> Numbers:
@@ -158,12 +155,12 @@ class Change:
         """The cases that ROSE or FELL, the largest change first."""
         gaps = self.gaps if direction == ROSE else -self.gaps
         places = np.flatnonzero(gaps > 0)
-        return self.counted.take(places[np.argsort(-gaps[places], kind="stable")])
+        return self.counted[places[np.argsort(-gaps[places], kind="stable")]]
 
     def listed(self, direction: str) -> Ids:
         """Those of them that this user may be told of."""
         moved = self.moved(direction)
-        return moved[~self.is_hidden[moved]]
+        return moved.compress(~self.is_hidden[moved])
 
     def count(self, direction: str) -> int:
         return int(np.count_nonzero(self.gaps > 0 if direction == ROSE else self.gaps < 0))
@@ -287,8 +284,8 @@ class Change:
     @property
     def moves_in_words(self) -> str:
         bad, good = (f"{self.count(way):,} {self.in_words(way)}" for way in self.directions)
-        by = ", by the scorer" if self.basis == AUDIT else ""
-        return f"Of {some(self.paired, 'case')}{by}: {bad}, {good}."
+        by = ", by the scorer" if self.audited else ""
+        return f"Of {some(self.paired, 'case')}{by}: {bad}, {good}." if self.paired else ""
 
     @property
     def sentence(self) -> str:
@@ -325,10 +322,11 @@ class Change:
             "before": self.levels[0],
             "after": self.levels[1],
             "difference": plain(self.interval),
-            "p_value": self.p_value if self.paired else None,
+            "p_value": self.p_value if self.is_measured else None,
             "verdict": self.verdict,
             "good": self.good or None,
-            "basis": self.basis if self.measure.metric else "field",
+            "basis": AUDIT if self.audited else self.basis if self.measure.metric else "field",
+            "audit": self.reading and self.reading.as_json(),
             "unchecked": self.is_unchecked,
             "more_cases": self.more_cases and self.more_cases[0],
             "left_out": self.left_out,

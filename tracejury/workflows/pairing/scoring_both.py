@@ -8,14 +8,14 @@ from tracejury.workflows.scoring import planning, runs
 
 
 def titles(found: Changes) -> list[str]:
-    return [metric.definition.title for metric in _unscored(found)]
+    return [metric.definition.title for metric in unscored(found)]
 
 
 def start(context: Context, found: Changes) -> str:
     """Says what was started. Nothing is paid for from here."""
     plans = []
-    for scorer in dict.fromkeys(metric.scorer.profile.name for metric in _unscored(found)):
-        own = [metric for metric in _unscored(found) if metric.scorer.profile.name == scorer]
+    for scorer in dict.fromkeys(metric.scorer.profile.name for metric in unscored(found)):
+        own = [metric for metric in unscored(found) if metric.scorer.profile.name == scorer]
         singles = [metric.ref.id for metric in own if not metric.rubric]
         rubrics = [metric.ref.id for metric in own if metric.rubric]
         for run in (found.cases.before, found.cases.after):
@@ -33,6 +33,6 @@ def start(context: Context, found: Changes) -> str:
     return f"Scoring both runs takes {planning.in_words(sum(planned.seconds for planned in plans))}."
 
 
-def _unscored(found: Changes) -> list[Metric]:
+def unscored(found: Changes) -> list[Metric]:
     metrics = (row.measure.metric for row in found.rows if row.is_unscored)
     return list({metric.name: metric for metric in metrics if metric}.values())

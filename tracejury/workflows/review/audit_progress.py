@@ -1,11 +1,12 @@
 """How far an audit has come, and who must do what is left of it."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tracejury.domain.audits import PENDING, UNRESOLVED
 from tracejury.domain.labels import EXCLUDED
-from tracejury.store import audits
+from tracejury.store import audits, pair_audits
 from tracejury.workflows.context import Context
 from tracejury.workflows.exploring.parts import quoted
 from tracejury.workflows.insights import audit_reading, metrics
@@ -18,6 +19,7 @@ class AuditProgress:
     """In traces, `labelled`, `waiting`, `unresolved` and `excluded` add up to `size`.
 
     The other counts are of items, but for `imported_since`. Those that start with `own` are the user's.
+    One side of an audit of pairs has the address of its `comparison`.
     """
 
     audit: str
@@ -34,6 +36,7 @@ class AuditProgress:
     own_labelled: int
     own_left: int
     own_skipped: int
+    comparison: Mapping[str, str] | None = None
 
     def __str__(self) -> str:
         among = f", drawn from those with {quoted(self.where)}" * bool(self.where)
@@ -41,6 +44,8 @@ class AuditProgress:
 
     @property
     def name(self) -> str:
+        if self.comparison:
+            return f"{self.title}, from {self.comparison['baseline']} to {self.comparison['dataset']}"
         return self.title + f", among {quoted(self.where)}" * bool(self.where)
 
     @property
@@ -49,11 +54,10 @@ class AuditProgress:
 
     def ending(self) -> list[EmptyState]:
         """What to tell someone who can be given no more of its items: a headline, then what remains."""
-        headline = (
-            EmptyState("audited", f"The audit is complete: {self}.")
-            if self.is_complete
-            else EmptyState("audited", f"The audit has nothing more for you now: {self}.")
-        )
+        state = "is complete" if self.is_complete else "has nothing more for you now"
+        headline = EmptyState("audited", f"The audit {state}: {self}.")
+        if self.comparison:
+            headline = EmptyState("compared", f"This dataset's part of the audit {state}: {self}.")
         remaining = {
             "skipped": (self.own_skipped, "Items that you skipped: {:,}. You can still label them."),
             "held": (
@@ -88,16 +92,17 @@ class AuditProgress:
 
 def of_all(context: Context, dataset: str) -> list[AuditProgress]:
     with context.database.snapshot():
-        return [of(context, dataset, name) for name in auditing.open_audits(context, dataset)]
+        return [of(context, dataset, name) for name in auditing.all_open(context, dataset)]
 
 
 def of(context: Context, dataset: str, name: str) -> AuditProgress:
     """Of the open audit of a behavior or a rubric."""
     with context.database.snapshot() as db:
         name, audit = auditing.named(context, dataset, name)
-        metric = metrics.find(context, dataset, name)
+        metric = metrics.find(context, dataset, auditing.metric_name(name))
         reading = audit_reading.read(context, metric, audit)
         drawn = audits.drawn_items(db, reading.audit, context.user.name)
+        comparison = pair_audits.link(db, audit.pair_audit) if audit.pair_audit else None
     undrawn = reading.audit.wanted - reading.audit.drawn
     excluded = {item.revision_id for item in drawn if item.state == EXCLUDED}
     traces = Counter({PENDING: undrawn})
@@ -108,7 +113,7 @@ def of(context: Context, dataset: str, name: str) -> AuditProgress:
     open_to_user = [item for item in drawn if item.state == "open" and not (item.labelled or item.revealed)]
     skipped = sum(item.skipped for item in open_to_user)
     return AuditProgress(
-        audit=metric.name,
+        audit=name,
         title=metric.definition.title,
         where=audit.filter,
         size=reading.audit.wanted,
@@ -122,4 +127,5 @@ def of(context: Context, dataset: str, name: str) -> AuditProgress:
         own_labelled=sum(item.labelled for item in drawn),
         own_left=len(open_to_user) - skipped + undrawn * len(metric.questions),
         own_skipped=skipped,
+        comparison=comparison,
     )

@@ -10,9 +10,9 @@ from tracejury.domain.definitions import refs_named
 from tracejury.domain.errors import TraceJuryError, UnknownError
 from tracejury.domain.labels import standing
 from tracejury.domain.question_types.scale import rating
-from tracejury.domain.queueing import drawn
+from tracejury.domain.queueing import AUDIT, drawn
 from tracejury.domain.results import Answer, Failure
-from tracejury.store import audits, items, labels, results, revisions, uses
+from tracejury.store import audits, items, labels, pair_audits, results, revisions, uses
 from tracejury.store.audits import Audit, Frozen
 from tracejury.store.summaries import INSIDE, Partition
 from tracejury.workflows import catalog
@@ -54,20 +54,42 @@ def any_open(context: Context, dataset: str) -> bool:
     return bool(open_audits(context, dataset))
 
 
-def open_audits(context: Context, dataset: str, current: Catalog | None = None) -> dict[str, Audit]:
+def open_audits(
+    context: Context, dataset: str, current: Catalog | None = None, *, of_pairs: bool = False
+) -> dict[str, Audit]:
     """By their metrics' names. One whose questions are since reworded, archived or narrowed is left out."""
-    if not (opened := audits.open_in(context.database.connection, context.dataset(dataset).id)):
+    if not (
+        opened := audits.open_in(context.database.connection, context.dataset(dataset).id, of_pairs=of_pairs)
+    ):
         return {}
     meanings: dict[str, list[int]] = {}
     for saved in (current or belonging.open_to(context, dataset)).questions.values():
         meanings.setdefault(saved.question.ref.name, []).append(saved.version.meaning_id)
     names = {tuple(sorted(meaning_ids)): name for name, meaning_ids in meanings.items()}
-    return {name: audit for audit in opened if (name := names.get(tuple(audit.meaning_ids)))}
+    return {
+        pair_side_name(name, audit.pair_audit) if of_pairs else name: audit
+        for audit in opened
+        if (name := names.get(tuple(audit.meaning_ids)))
+    }
+
+
+def all_open(context: Context, dataset: str, current: Catalog | None = None) -> dict[str, Audit]:
+    """With this dataset's side of each audit of pairs."""
+    return open_audits(context, dataset, current) | open_audits(context, dataset, current, of_pairs=True)
+
+
+def pair_side_name(name: str, pair_audit: int) -> str:
+    """A question can have an audit of pairs for each other dataset, so the name has a number."""
+    return f"{pair_audit}@{name}"
+
+
+def metric_name(audit_name: str) -> str:
+    return audit_name.rpartition("@")[2]
 
 
 def named(context: Context, dataset: str, name: str) -> tuple[str, Audit]:
     """An open audit, by its definition's id, and its metric's name."""
-    opened = open_audits(context, dataset, catalog.load(context))
+    opened = all_open(context, dataset, catalog.load(context))
     if found := next((ref.name for ref in refs_named(name) if ref.name in opened), None):
         return found, opened[found]
     cause = (
@@ -137,7 +159,7 @@ def draw(context: Context, metric: Metric, count: int, *, past_size: bool = Fals
             stratum, sequence = int(next_stratum(sizes, so_far, spreads)), sequence + 1
             revision_id = audits.add_draw(db, audit.id, sequence, stratum, int(so_far[stratum]))
             so_far[stratum] += 1
-            count -= _enqueue(context, revision_id, metric.meaning_ids, sequence)
+            count -= enqueue(context, revision_id, metric.meaning_ids, sequence)
         audits.resize(db, audit.id, audit.planned, max(audit.wanted, sequence))
 
 
@@ -157,9 +179,21 @@ def unresolved(context: Context, reading: AuditSample) -> list[Case]:
 
 
 def all_unresolved(context: Context, dataset: str) -> list[Case]:
-    audited = (metrics.find(context, dataset, name) for name in open_audits(context, dataset))
-    readings = filter(None, (audit_reading.of(context, metric) for metric in audited))
-    return [case for reading in readings for case in unresolved(context, reading)]
+    found: dict[Subject, Case] = {}
+    for name, audit in all_open(context, dataset).items():
+        reading = audit_reading.read(context, metrics.find(context, dataset, metric_name(name)), audit)
+        found |= {case.subject: case for case in unresolved(context, reading)}
+    return list(found.values())
+
+
+def close_pairs(context: Context, pair_audit: int) -> None:
+    """An audit of pairs, on both of its sides."""
+    db = context.database.connection
+    for dataset_id in pair_audits.datasets(db, pair_audit):
+        for side in audits.open_in(db, dataset_id, of_pairs=True):
+            if side.pair_audit == pair_audit:
+                _close(context, side)
+    pair_audits.remove(db, pair_audit)
 
 
 def _start(context: Context, metric: Metric, size: int | None, *, again: bool, seed: int | None) -> Audit:
@@ -198,12 +232,18 @@ def _check_size(size: int) -> None:
         raise TraceJuryError(f"An audit draws 1 to {MAX_DRAWS:,} traces. Choose a number in that range.")
 
 
-def _enqueue(context: Context, revision_id: int, meaning_ids: Sequence[int], sequence: int) -> bool:
-    """Whether the trace has a question left that the user can answer blind."""
+def enqueue(
+    context: Context, revision_id: int, meaning_ids: Sequence[int], sequence: int, *, keep_place: bool = False
+) -> bool:
+    """Whether the trace has a question left that the user can answer blind.
+
+    With `keep_place`, an item that another audit has drawn stays where it is in that audit's order.
+    """
     db, is_work = context.database.connection, False
     for meaning_id in meaning_ids:
         item = items.ensure(db, revision_id, meaning_id)
-        items.put_in_audit(db, item.id, drawn(sequence))
+        if not (keep_place and item.reason == AUDIT):
+            items.put_in_audit(db, item.id, drawn(sequence))
         settle(db, item.id)
         events = labels.events(db, item.id)
         is_work |= (
@@ -217,7 +257,10 @@ def _enqueue(context: Context, revision_id: int, meaning_ids: Sequence[int], seq
 def _close(context: Context, audit: Audit) -> None:
     db = context.database.connection
     audits.close(db, audit.id)
-    revision_ids = [one.revision_id for one in audits.draws(db, audit.id)]
+    still_drawn = audits.drawn_revisions(db, audit.meaning_ids[0])
+    revision_ids = [
+        draw.revision_id for draw in audits.draws(db, audit.id) if draw.revision_id not in still_drawn
+    ]
     freed = items.take_out_of_audit(db, revision_ids, audit.meaning_ids)
     for item_id in freed:
         settle(db, item_id)
