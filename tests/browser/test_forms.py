@@ -49,7 +49,7 @@ def test_a_rule_is_built_from_the_datasets_tools(visit, server, context):
     choose(page, "Rule 2", "match the expected")
     page.get_by_text("Reverse this rule").last.click()
     expect(page.locator("[data-rule-sentence]")).to_contain_text(
-        "cancel is called, with no earlier call of look with the same id, and the calls do not include"
+        "cancel is called, with no earlier call of look with the same id), and the calls do not include"
     )
     press(page, "Try it")
     expect(page.locator("[data-tried=blind][data-group=present]")).to_contain_text("Missing: look")

@@ -104,9 +104,9 @@ def _never(rule: "Rule") -> str:
 def _inner(rule: "Rule") -> str:
     """In brackets if the words after it could be taken for its own."""
     text = _clause(rule)
-    is_open_ended = bool(rule.all or rule.any or rule.in_order) or text.startswith("It is not so")
-    text = text[0].lower() + text[1:]
-    return f"({text})" if is_open_ended else text
+    is_open_ended = rule.all or rule.any or rule.in_order or rule.without_earlier or rule.calls_match
+    inner = text[0].lower() + text[1:]
+    return f"({inner})" if is_open_ended or text.startswith("It is not so") else inner
 
 
 def _event(rule: "Rule") -> str:

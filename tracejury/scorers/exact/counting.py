@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tracejury.domain.results import Evidence
-from tracejury.domain.rule_words import STEP_UNITS, earlier_in_words, lacking_in_words
+from tracejury.domain.rule_words import STEP_UNITS, earlier_in_words, lacking_in_words, step_in_words
 from tracejury.domain.rules import ANY_TOOL, Rule
 from tracejury.domain.tool_uses import same_form
 from tracejury.scorers.exact.order import Earlier
@@ -50,8 +50,8 @@ def on_tools(rule: Rule, reading: Reading) -> Verdict:
     counted, doubted = _sorted_out(rule, reading, calls, earlier)
 
     most = max(counted.values(), key=len, default=[])
-    verb = "failed" if rule.tool_failed else "was called"
     if most:
+        verb = "failed" if rule.tool_failed else "was called"
         finding = f"{most[0].use.name or 'A tool'} {verb} {_times(len(most))}"
         if rule.call_repeated:
             finding += " with the same arguments"
@@ -59,9 +59,9 @@ def on_tools(rule: Rule, reading: Reading) -> Verdict:
         if earlier and (values := earlier.compared(most)):
             finding += f" ({values})"
     elif rule.without_earlier and any(reading.meets(rule, call)[0] for call in calls):
-        finding = f"Each such call comes after {earlier_in_words(rule.without_earlier)}"
+        finding = f"Each {step_in_words(rule)} comes after {earlier_in_words(rule.without_earlier)}"
     else:
-        finding = f"No such tool {verb}{f' with {rule.arguments}' if rule.arguments else ''}"
+        finding = f"There is no {step_in_words(rule)}"
     if len(most) >= rule.needed:
         shown = (call for alike in counted.values() if len(alike) >= rule.needed for call in alike)
         evidence = tuple(reading.evidence(rule, call) for call in islice(shown, MOST_EVIDENCE))
