@@ -220,6 +220,16 @@ def test_a_rule_comes_back_from_a_file_and_from_storage(rule):
     assert type(wording).model_validate_json(wording.stored()).version == wording.version
 
 
+def test_a_rule_is_stored_with_only_what_it_says():
+    behavior = Behavior.parse({"id": "b", "definition": "It is.", "rule": {"not": SAME}})
+    earlier = '"without_earlier":{"same_argument":"id","tool_called":"look"}'
+    stored = (
+        '{"rule":{"not":{"tool_called":"cancel",' + earlier + '}},"scope":"conversation","text":"It is."}'
+    )
+    assert behavior.question().wording.stored() == stored
+    assert behavior in {behavior.edited()}
+
+
 def nested(levels):
     return {"not": nested(levels - 1)} if levels else {"tool_called": "a"}
 

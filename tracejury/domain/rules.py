@@ -360,5 +360,9 @@ class Rule(InputModel):
         """Only then can its behavior's sentence say which messages are meant, since no others are named."""
         return bool(self.unnegated.text_matches) and self.unnegated.is_plain and self.heeds_scope
 
+    def __hash__(self) -> int:
+        """Pydantic's own would fail on `argument_modes`."""
+        return hash(str(self))
+
     def __str__(self) -> str:
         return sentence(self)
