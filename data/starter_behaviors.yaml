@@ -2,6 +2,7 @@
 behaviors:
   - id: fix_accepted
     name: Customer accepts the fix
+    good: higher
     definition: The customer confirms that the fix worked.
     absent_when: The customer says that the problem is still there.
     guidance: Count only what the customer says after the latest fix. If they have not answered it, choose not observable.
@@ -23,6 +24,7 @@ behaviors:
           User: OK, I will try that tonight.
   - id: frustrated
     name: Customer is frustrated
+    good: lower
     definition: The customer is angry or frustrated.
     scope: any_user_message
     guidance: Reporting a problem is not enough. Look for annoyance, sarcasm or complaints about the service.
@@ -37,6 +39,7 @@ behaviors:
         text: 'User: I got the blue one instead of the green. No big deal, can I swap it?'
   - id: asks_for_person
     name: Customer asks for a person
+    good: lower
     definition: The customer asks to be transferred to a human agent or a manager.
     scope: any_user_message
     examples:

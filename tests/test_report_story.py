@@ -64,6 +64,8 @@ def test_an_unpinned_example_is_quoted_only_at_its_evidence(context):
     nearest, beyond = pointing(CLEAR, Evidence(4, found=False)), pointing(CLEAR, Evidence(9))
     plant(context, "rude", {"t0": CLEAR, "t1": nearest, "t2": beyond, "t3": pointing(ABSENT, Evidence(4))})
     assert "tj-excerpt" not in report(context)
+    modes = Insights(context).report("d", failure="ok=0")["failure_modes"]
+    assert [mode["kind"] for mode in modes] == ["behavior", "behavior"]  # The rule says it already.
 
     # The scorer's evidence was for absent, so it does not show what the label says.
     labeling.label(context, Subject("d", "t3", "rude"), "present")

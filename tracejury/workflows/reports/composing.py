@@ -45,7 +45,7 @@ class Report:
         if self.ending:
             yield self.ending.sentence
             yield from (link.sentence for link in self.ending.links[:1])
-        credible = [mode for mode in self.unwanted if not sentences.is_discredited(mode.rates)]
+        credible = [mode for mode in self.unwanted if sentences.doubt(mode.rates) != sentences.WEAK]
         yield from (mode.sentence for mode in credible[:_LEADING_MODES])
         yield from (theme.sentence for theme in self.themes[:1])
         yield from (mode.sentence for mode in credible[_LEADING_MODES:])
@@ -56,12 +56,15 @@ class Report:
             outcome = leading_outcome(rates)
             order = sentences.doubt(rates), -failures.share(rates, outcome)
             ranked.append((order, sentences.of_rate(rates, outcome)))
-        ending = filters.parse(self.ending.explanation.where).conditions if self.ending else ()
-        told = {condition.field.casefold() for condition in ending}
+        # The mean of a field of 0s and 1s would only say again how many traces failed by it.
+        said = [mode.rule_filter for mode in self.unwanted]
+        if self.ending:
+            said.append(self.ending.explanation.where)
+        told = {term.field.casefold() for where in said for term in filters.parse(where).conditions}
         for mean in (mean for mean in self.means if mean.has_rate):
             if not (mean.is_binary and mean.metric.field.casefold() in told):
                 # A length or a cost says less than even an unchecked rate.
-                ranked.append(((1, 1.0), sentences.of_mean(mean)))
+                ranked.append(((sentences.UNSURE, 1.0), sentences.of_mean(mean)))
         return [sentence for _, sentence in sorted(ranked, key=lambda pair: pair[0])]
 
 
@@ -77,14 +80,15 @@ def compose(context: Context, request: Request) -> Report:
     dataset, scorer, where = request.dataset, request.scorer, request.where
     found = reporting.all_rates(context, dataset, scorer, where)
     pairing = Pairing(dataset, request.baseline, request.pair_by, where, scorer=scorer)
+    unwanted = failures.unwanted(context, request, found)
     return Report(
         request,
         summary.current(context, dataset),
         found,
         measuring.field_means(context, dataset, request.fields, scorer, where, request.task_field),
         changes.compare(context, pairing) if request.baseline else None,
-        failures.bad_ending(context, request),
-        failures.unwanted(context, request, found),
+        failures.bad_ending(context, request, unwanted),
+        unwanted,
         failures.themes(context, request),
     )
 

@@ -73,6 +73,12 @@ class Unwanted(NamedTuple):
         return metric.definition.title
 
     @property
+    def rule_filter(self) -> str:
+        """Empty unless it is a rule that is a filter, and every trace has its answer."""
+        rule = self.rates.metric.questions[0].question.wording.rule
+        return filters.joined(rule.where) if rule and not self.rates.breakdown.missing else ""
+
+    @property
     def figure(self) -> Figure:
         return self.rates.row(self.outcome)
 
@@ -120,9 +126,10 @@ def failure_filter(context: Context, dataset: str) -> str:
     return ""
 
 
-def bad_ending(context: Context, request: Request) -> BadEnding | None:
+def bad_ending(context: Context, request: Request, modes: Sequence[Unwanted]) -> BadEnding | None:
+    """None if one of the `modes` is a rule that says the same, under a better name."""
     failure = failure_filter(context, request.dataset) if request.failure is None else request.failure
-    if not failure.strip():
+    if filters.joined(failure) in ('', *(mode.rule_filter for mode in modes)):
         return None
     explained = _explain(context, request, failure, request.scorer)
     if not explained.overall.traces:

@@ -11,8 +11,10 @@ from tracejury.workflows.insights.field_metrics import Mean
 from tracejury.workflows.insights.rate_notes import some
 from tracejury.workflows.insights.rates import Rates
 
+FIRM, UNSURE, WEAK = range(3)
+"""How much doubt there is about a figure."""
 _percent = partial(in_percent, digits=0)
-_MANY_UNCLEAR = 0.1
+_MANY_UNCLEAR, _FEW_TRACES = 0.1, 20
 
 
 def is_discredited(found: Rates) -> bool:
@@ -20,10 +22,11 @@ def is_discredited(found: Rates) -> bool:
 
 
 def doubt(found: Rates) -> int:
-    """For sorting: 0 for a firm figure, 1 for one that is thin or unchecked, 2 from a failing scorer."""
-    if is_discredited(found):
-        return 2
-    return 1 if found.is_unchecked or found.is_thin else 0
+    """WEAK is for a failing scorer's count, and for one of only a handful of the traces."""
+    is_a_handful = found.breakdown.missing and found.breakdown.counted < _FEW_TRACES
+    if is_discredited(found) or is_a_handful:
+        return WEAK
+    return UNSURE if found.is_unchecked or found.is_thin else FIRM
 
 
 def of_rate(found: Rates, outcome: str) -> str:
