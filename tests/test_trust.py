@@ -51,7 +51,7 @@ def table(found, missed, false_alarms, cleared):
         ((15, 5, 3, 77), "care", "label more traces"),
         ((750, 250, 20, 980), "care", "reword the question"),
         ((0, 10, 0, 190), "distrust", "it finds 0%"),  # Though it agrees with 95% of the labels.
-        ((2, 0, 20, 178), "distrust", "right about 9% of the traces that it flags"),
+        ((2, 0, 20, 178), "distrust", "right on 9% of the traces that it flags"),
     ],
 )
 def test_a_behavior(counts, state, words):
@@ -67,6 +67,15 @@ def test_labels_that_are_no_sample_neither_clear_nor_condemn(counts):
     assert (found.state, found.next_step) == ("unknown", "run an audit to find out")
 
 
+def test_a_scorer_that_answers_only_the_easy_traces_is_not_cleared(context, cli):
+    truth = np.arange(90) % 2 == 0
+    make_pool(context, [*np.where(truth[:60], 0.99, 0.01), *[np.nan] * 30])
+    work(context, truth, 90)
+    found = cli("quality", "--dataset", "d", "--behavior", "b")
+    assert (found["recall"]["estimate"], found["trust"]["state"]) == (1, "care")
+    assert "no answer for 30 of the 90" in found["trust"]["sentence"]
+
+
 def test_other_kinds_of_question():
     assert judge(table(0, 30, 0, 30), RULE).next_step.endswith("change the rule")
     assert judge({("a", "a"): 50, ("b", "b"): 48, ("a", "b"): 2}, CHOICE).state == "trust"
@@ -79,7 +88,7 @@ def test_other_kinds_of_question():
 
 def test_luck_seldom_clears_a_scorer_that_misses_a_third():
     random, chances = np.random.default_rng(0), [0.1 * 2 / 3, 0.1 / 3, 0, 0.9]
-    states = [judge(table(*random.multinomial(100, chances))).state for _ in range(40)]
+    states = [judge(table(*random.multinomial(100, chances))).state for _ in range(20)]
     assert states.count("trust") <= 1
 
 

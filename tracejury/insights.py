@@ -45,6 +45,7 @@ class Insights:
         task_field: str | None = None,
         baseline: str = "",
         pair_by: str = "",
+        baseline_where: str = "",
         failure: str | None = None,
     ) -> dict[str, Any]:
         """Its findings and figures. `fields` are those to give the means of, and `failure` is a filter for
@@ -52,7 +53,9 @@ class Insights:
         """
         from tracejury.workflows.reports import composing
 
-        request = Request(dataset, scorer, where, examples, fields, task_field, baseline, pair_by, failure)
+        request = Request(
+            dataset, scorer, where, examples, fields, task_field, baseline, pair_by, baseline_where, failure
+        )
         return composing.as_json(self._context, composing.compose(self._context, request))
 
     def report_html(self, dataset: str, **options: Any) -> str:

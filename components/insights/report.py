@@ -83,14 +83,19 @@ def _summary() -> None:
 
 def _options() -> Request:
     context, request = session.context(), usual_request()
-    others = ["", *(dataset.name for dataset in context.datasets() if dataset.name != request.dataset)]
+    # The Compare page can set two parts of one dataset against each other, and link here with them.
+    part = st.query_params.get("baseline_where", "")
+    others = [
+        "",
+        *(dataset.name for dataset in context.datasets() if part or dataset.name != request.dataset),
+    ]
     with st.container(horizontal=True):
         baseline = st.selectbox(
             "Compare with",
             others,
             format_func=lambda name: name or "No other dataset",
             width=CHOICE_WIDTH,
-            **session.in_url("baseline", others, resets=["pair_by"]),
+            **session.in_url("baseline", others, resets=["pair_by", "baseline_where"]),
         )
         pair_by = ""
         if baseline:
@@ -108,7 +113,9 @@ def _options() -> Request:
             autocomplete="off",
             **session.in_url("failure"),
         )
-    return replace(request, baseline=baseline, pair_by=pair_by.strip(), failure=failure.strip() or None)
+    if baseline:
+        request = replace(request, baseline=baseline, pair_by=pair_by.strip(), baseline_where=part)
+    return replace(request, failure=failure.strip() or None)
 
 
 def _findings(report: Report) -> None:

@@ -65,9 +65,14 @@ def _report_options(
     examples: bool = True,
     baseline: str = "",
     pair_by: str = "",
+    baseline_where: str = "",
     failure: str | None = None,
 ) -> dict[str, Any]:
-    return vars(Request(dataset, scorer, where, examples, field, task_field, baseline, pair_by, failure))
+    return vars(
+        Request(
+            dataset, scorer, where, examples, field, task_field, baseline, pair_by, baseline_where, failure
+        )
+    )
 
 
 ReportOptions = Annotated[dict[str, Any], Depends(_report_options)]

@@ -62,6 +62,7 @@ class Labelled:
     """`weights` say how many traces a case of each stratum stands for. Unless `is_random`, just itself.
 
     It `is_whole` if nearly every trace of the dataset is a case, so that no draw is needed.
+    `unanswered` traces have a label but no answer, and are no cases.
     """
 
     wording: Wording
@@ -71,6 +72,7 @@ class Labelled:
     meaning_id: int
     where: str = ""
     is_whole: bool = False
+    unanswered: int = 0
 
     def __str__(self) -> str:
         if self.is_random:
@@ -227,6 +229,7 @@ def labelled(context: Context, metric: Metric, saved: SavedQuestion, *, all_labe
             )
     where = reading.audit.filter if reading and drawn else ""
     seen = Labelled(saved.question.wording, cases, weights, bool(drawn), saved.version.meaning_id, where)
+    seen = replace(seen, unanswered=len(verdicts) - len(cases))
     if drawn:
         return seen
     # A trace that was labelled in two of its revisions is still one trace.

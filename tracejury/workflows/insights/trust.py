@@ -25,7 +25,7 @@ State = Literal["trust", "care", "distrust", "unknown"]
 FEWEST_LABELS, FEWEST_CASES = 20, 5
 # For each measure: the least that will do, and what is good.
 _BARS = {"precision": (0.7, 0.85), "recall": (0.7, 0.85), "agreement": (0.7, 0.85), "kappa": (0.4, 0.6)}
-_NARROW = 0.2
+_NARROW, _MOST_UNANSWERED = 0.2, 0.1
 
 
 class Trust(NamedTuple):
@@ -69,6 +69,12 @@ def _by_ranges(seen: Labelled, measures: Mapping[str, Interval], who: str, more:
     if scarcity := _scarcity(seen):
         return Trust("unknown", f"It is too early to judge {who}: {scarcity}", more)
     record = _in_words(seen, measures)
+    labels = len(seen.cases) + seen.unanswered
+    if seen.unanswered > _MOST_UNANSWERED * labels:
+        # One that answers only where it is sure would look perfect.
+        gap = f"but it has no answer for {seen.unanswered:,} of the {labels:,} labelled traces"
+        finding = f"Use {who} with care: where it answers, {record}, {gap}"
+        return Trust("care", finding, "score any that are unscored, and leave the rest to people or a judge")
     is_good = all((found.estimate or 0) >= _BARS[name][1] for name, found in measures.items())
     if is_good and all(found.low >= _BARS[name][0] for name, found in measures.items()):
         return Trust("trust", f"You can trust {who}: {record}", "audit it again when the traces change")
@@ -131,7 +137,7 @@ def _in_words(seen: Labelled, measures: Mapping[str, Interval]) -> str:
     if "recall" in measures:
         parts.append(f"finds {share('recall')} of the traces with {_case_in_words(seen)}")
     if "precision" in measures:
-        parts.append(f"is right about {share('precision')} of the traces that it flags")
+        parts.append(f"is right on {share('precision')} of the traces that it flags")
     if "agreement" in measures:
         parts.append(f"picks the same option as people {share('agreement')} of the time")
     if "kappa" in measures and (measures["kappa"].estimate or 0) < _BARS["kappa"][1]:

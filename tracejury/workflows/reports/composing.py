@@ -11,7 +11,7 @@ from tracejury.workflows.context import Context
 from tracejury.workflows.insights import measuring, reporting
 from tracejury.workflows.insights.field_metrics import Mean
 from tracejury.workflows.insights.rates import Rates
-from tracejury.workflows.pairing import changes
+from tracejury.workflows.pairing import changes, measures
 from tracejury.workflows.pairing.changes import Changes
 from tracejury.workflows.pairing.request import Pairing
 from tracejury.workflows.reports import failures, sentences, summary
@@ -19,8 +19,7 @@ from tracejury.workflows.reports.failures import BadEnding, Theme, Unwanted
 from tracejury.workflows.reports.request import Request
 from tracejury.workflows.reports.summary import Summary
 
-MOST_FINDINGS = 7
-_LEADING_MODES = 3
+_USUAL_FINDINGS, _MOST_FINDINGS, _LEADING_MODES = 5, 7, 3
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,9 @@ class Report:
     @cached_property
     def findings(self) -> list[str]:
         """What changed, then what goes wrong and why, and then the other figures, the firmest first."""
-        return list(dict.fromkeys([*self._troubles(), *self._figures()]))[:MOST_FINDINGS]
+        troubles = list(self._troubles())
+        others = [sentence for sentence in self._figures() if sentence not in troubles]
+        return (troubles + others[: max(2, _USUAL_FINDINGS - len(troubles))])[:_MOST_FINDINGS]
 
     def _troubles(self) -> Iterator[str]:
         if self.changes:
@@ -54,7 +55,8 @@ class Report:
         ranked = []
         for rates in (rates for rates in self.rates if rates.has_rate):
             outcome = leading_outcome(rates)
-            order = sentences.doubt(rates), -failures.share(rates, outcome)
+            is_neutral = not any(measure.good for measure in measures.of_metric(rates.metric))
+            order = sentences.doubt(rates), is_neutral, -failures.share(rates, outcome)
             ranked.append((order, sentences.of_rate(rates, outcome)))
         # The mean of a field of 0s and 1s would only say again how many traces failed by it.
         said = [mode.rule_filter for mode in self.unwanted]
@@ -64,7 +66,7 @@ class Report:
         for mean in (mean for mean in self.means if mean.has_rate):
             if not (mean.is_binary and mean.metric.field.casefold() in told):
                 # A length or a cost says less than even an unchecked rate.
-                ranked.append(((sentences.UNSURE, 1.0), sentences.of_mean(mean)))
+                ranked.append(((sentences.UNSURE, True, 1.0), sentences.of_mean(mean)))
         return [sentence for _, sentence in sorted(ranked, key=lambda pair: pair[0])]
 
 
@@ -74,12 +76,12 @@ def leading_outcome(found: Rates) -> str:
 
 
 def compose(context: Context, request: Request) -> Report:
-    if request.pair_by and not request.baseline:
+    if (request.pair_by or request.baseline_where) and not request.baseline:
         raise TraceJuryError("Pairing needs a dataset to compare with. Give a baseline too.")
     request = replace(request, where=filters.joined(request.where))
     dataset, scorer, where = request.dataset, request.scorer, request.where
     found = reporting.all_rates(context, dataset, scorer, where)
-    pairing = Pairing(dataset, request.baseline, request.pair_by, where, scorer=scorer)
+    pairing = Pairing(dataset, request.baseline, request.pair_by, where, request.baseline_where, scorer)
     unwanted = failures.unwanted(context, request, found)
     return Report(
         request,

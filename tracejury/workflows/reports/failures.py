@@ -79,6 +79,10 @@ class Unwanted(NamedTuple):
         return filters.joined(rule.where) if rule and not self.rates.breakdown.missing else ""
 
     @property
+    def extent(self) -> str:
+        return sentences.of_extent(self.rates, self.outcome)
+
+    @property
     def figure(self) -> Figure:
         return self.rates.row(self.outcome)
 
@@ -129,7 +133,7 @@ def failure_filter(context: Context, dataset: str) -> str:
 def bad_ending(context: Context, request: Request, modes: Sequence[Unwanted]) -> BadEnding | None:
     """None if one of the `modes` is a rule that says the same, under a better name."""
     failure = failure_filter(context, request.dataset) if request.failure is None else request.failure
-    if filters.joined(failure) in ('', *(mode.rule_filter for mode in modes)):
+    if filters.joined(failure) in ("", *(mode.rule_filter for mode in modes)):
         return None
     explained = _explain(context, request, failure, request.scorer)
     if not explained.overall.traces:
@@ -176,7 +180,9 @@ def themes(context: Context, request: Request) -> list[Theme]:
         own = filters.joined(where, topic.term)
         if not topic.is_other and (members := set(found.source.table.matching(own).revision_ids.tolist())):
             typical = (found.source.notes[text.item] for text in found.typical(topic, _TYPICAL_NOTES))
-            note = next((note for note in typical if note.current_revision_id in members), None)
+            # A topic may be named by one of its notes, which would then say nothing more.
+            others = (note for note in typical if folded(note.text.rstrip(".")) != folded(topic.name))
+            note = next((note for note in others if note.current_revision_id in members), None)
             listed.append(Theme(topic.name, len(members), own, note))
     return sorted(listed, key=lambda theme: -theme.traces)[:_MOST_THEMES]
 

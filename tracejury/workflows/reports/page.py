@@ -99,7 +99,11 @@ def _weeks(context: Context, report: Report) -> tuple[slicing.Slices | None, lis
         weeks = slicing.by_date(context, dataset, slicing.date_field(context, dataset), "week")
     except TraceJuryError as error:
         return None, [f"There are no weekly charts. {error if has_text else 'The dates cannot be read.'}"]
-    if len(weeks.named) < 2:
+    undated = weeks.named.get(slicing.NO_VALUE)
+    # A date that most traces lack is about something in them, such as a booking, and not about the trace.
+    if len(weeks.named) < 2 or (
+        undated and 2 * undated.traces > sum(week.traces for week in weeks.named.values())
+    ):
         return None, []
     return weeks if has_text else weeks._replace(unread=()), []
 

@@ -61,7 +61,7 @@ def of_notes(context: Context, dataset: str, pinned: Sequence[Note]) -> list[Exa
         if note.message is None:
             opening = next((at for at, message in enumerate(trace.messages) if message.role == "user"), None)
             shown = [] if opening is None else [_excerpt(trace, opening)]
-            source += " on the whole trace"
+            source += " on the whole trace, which opens as shown" if shown else " on the whole trace"
         else:
             shown = _excerpts(trace, [Evidence(note.message)])
         if not revision.is_current:
@@ -76,9 +76,8 @@ def of_outcome(context: Context, found: Rates, outcome: str, count: int) -> list
     metric, db = found.metric, context.database.connection
     candidates = _candidates(context, found, outcome)
     # Even an admin is not shown a trace that waits for their label: it would no longer be blind.
-    waiting = {
-        revision for revision, _ in items.open_to(db, metric.dataset.id, context.user.name, candidates)
-    }
+    open_items = items.open_to(db, metric.dataset.id, context.user.name, candidates)
+    waiting = {revision for revision, meaning in open_items if meaning in metric.meaning_ids}
     examples: dict[int, Example] = {}
     for revision_id in islice((revision for revision in candidates if revision not in waiting), _MOST_READ):
         trace = traces.load(db, revision_id)
@@ -176,14 +175,15 @@ def _source(metric: Metric, agreeing: Sequence[Label]) -> str:
 
 
 def _excerpts(trace: Trace, evidence: Sequence[Evidence]) -> list[Excerpt]:
-    """The first few marked messages, after the one that the earliest of them answers."""
+    """The first few marked messages, after the one that they answer, and before a marked call's result."""
     marked = sorted(list(dict.fromkeys(passage.message for passage in evidence))[:_MOST_MARKED])
     before = _answered(trace.messages, marked[0])
     shown = [] if before is None else [_excerpt(trace, before)]
     for position in marked:
         spans = [passage.span for passage in evidence if passage.message == position and passage.span]
         shown.append(_excerpt(trace, position, spans, is_marked=True))
-    return shown
+    answers = [at for at, (call, _) in pair_tool_results(trace.messages).items() if call == marked[-1]]
+    return shown + [_excerpt(trace, at) for at in answers[:1]]
 
 
 def _answered(messages: tuple[Message, ...], position: int) -> int | None:
@@ -208,7 +208,7 @@ def _excerpt(trace: Trace, position: int, spans: Sequence[Span] = (), *, is_mark
     if start + length < len(text):
         pieces.append(("…", False))
     calls = [
-        call._replace(arguments=_clipped(call.arguments, _CONTEXT_LENGTH))
+        call._replace(arguments=_clipped(call.arguments, length // 3))
         for call in message.tool_calls[:_MOST_CALLS]
     ]
     return Excerpt(position, message.role, pieces, calls, is_marked)

@@ -20,4 +20,5 @@ class Request:
     task_field: str | None = None
     baseline: str = ""
     pair_by: str = ""
+    baseline_where: str = ""
     failure: str | None = None

@@ -42,11 +42,12 @@ def of_rate(found: Rates, outcome: str) -> str:
     else:
         answer = "commonest answer" if outcome == found.rows[0].key else "answer"
         claim = f"The {answer} to {title} is {quoted(in_words(outcome))} in {amount}"
-    sentence = f"{claim}{_basis(found)}."
-    unclear = found.figures.of(metric.unclear).estimate if metric.unclear else None
-    if unclear and unclear >= _MANY_UNCLEAR:
-        sentence += f" In another {_percent(unclear)} it cannot be told."
-    return sentence
+    return claim + _caveats(found)
+
+
+def of_extent(found: Rates, outcome: str) -> str:
+    """The same, under a heading that names the outcome."""
+    return f"In {_amount(found, outcome)}{_caveats(found)}"
 
 
 def of_mean(found: Mean) -> str:
@@ -91,6 +92,14 @@ def _amount(found: Rates, outcome: str) -> str:
     counted = found.breakdown.counted
     noun = "trace" if counted == found.traces else "labelled trace" if found.labels else "scored trace"
     return f"{found.breakdown.counts[outcome]:,} of {some(counted, noun)} ({_percent(estimate)})"
+
+
+def _caveats(found: Rates) -> str:
+    """The end of a sentence about a rate."""
+    unclear = found.figures.of(found.metric.unclear).estimate if found.metric.unclear else None
+    if unclear and unclear >= _MANY_UNCLEAR:
+        return f"{_basis(found)}. In another {_percent(unclear)} it cannot be told."
+    return f"{_basis(found)}."
 
 
 def _basis(found: Rates) -> str:
