@@ -64,7 +64,7 @@ def test_a_behavior(counts, state, words):
 @pytest.mark.parametrize("counts", [(100, 0, 0, 100), (0, 100, 100, 0)])
 def test_labels_that_are_no_sample_neither_clear_nor_condemn(counts):
     found = judge(table(*counts), is_random=False)
-    assert (found.state, found.next_step) == ("unknown", "run an audit to find out")
+    assert (found.state, found.next_step) == ("unknown", "go by an audit, or start one")
 
 
 def test_a_scorer_that_answers_only_the_easy_traces_is_not_cleared(context, cli):

@@ -98,12 +98,14 @@ def show_thresholds(defined: Sequence[Metric]) -> None:
 
 
 def _offer_next_step(found: Quality, metric: Metric) -> None:
-    if found.trust.state == "unknown" and not found.labelled.is_whole and session.is_admin():
-        label = "Go on with the audit" if found.labelled.is_random else "Start an audit"
-        session.link("insights", f"{label}, under Rates", ":material/casino:", where=found.labelled.where)
-    elif found.trust.state == "unknown" and not found.labelled.is_whole:
-        session.link("review", "Label on the Review page", ":material/rate_review:")
-    elif found.trust.state in ("distrust", "care") and session.is_admin():
+    labelled, trust = found.labelled, found.trust
+    if not session.is_admin():
+        if trust.needs_labels:
+            session.link("review", "Label on the Review page", ":material/rate_review:")
+    elif trust.needs_labels and not labelled.is_whole:
+        label = "Go on with the audit, under Rates" if labelled.is_random else "Audit it, under Rates"
+        session.link("insights", label, ":material/casino:", where=labelled.where)
+    elif trust.state in ("distrust", "care"):
         session.link(f"{metric.ref.kind}s", "Edit the definition", ":material/edit:", id=metric.ref.id)
 
 

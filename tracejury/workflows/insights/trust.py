@@ -29,11 +29,12 @@ _NARROW, _MOST_UNANSWERED = 0.2, 0.1
 
 
 class Trust(NamedTuple):
-    """`finding` and `next_step` are the two halves of the sentence."""
+    """`finding` and `next_step` are the two halves of the sentence. It `needs_labels` if more could change it."""
 
     state: State
     finding: str
     next_step: str
+    needs_labels: bool = False
 
     def __str__(self) -> str:
         return f"{self.finding}; {self.next_step}."
@@ -46,18 +47,22 @@ def of(seen: Labelled, measures: Mapping[str, Interval]) -> Trust:
     who = "the rule" if seen.wording.rule else "the scorer"
     if not seen.cases:
         finding = f"It is not known whether {who} is right, as no trace has both its answer and a label"
-        return Trust("unknown", finding, "score the dataset, then run an audit")
+        return _unknown(finding, "run an audit, after scoring the dataset if you have not")
     right = sum(seen.said(case.shown) == case.label for case in seen.cases)
     matches = f"it matches {right:,} of {some(len(seen.cases), 'label')}"
     if not (seen.is_random or seen.is_whole):
         finding = f"It is not known whether to trust {who}: {matches}, but those are no random sample"
-        return Trust("unknown", finding, "run an audit to find out")
+        return _unknown(finding, "go by an audit, or start one")
     more = "label more traces in the audit" if seen.is_random else "import and label more traces"
     if len(seen.cases) < FEWEST_LABELS:
-        return Trust("unknown", f"It is too early to judge {who}: {matches}, which are too few", more)
+        return _unknown(f"It is too early to judge {who}: {matches}, which are too few", more)
     if seen.where:
         who += f" on traces with {quoted(seen.where)}"
     return _by_ranges(seen, _deciding(seen, measures), who, more)
+
+
+def _unknown(finding: str, next_step: str) -> Trust:
+    return Trust("unknown", finding, next_step, needs_labels=True)
 
 
 def _by_ranges(seen: Labelled, measures: Mapping[str, Interval], who: str, more: str) -> Trust:
@@ -67,7 +72,7 @@ def _by_ranges(seen: Labelled, measures: Mapping[str, Interval], who: str, more:
         finding = f"Do not rely on {who}: {_in_words(seen, failed)}"
         return Trust("distrust", finding, f"go by people's labels for now, and {mend}")
     if scarcity := _scarcity(seen):
-        return Trust("unknown", f"It is too early to judge {who}: {scarcity}", more)
+        return _unknown(f"It is too early to judge {who}: {scarcity}", more)
     record = _in_words(seen, measures)
     labels = len(seen.cases) + seen.unanswered
     if seen.unanswered > _MOST_UNANSWERED * labels:
@@ -81,11 +86,11 @@ def _by_ranges(seen: Labelled, measures: Mapping[str, Interval], who: str, more:
     weakest = min(measures, key=lambda name: measures[name].low - _BARS[name][0])
     if is_good:
         doubt = f"but with so few labels {_at_worst(weakest, measures[weakest])}"
-        return Trust(
-            "unknown", f"It is likely, but not shown, that you can trust {who}: {record}, {doubt}", more
-        )
+        return _unknown(f"It is likely, but not shown, that you can trust {who}: {record}, {doubt}", more)
     if measures[weakest].width > _NARROW:
-        mend = f"{more} to be surer"
+        return Trust(
+            "care", f"Use {who} with care: {record}", f"read its mistakes, and {more}", needs_labels=True
+        )
     return Trust("care", f"Use {who} with care: {record}", f"read its mistakes, and {mend}")
 
 
