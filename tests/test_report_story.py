@@ -146,6 +146,8 @@ def test_findings_lead_with_the_change_and_then_with_what_goes_wrong(context, cl
     assert 'data-verdict="worse"' in body
     assert found["behaviors"][0]["version"] in appendix
     assert found["behaviors"][0]["version"] not in body
+    parts = "--where", "solved=false", "--baseline", "old", "--baseline-where", "solved=true"
+    assert cli("report", "--dataset", "d", *parts)["comparison"]["paired_cases"] == 20
     assert "Give a baseline" in cli("report", "--dataset", "d", "--pair-by", "case_id", status=2)["error"]
 
 

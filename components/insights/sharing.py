@@ -15,7 +15,7 @@ from tracejury.workflows.insights.metrics import Metric
 
 
 def show(defined: Sequence[Metric]) -> None:
-    report.show()
+    above = st.container()
     st.divider()
     markup.show(
         "heading",
@@ -24,6 +24,8 @@ def show(defined: Sequence[Metric]) -> None:
     )
     if offered := list[AnyMetric]([*defined, *means.offered()]):
         _gate(offered)
+    with above:  # Last, so that the gate does not wait for the findings.
+        report.show()
 
 
 def _gate(defined: Sequence[AnyMetric]) -> None:

@@ -187,9 +187,8 @@ def stop(context: Context, **chosen: str) -> None:
 @click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Write a page to send on.")
 @click.option("--no-examples", is_flag=True, help="Keep the text of traces and notes out of the report.")
 @click.option("--baseline", default="", metavar="NAME", help="Compare with this dataset, case by case.")
-@click.option(
-    "--pair-by", default="", metavar="FIELD", help="What a case's traces share. Default: suggested."
-)
+@pair_by_option
+@baseline_where_option
 @click.option(
     "--failure",
     metavar="FILTER",

@@ -29,7 +29,7 @@ _NARROW, _MOST_UNANSWERED = 0.2, 0.1
 
 
 class Trust(NamedTuple):
-    """`finding` and `next_step` are the two halves of the sentence. It `needs_labels` if more could change it."""
+    """`finding` and `next_step` are the sentence's halves. It `needs_labels` if more could change it."""
 
     state: State
     finding: str
@@ -87,11 +87,9 @@ def _by_ranges(seen: Labelled, measures: Mapping[str, Interval], who: str, more:
     if is_good:
         doubt = f"but with so few labels {_at_worst(weakest, measures[weakest])}"
         return _unknown(f"It is likely, but not shown, that you can trust {who}: {record}, {doubt}", more)
-    if measures[weakest].width > _NARROW:
-        return Trust(
-            "care", f"Use {who} with care: {record}", f"read its mistakes, and {more}", needs_labels=True
-        )
-    return Trust("care", f"Use {who} with care: {record}", f"read its mistakes, and {mend}")
+    is_wide = measures[weakest].width > _NARROW
+    next_step = f"read its mistakes, and {more if is_wide else mend}"
+    return Trust("care", f"Use {who} with care: {record}", next_step, needs_labels=is_wide)
 
 
 def _looks_for_cases(seen: Labelled) -> bool:
