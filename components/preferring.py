@@ -73,23 +73,17 @@ def _show_pair(pairing: Pairing) -> None:
         "note": offer.note,
         "last": offer.last_pick,
         "asked": st.session_state.setdefault("pairs_asked_for", 0),
-        "progress": _progress(offer),
+        "progress": offer.progress,
         "parting": markup.render("nothing_to_pick", _address(pairing)),
     }
     if runs := offer.runs:
         alignment = Alignment(runs.a, runs.b)
-        remarks = ["System prompts are left out: they differ, and could tell which run is which."]
         sentences = marking.in_words(alignment, ("A", "B"))
         pair |= side_by_side.aligned(alignment, (runs.a, runs.b), ("Run A", "Run B"))
         pair["parting"] = markup.render(
-            "parting", alignment, sentences, remarks if runs.lacks_prompts else []
+            "parting", alignment, sentences, offer.remarks
         )
     desk.show_blind_pair(context, pair, _count_asking)
-
-
-def _progress(offer: Offer) -> str:
-    picked = f"You have picked in {offer.cases_picked:,} of {some(offer.cases, 'case')}."
-    return f"{picked} These are other trials of one of them." if offer.is_another_trial else picked
 
 
 def _count_asking() -> None:

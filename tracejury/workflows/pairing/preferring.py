@@ -13,6 +13,8 @@ from tracejury.domain.blinding import Blinded, blinded
 from tracejury.domain.errors import NotAllowedError, TraceJuryError, UnknownError
 from tracejury.domain.labels import MAX_NOTE_LENGTH
 from tracejury.formats.dialects.openai_chat import write_message
+from tracejury.formats.transcript import write_transcript
+from tracejury.workflows.insights.rate_notes import some
 from tracejury.store import picks, revisions, traces
 from tracejury.store.database import Connection, timestamp
 from tracejury.store.picks import BlindPair, Event, Source
@@ -56,6 +58,24 @@ class Offer(NamedTuple):
     cases: int
     is_another_trial: bool
     last_pick: str
+
+    @property
+    def progress(self) -> str:
+        picked = f"You have picked in {self.cases_picked:,} of {some(self.cases, 'case')}."
+        return f"{picked} These are other trials of one of them." if self.is_another_trial else picked
+
+    @property
+    def remarks(self) -> list[str]:
+        if self.runs and self.runs.lacks_prompts:
+            return ["System prompts are left out: they differ, and could tell which run is which."]
+        return []
+
+    @property
+    def in_words(self) -> str:
+        if not self.runs:
+            return f"{self.progress} No pair is left for you."
+        runs = [f"=== Run {run.id} ===\n{write_transcript(run.messages)}" for run in (self.runs.a, self.runs.b)]
+        return "\n\n".join([*runs, " ".join([*self.remarks, self.progress, f"This pair's id is {self.id}"])])
 
     def as_json(self) -> dict[str, Any]:
         found = {"cases_picked": self.cases_picked, "cases": self.cases, "last_pick": self.last_pick or None}
