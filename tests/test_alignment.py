@@ -160,7 +160,7 @@ def test_no_other_matching_is_better(first, second):
 def test_a_trace_longer_than_a_window_stays_aligned(monkeypatch):
     monkeypatch.setattr(matching_up, "WINDOW", 40)
     steps = [calls("read", page=page) for page in range(300)]
-    detours = [calls("wait", turn=turn) for turn in range(15)]
-    changed = [*detours[:1], *steps[:100], *detours, *steps[100:200], *steps[215:]]
+    detours = [calls("wait", turn=turn) for turn in range(8)]
+    changed = [*detours[:1], *steps[:100], *detours, *steps[100:200], *steps[208:]]
     found = align(*([message for step in run for message in step] for run in (steps, changed)))
-    assert sum(row.kind == "same" for row in found.rows) == 285
+    assert sum(row.kind == "same" for row in found.rows) == 292

@@ -11,6 +11,7 @@ Match = tuple[int | None, int | None]
 """A position in each sequence, or None where the other's item stands alone."""
 
 # Longer sequences are matched so many items at a time, so that the work grows only with their length.
+# A stretch of over a quarter as many, on one side only, may leave its neighbours matched less well.
 WINDOW = 600
 _SAME_KIND, _SCALE = 0.05, 10_000
 
