@@ -1,11 +1,8 @@
 """Aligning two runs: how often turns find their partners, how long it takes, and the win rate's range."""
 
-import time
 import tempfile
+import time
 from contextlib import closing
-from tracejury.store import traces
-from tracejury.workflows.imports import importing
-from tracejury.workflows.opening import open_workspace
 from difflib import SequenceMatcher
 from itertools import product
 from random import Random
@@ -17,7 +14,10 @@ from tests.support import SHARED
 from tracejury.domain import marking
 from tracejury.domain.alignment import Alignment, Run
 from tracejury.domain.traces import Message, Trace
+from tracejury.store import traces
 from tracejury.templating import render
+from tracejury.workflows.imports import importing
+from tracejury.workflows.opening import open_workspace
 from tracejury.workflows.pairing.win_rates import win_interval
 
 Turn = list[Message]
@@ -44,7 +44,9 @@ def edited(turns: list[Turn], others: list[Turn], chance: Random) -> list[tuple[
         if chance.random() < ADDED:
             found.append((None, chance.choice(others)))
         if chance.random() >= DROPPED:
-            text = " ".join(chance.choice(words) if chance.random() < REWORDED else word for word in said.text.split())
+            text = " ".join(
+                chance.choice(words) if chance.random() < REWORDED else word for word in said.text.split()
+            )
             found.append((place, [said._replace(text=text), *results]))
     return found
 
@@ -57,15 +59,27 @@ def partners(runs: list[Trace]) -> None:
         changed = edited(turns, others, chance)
         true = {(place, at) for at, (place, _) in enumerate(changed) if place is not None}
         alignment = Alignment(run, Trace("", tuple(message for _, turn in changed for message in turn)))
-        places = [{turn.message: at for at, turn in enumerate(side.turns)} for side in (alignment.first, alignment.second)]
+        places = [
+            {turn.message: at for at, turn in enumerate(side.turns)}
+            for side in (alignment.first, alignment.second)
+        ]
         found = {(places[0].get(row.first), places[1].get(row.second)) for row in alignment.rows}
-        matcher = SequenceMatcher(None, [turn[0] for turn in turns], [turn[0] for _, turn in changed], autojunk=False)
-        diffed = {pair for _, *ends in matcher.get_opcodes() for pair in zip(range(*ends[:2]), range(*ends[2:]), strict=False)}
+        matcher = SequenceMatcher(
+            None, [turn[0] for turn in turns], [turn[0] for _, turn in changed], autojunk=False
+        )
+        diffed = {
+            pair
+            for _, *ends in matcher.get_opcodes()
+            for pair in zip(range(*ends[:2]), range(*ends[2:]), strict=False)
+        }
         right["aligned"] += len(true & found)
         right["by position"] += sum(place == at for place, at in true)
         right["by difflib"] += len(true & diffed)
         total += len(true)
-    print(f"Of {total:,} turns, beside their partner:", {way: f"{count / total:.3f}" for way, count in right.items()})
+    print(
+        f"Of {total:,} turns, beside their partner:",
+        {way: f"{count / total:.3f}" for way, count in right.items()},
+    )
 
 
 def speed(runs: list[Trace]) -> None:
@@ -75,17 +89,26 @@ def speed(runs: list[Trace]) -> None:
         first, second = (Trace("", tuple(messages[:size])) for messages in sides)
         started = time.process_time()
         alignment = Alignment(first, second)
-        marks = marking.marks(alignment)
+        page = alignment.page(alignment.shared)
+        marks = marking.marks(alignment, page)
         aligned = time.process_time()
-        for trace, side in zip((first, second), marks, strict=True):
-            render("transcript", trace, **side._asdict())
-        print(f"{size:,} messages a side: {aligned - started:.3f} s to align and mark, {time.process_time() - aligned:.3f} s to draw")
+        for trace, part, side in zip((first, second), alignment.messages_in(page), marks, strict=True):
+            render("transcript", trace, part=part, **side._asdict())
+        print(
+            f"{size:,} messages a side: {aligned - started:.3f} s to align and mark, {time.process_time() - aligned:.3f} s to draw"
+        )
 
 
 def coverage() -> None:
     """Exactly, over every count of wins, ties and losses."""
     for cases in (10, 20, 50):
-        counts = np.array([(lost, tied, cases - lost - tied) for lost in range(cases + 1) for tied in range(cases + 1 - lost)])
+        counts = np.array(
+            [
+                (lost, tied, cases - lost - tied)
+                for lost in range(cases + 1)
+                for tied in range(cases + 1 - lost)
+            ]
+        )
         ranges = np.array([win_interval(np.repeat([0, 0.5, 1], each))[1:] for each in counts])
         held = {}
         for ties, wins in product((0, 0.2, 0.5, 0.8), CHANCES):
@@ -94,7 +117,9 @@ def coverage() -> None:
             held[ties, wins] = chances @ ((ranges[:, 0] <= truth) & (truth <= ranges[:, 1]))
         false = max(1 - share for (_, wins), share in held.items() if wins == 0.5)
         shares = list(held.values())
-        print(f"{cases} cases: coverage at least {min(shares):.3f}, mean {np.mean(shares):.3f}; false preference at most {false:.3f}")
+        print(
+            f"{cases} cases: coverage at least {min(shares):.3f}, mean {np.mean(shares):.3f}; false preference at most {false:.3f}"
+        )
 
 
 def main() -> None:

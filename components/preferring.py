@@ -8,10 +8,8 @@ from components import desk, downloads, markup, session, side_by_side
 from components.side_by_side import CaseList
 from tracejury.domain import marking
 from tracejury.domain.alignment import Alignment
-from tracejury.workflows.insights.rate_notes import some
 from tracejury.workflows.pairing import preferring, win_rates
 from tracejury.workflows.pairing.cases import Pairing
-from tracejury.workflows.pairing.preferring import Offer
 from tracejury.workflows.pairing.win_rates import OUTCOMES, WinRate
 from tracejury.workflows.review.subjects import Subject
 
@@ -66,9 +64,10 @@ def _show_pair(pairing: Pairing) -> None:
     offer = preferring.next_pair(context, pairing)
     side_by_side.show_lists(_address(pairing), "The win rate", "Blind picks", [])
     dataset_id = context.dataset(pairing.dataset).id
+    key = f"{dataset_id}:0:pick:{offer.id or 'none'}"  # It has an item's form, for forget.js.
     pair = {
         "id": offer.id,
-        "key": f"{dataset_id}:0:pick:{offer.id or 'none'}",  # It has an item's form, for forget.js.
+        "key": key,
         "subject": asdict(Subject(pairing.dataset, "a pair of runs", "")),
         "note": offer.note,
         "last": offer.last_pick,
@@ -79,10 +78,8 @@ def _show_pair(pairing: Pairing) -> None:
     if runs := offer.runs:
         alignment = Alignment(runs.a, runs.b)
         sentences = marking.in_words(alignment, ("A", "B"))
-        pair |= side_by_side.aligned(alignment, (runs.a, runs.b), ("Run A", "Run B"))
-        pair["parting"] = markup.render(
-            "parting", alignment, sentences, offer.remarks
-        )
+        pair |= side_by_side.aligned(key, alignment, ("Run A", "Run B"))
+        pair["parting"] = markup.render("parting", alignment, sentences, offer.remarks)
     desk.show_blind_pair(context, pair, _count_asking)
 
 

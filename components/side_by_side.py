@@ -90,22 +90,29 @@ def show_case(listed: CaseList) -> None:
 
 
 def aligned(
+    key: str,
     alignment: Alignment,
-    traces: Sequence[Trace],
     names: Sequence[str],
     evidence: Sequence[Mapping[str, Sequence[Evidence]]] = ({}, {}),
 ) -> dict[str, Any]:
-    """What components/desk/aligned.js lays out."""
-    sides = zip(traces, marking.marks(alignment), evidence, strict=True)
+    """What components/desk/aligned.js lays out: the page where they part, unless it has asked for another."""
+    asked = desk.row_asked_for(key)
+    page = alignment.page((alignment.shared if alignment.parting else 0) if asked is None else asked)
+    runs = alignment.first, alignment.second
+    sides = zip(runs, alignment.messages_in(page), marking.marks(alignment, page), evidence, strict=True)
     return {
+        "key": key,
         "transcripts": [
-            markup.render("transcript", trace, evidence=passages, **marks._asdict())
-            for trace, marks, passages in sides
+            markup.render("transcript", run.trace, evidence=passages, part=part, **marks._asdict()) if part else ""
+            for run, part, marks, passages in sides
         ],
         "names": list(names),
-        "rows": alignment.rows,
+        "rows": alignment.rows[page.start : page.stop],
+        "first": page.start,
+        "total": len(alignment.rows),
         "shared": alignment.shared,
         "actions": alignment.action_row,
+        "calls": alignment.rows_with_other_calls,
     }
 
 
@@ -172,8 +179,8 @@ def _pair(opened: OpenCase, parameters: Mapping[str, str], picks: Sequence[Drawn
     said = [
         each for each in preferring.visible(session.context(), picks) if (each.before, each.after) == shown
     ]
-    return aligned(alignment, [side.trace for side in sides], ROLES, evidence) | {
-        "key": " ".join([parameters.get("row", ""), *map(str, shown)]),
+    key = " ".join([parameters.get("row", ""), *map(str, shown)])
+    return aligned(key, alignment, ROLES, evidence) | {
         "title": markup.render("case_title", opened),
         "parting": markup.render(
             "parting", alignment, marking.in_words(alignment, reading.NAMES), picks=said

@@ -34,7 +34,9 @@ def align(first, second):
 
 def marked(first, second):
     found = differences(first, second)
-    return [[text[start:end] for start, end in spans] for text, spans in zip((first, second), found, strict=False)]
+    return [
+        [text[start:end] for start, end in spans] for text, spans in zip((first, second), found, strict=False)
+    ]
 
 
 def test_ids_times_spacing_and_the_order_of_keys_make_no_difference():
@@ -48,7 +50,13 @@ def test_ids_times_spacing_and_the_order_of_keys_make_no_difference():
 
 def test_wording_parts_before_the_actions_and_an_extra_exchange_shifts_nothing():
     found = align(
-        [PROMPT, ASKED, says("Let me look at the stock."), *calls("stock", loaf="rye"), *calls("order", day="Fri")],
+        [
+            PROMPT,
+            ASKED,
+            says("Let me look at the stock."),
+            *calls("stock", loaf="rye"),
+            *calls("order", day="Fri"),
+        ],
         [
             PROMPT,
             ASKED,
@@ -96,9 +104,9 @@ def test_each_call_says_how_it_differs():
         [*calls("stock", "0"), *calls("price"), *calls("order", count=3), *calls("who")],
     )
     assert [pair.kind for pair in found.calls] == ["moved", "result", "same", "arguments", "alone"]
-    before, after = marking.marks(found)
+    before, after = marking.marks(found, found.page(0))
     assert list(before.flags.values()) == ["In another order", "Other result", "Other arguments", "Only here"]
-    html = render("transcript", Trace("new", found.second.messages), **after._asdict())
+    html = render("transcript", found.second.trace, **after._asdict())
     assert re.findall('<mark class="hit">(.*?)</mark>', html) == ["3"]
     assert html.count("tj-flag differs") == 3
 
@@ -118,13 +126,18 @@ def test_values_and_words_that_differ_are_marked():
     assert marked("It is $40 in all.", "It is $45 in all.") == [["40"], ["45"]]
     assert marked("金曜日に届きます。", "土曜日に届きます。") == [["金"], ["土"]]
     script = "print the total of every order that came in this week, and then {} it to the baker"
-    assert marked(*(json.dumps({"do": script.format(verb)}) for verb in ("mail", "fax"))) == [["mail"], ["fax"]]
+    assert marked(*(json.dumps({"do": script.format(verb)}) for verb in ("mail", "fax"))) == [
+        ["mail"],
+        ["fax"],
+    ]
     assert marked("Yes, we have rye.", "Sorry! Try again tomorrow") == [[], []]
 
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers(-2, 2) | st.text('a"\\{,]é', max_size=3),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text('ab"}', max_size=2), inner, max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text('ab"}', max_size=2), inner, max_size=3)
+    ),
     max_leaves=6,
 )
 
@@ -164,3 +177,12 @@ def test_a_trace_longer_than_a_window_stays_aligned(monkeypatch):
     changed = [*detours[:1], *steps[:100], *detours, *steps[100:200], *steps[208:]]
     found = align(*([message for step in run for message in step] for run in (steps, changed)))
     assert sum(row.kind == "same" for row in found.rows) == 292
+
+
+def test_a_long_pair_comes_in_pages_and_one_begins_where_they_part():
+    start = [message for page in range(450) for message in calls("read", page=page)]
+    found = align([*start, says("x" * 2_000_000), says("Done.")], [*start, *calls("write")])
+    pages = list(dict.fromkeys(found.page(row) for row in (0, 299, 300, 449, 450, 451, 9999)))
+    assert pages == [range(300), range(300, 450), range(450, 451), range(451, 452)]
+    assert [found.messages_in(page)[1] for page in pages[1:]] == [range(600, 900), range(900, 902), range(0)]
+    assert found.rows_with_other_calls == [450]

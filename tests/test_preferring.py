@@ -33,7 +33,9 @@ def pick_all(context, choose, pairing=PAIRING):
     while (offer := preferring.next_pair(context, pairing)).runs:
         new = picks.find_pair(context.database.connection, offer.id).new_side
         verdict = choose(case_of(offer))
-        preferring.pick(context, offer.id, {"new": new, "baseline": {"a": "b", "b": "a"}[new]}.get(verdict, verdict))
+        preferring.pick(
+            context, offer.id, {"new": new, "baseline": {"a": "b", "b": "a"}[new]}.get(verdict, verdict)
+        )
         cases.append(case_of(offer))
     return cases
 
@@ -84,12 +86,16 @@ def test_a_pick_is_stored_once_under_its_author_and_can_be_undone(context):
         preferring.undo(bo, "e1")
     for _ in range(2):
         preferring.undo(ana, "e1")
-        preferring.pick(ana, offer.id, "a", note="Kinder.", event_id="e1")  # A late repeat does not revive it.
+        preferring.pick(
+            ana, offer.id, "a", note="Kinder.", event_id="e1"
+        )  # A late repeat does not revive it.
     again = preferring.next_pair(ana, PAIRING)
     assert (again.id, again.runs, again.note) == (offer.id, offer.runs, "Kinder.")
     preferring.pick(ana, offer.id, "tie")
     preferring.undo(ana, "e1")
-    assert [(row["reviewer"], row["pick"], row["blind"]) for row in rows(context, "picks", "new")] == [("ana", "tie", True)]
+    assert [(row["reviewer"], row["pick"], row["blind"]) for row in rows(context, "picks", "new")] == [
+        ("ana", "tie", True)
+    ]
     assert [row["undoes"] for row in rows(context, "picks", "new", history=True)] == [None, "e1", None]
     for sql in ("DELETE FROM picks", "UPDATE picks SET note = ''", "DELETE FROM blind_pairs"):
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
@@ -157,7 +163,9 @@ def test_commands_python_and_http_agree(context, cli, http):
     assert [http.get("/api/v1/picks?dataset=new").json()] == cli("export", "picks", "--dataset", "new")
 
 
-@pytest.mark.parametrize(("cases", "chances"), [(10, (0.1, 0, 0.9)), (25, (0.3, 0.3, 0.4)), (25, (0, 0.9, 0.1))])
+@pytest.mark.parametrize(
+    ("cases", "chances"), [(10, (0.1, 0, 0.9)), (25, (0.3, 0.3, 0.4)), (25, (0, 0.9, 0.1))]
+)
 def test_the_range_holds_the_true_rate(cases, chances):
     truth, chance = chances[1] / 2 + chances[2], np.random.default_rng(0)
     samples, times = np.unique(chance.multinomial(cases, chances, 2000), axis=0, return_counts=True)

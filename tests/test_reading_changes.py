@@ -32,10 +32,17 @@ def listed(context, where, dataset="new"):
 def test_a_row_opens_the_trials_that_show_its_worst_change(context, cli, http):
     two_runs(context, trials=3)
     found = cli("side-by-side", *RUNS, "--row", "reward")
-    assert (found["case"], found["baseline"]["trace_id"], found["dataset"]["trace_id"]) == (1, "old-1-0", "new-1-2")
+    assert (found["case"], found["baseline"]["trace_id"], found["dataset"]["trace_id"]) == (
+        1,
+        "old-1-0",
+        "new-1-2",
+    )
     assert [trial["value"] for trial in found["dataset"]["trials"]] == [1, 1, 0]
     assert found["parting"] == {"row": 3, "kind": "alone", "baseline": 4, "dataset": None}
-    assert [found["action_parting"][side]["name"] for side in ("baseline", "dataset")] == ["check_stock", "place_order"]
+    assert [found["action_parting"][side]["name"] for side in ("baseline", "dataset")] == [
+        "check_stock",
+        "place_order",
+    ]
     assert found["calls"][-1]["differing_arguments"] == ["day"]
     asked = {"dataset": "new", "baseline": "old", "name": "reward"}
     with Workspace() as workspace:
@@ -80,7 +87,10 @@ def test_a_reviewer_stays_blind_and_what_an_admin_sees_is_noted(context):
 
     assert reading.side_by_side(context, PAIRING, 1, row="curt").move_in_words == "Curt: absent → present"
     labeling.label(context, Subject("new", "new-1-0", "curt"), "present")
-    assert {row["reviewer"]: row["blind"] for row in rows(context, "labels", "new")} == {"ana": True, "lead": False}
+    assert {row["reviewer"]: row["blind"] for row in rows(context, "labels", "new")} == {
+        "ana": True,
+        "lead": False,
+    }
     assert list(map(str, Table(context, "new").questions_in(["change.curt@old"]))) == ["curt"]
 
 
@@ -104,7 +114,11 @@ def test_regressions_are_explained_and_each_finding_opens_its_traces(context, cl
 
 
 def test_a_change_is_a_filter_whatever_its_runs_are_called(context):
-    runs = [order(case, passes=(side, case) != ("new", 2), side=side) for side in ("old", "new") for case in range(4)]
+    runs = [
+        order(case, passes=(side, case) != ("new", 2), side=side)
+        for side in ("old", "new")
+        for case in range(4)
+    ]
     add(context, *runs, dataset="a/b @ 100%")
     pairing = Pairing("a/b @ 100%", "a/b @ 100%", "opening", 'build="new-build"', "build=old-build")
     where = regressions.explain(context, pairing, "reward").explanation.where
@@ -127,6 +141,8 @@ def test_the_airline_runs_part_where_the_file_says(context):
 
     for task in sides[0]:
         before, after = (actions(side[task]) for side in sides)
-        shared = max(size for size in range(min(len(before), len(after)) + 1) if before[:size] == after[:size])
+        shared = max(
+            size for size in range(min(len(before), len(after)) + 1) if before[:size] == after[:size]
+        )
         parting = reading.side_by_side(context, PAIRING, task).alignment.action_parting
         assert (parting and parting.shared) == (None if before == after else shared)

@@ -72,18 +72,29 @@ def show_panel(context: Context, trace: dict[str, Any]) -> None:
 
 def show_sides(context: Context, pair: dict[str, Any]) -> dict[str, str] | None:
     """Returns the subject of a side whose Label button has just been pressed."""
-    shown = _component("sides")(
-        key=SIDES, data=_settings(context) | {"pair": pair}, on_label_change=lambda: None
-    )
-    subject: dict[str, str] | None = shown.label
+    subject: dict[str, str] | None = _show_pair(SIDES, context, pair, on_label_change=lambda: None).label
     return subject
 
 
 def show_blind_pair(context: Context, pair: dict[str, Any], on_picked: Callable[[], None]) -> None:
     """Once a pick is stored, the page runs again for the next pair."""
-    _component("preferring")(
-        key="preferring", data=_settings(context) | {"pair": pair}, on_picked_change=on_picked
-    )
+    _show_pair("preferring", context, pair, on_picked_change=on_picked)
+
+
+def row_asked_for(key: str) -> int | None:
+    """The row of this pair that the browser last wanted to go to, and did not have."""
+    asked = st.session_state.get("row_asked_for") or {}
+    return int(asked["row"]) if asked.get("key") == key else None
+
+
+def _show_pair(name: str, context: Context, pair: dict[str, Any], **callbacks: Callable[[], None]) -> Any:
+    def remember() -> None:
+        st.session_state["row_asked_for"] = st.session_state[name].get("row")
+
+    if row_asked_for(pair["key"]) is None:  # A pair that is opened again begins where it parts.
+        st.session_state.pop("row_asked_for", None)
+    data = _settings(context) | {"pair": pair}
+    return _component(name)(key=name, data=data, on_row_change=remember, **callbacks)
 
 
 def storage_name(context: Context) -> str:

@@ -9,28 +9,40 @@ function turnsOf(html) {
   return new Map([...drawn.querySelectorAll(".tj-message")].map((turn) => [indexOf(turn), turn]));
 }
 
+// A long pair comes a page at a time. `askFor` has the server send the page with a row.
 class Aligned {
-  constructor(box) {
-    Object.assign(this, { box, rows: [], cells: [[], []] });
+  constructor(box, askFor) {
+    Object.assign(this, { box, askFor, rows: [], cells: [[], []] });
   }
 
-  show({ transcripts, names, rows, shared, actions }) {
+  show(pair) {
+    const isSamePair = pair.key === this.pair?.key;
+    if (isSamePair && pair.first === this.pair.first) return;
+    const { transcripts, names, rows, first, total, shared } = (this.pair = pair);
     const turns = transcripts.map(turnsOf);
-    this.cells = [[], []];
-    this.rows = rows.map(([first, second, kind]) => {
-      const cells = [first, second].map((message, side) => this.cell(turns[side].get(message), side, names[side]));
+    Object.assign(this, { cells: [[], []], current: null });
+    this.rows = rows.map(([before, after, kind]) => {
+      const cells = [before, after].map((message, side) => this.cell(turns[side].get(message), side, names[side]));
       return element("div", { className: `tj-aligned-row ${kind}` }, ...cells);
     });
-    const isSame = shared === rows.length;
-    const summary = element("summary", {}, isSame ? `All ${counted(shared, "turn")}` : `The same start: ${counted(shared, "turn")}`);
-    this.start = element("details", { className: "tj-same-start", open: isSame, hidden: !shared }, summary);
-    // Spreading thousands of rows into one call would overflow the stack.
-    const rest = new DocumentFragment();
-    this.rows.forEach((row, at) => (at < shared ? this.start : rest).append(row));
-    this.box.replaceChildren(this.start, rest, element("div", { className: "tj-end" }, "End of both"));
-    Object.assign(this, { parting: this.rows[shared], actions: this.rows[actions], current: null });
+    const same = this.rows.slice(0, Math.max(0, shared - first));
+    const summary = element("summary", {}, `${shared === total ? "All the same" : "The same start"}: ${counted(shared, "turn")}`);
+    this.start = element("details", { className: "tj-same-start", open: same.length === rows.length, hidden: !same.length }, summary, ...same);
+    const next = first + rows.length;
+    const earlier = first === shared ? `The same start: ${counted(first, "turn")}` : `Show earlier turns: ${first.toLocaleString("en")} are above`;
+    this.box.replaceChildren(
+      first ? this.pageButton(earlier, first - 1) : "",
+      this.start,
+      ...this.rows.slice(same.length),
+      next < total ? this.pageButton(`Show later turns: ${(total - next).toLocaleString("en")} are left`, next) : element("div", { className: "tj-end" }, "End of both"),
+    );
     window.tracejuryTranscript?.draw();
-    this.box.scrollTop = 0;
+    Object.assign(this.box, { scrollTop: 0, ariaBusy: null });
+    if (isSamePair) this.goTo(this.rows[this.wanted - first]);
+  }
+
+  pageButton(label, row) {
+    return element("button", { type: "button", className: "tj-other-page", onclick: () => this.goToRow(row) }, label);
   }
 
   cell(turn, side, name) {
@@ -53,21 +65,31 @@ class Aligned {
     this.box.scrollIntoView({ block: "nearest" });
   }
 
+  goToRow(position) {
+    if (!Number.isInteger(position) || position >= this.pair.total) return;
+    const row = this.rows[position - this.pair.first];
+    if (row) return this.goTo(row);
+    this.wanted = position;
+    this.box.ariaBusy = "true";
+    this.askFor({ key: this.pair.key, row: position });
+  }
+
   toParting() {
-    this.goTo(this.parting);
+    this.goToRow(this.pair.shared);
   }
 
   toActions() {
-    this.goTo(this.actions);
+    this.goToRow(this.pair.actions);
   }
 
   toNextCall() {
-    const differing = this.rows.filter((row) => row.querySelector(".tj-flag.differs"));
-    const isLater = (row) => this.current?.compareDocumentPosition(row) & Node.DOCUMENT_POSITION_FOLLOWING;
-    this.goTo(differing.find(isLater) ?? differing[0]);
+    const { calls, first } = this.pair;
+    const current = first + this.rows.indexOf(this.current);
+    this.goToRow(calls.find((position) => position > current) ?? calls[0]);
   }
 
   toggleStart() {
+    if (this.start.hidden && this.pair.shared) return this.goToRow(0);
     this.start.open = !this.start.open;
     this.box.scrollTop = 0;
   }
@@ -92,7 +114,7 @@ class Aligned {
 class PairView {
   constructor(root, data, keys) {
     Object.assign(this, { root, parts: partsOf(root), outbox: Outbox.of(data.workspace), keys: { ...ALIGNED_KEYS, ...keys } });
-    this.aligned = new Aligned(this.parts.rows);
+    this.aligned = new Aligned(this.parts.rows, (asked) => this.tell("row", asked));
     this.listeners = new AbortController();
     const { signal } = this.listeners;
     document.addEventListener("keydown", (event) => this.onKey(event), { signal, capture: true });
@@ -123,7 +145,8 @@ class PairView {
   }
 
   run(action, event) {
-    (action in this ? this : this.aligned)[action](event);
+    if (action in this) this[action](event);
+    else if (!this.parts.rows.hidden) this.aligned[action]();
   }
 
   onSent() {

@@ -31,10 +31,8 @@ class Preferring extends PairView {
     for (const name of ["question", "written", "heads", "rows", "choices"]) parts[name].hidden = !pair.id;
     parts.parting.innerHTML = pair.parting;
     if (isAnother) this.shownAt = performance.now();
-    if (isAnother && pair.id) {
-      this.aligned.show(pair);
-      parts.note.value = this.outbox.draft(this.draftName) ?? pair.note;
-    }
+    if (isAnother) parts.note.value = this.outbox.draft(this.draftName) ?? pair.note;
+    if (pair.id) this.aligned.show(pair);
     this.draw();
   }
 

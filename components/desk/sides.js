@@ -27,7 +27,7 @@ class Sides extends PairView {
     parts.place.textContent = pair.place;
     parts.title.innerHTML = pair.title;
     parts.parting.innerHTML = pair.parting;
-    if (isAnother) this.aligned.show(pair);
+    this.aligned.show(pair);
     pair.sides.forEach(({ head, beside }, side) => {
       this.heads[side].querySelector("[data-head]").innerHTML = head;
       this.readers[side].show(beside);

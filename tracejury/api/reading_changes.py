@@ -48,7 +48,12 @@ class NewPick(Shape):
 
 @router.get("/side-by-side")
 def side_by_side(
-    context: Caller, runs: Runs, case: str = "", name: str = "", trace_id: str = "", baseline_trace_id: str = ""
+    context: Caller,
+    runs: Runs,
+    case: str = "",
+    name: str = "",
+    trace_id: str = "",
+    baseline_trace_id: str = "",
 ) -> dict[str, Any]:
     """Two runs of a case, aligned, and where they part. A `name` alone opens that row's worst case."""
     return Comparing(context).side_by_side(
@@ -57,7 +62,9 @@ def side_by_side(
 
 
 @router.get("/regressions")
-def regressions(context: Caller, runs: Runs, name: str, moved: str = "", hints: bool = False) -> dict[str, Any]:
+def regressions(
+    context: Caller, runs: Runs, name: str, moved: str = "", hints: bool = False
+) -> dict[str, Any]:
     """What sets apart the new runs of the cases that got worse on a row."""
     return Comparing(context).regressions(name=name, moved=moved, hints=hints, **runs)
 

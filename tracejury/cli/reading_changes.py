@@ -48,7 +48,9 @@ def with_pairing(command: Callable[..., None]) -> Callable[..., None]:
     def run(context: Context, **options: Any) -> None:
         names = ("dataset", "baseline", "pair_by", "where", "baseline_where")
         dataset, baseline, by, where, baseline_where = (options.pop(name) or "" for name in names)
-        command(context, Pairing(dataset, baseline, by, where, baseline_where, options.pop("scorer")), **options)
+        command(
+            context, Pairing(dataset, baseline, by, where, baseline_where, options.pop("scorer")), **options
+        )
 
     return run
 

@@ -15,6 +15,7 @@ RowKind = Literal["same", "words", "result", "action", "alone"]
 CallKind = Literal["same", "result", "arguments", "moved", "alone"]
 
 _READ_CHARACTERS = 2000  # Of a text, to judge how alike two are.
+PAGE_ROWS, _PAGE_CHARACTERS = 300, 1_500_000
 _WORDS, _TOOLS, _CALLS = 1.0, 1.0, 1.5  # What each adds to the likeness of two turns that share all of it.
 
 
@@ -71,7 +72,7 @@ class Run:
     """A trace as turns and calls. Ids, times, names, reasoning and extra fields are not compared."""
 
     def __init__(self, trace: Trace) -> None:
-        self.messages = trace.messages
+        self.trace, self.messages = trace, trace.messages
         results = {call: result for result, call in pair_tool_results(self.messages).items()}
         nested = nested_results(self.messages)
         self.turns: list[Turn] = []
@@ -88,6 +89,12 @@ class Run:
 
     def said(self, turn: Turn) -> Message:
         return self.messages[turn.message]
+
+    def size(self, turn: Turn | None) -> int:
+        if turn is None:
+            return 0
+        texts = (self.messages[index].text for index in (turn.message, *turn.results))
+        return sum(map(len, texts)) + sum(len(call.arguments) for call in turn.calls)
 
     def answer(self, call: Call) -> str | None:
         return None if call.result is None else self.messages[call.result].text
@@ -169,6 +176,36 @@ class Alignment:
             if call or other:
                 pairs.append(CallPair(call, other, self._call_kind(call, other)))
         return pairs
+
+    def page(self, row: int) -> range:
+        """The rows to show with this one: all, unless they are very many. Then a page begins where they part."""
+        sizes = [self.first.size(turn) + self.second.size(other) for turn, other in self.turns]
+        is_long = len(sizes) > PAGE_ROWS or sum(sizes) > _PAGE_CHARACTERS
+        start = characters = 0
+        for position, size in enumerate(sizes):
+            is_full = position - start >= PAGE_ROWS or characters + size > _PAGE_CHARACTERS
+            if position > start and (is_full or (is_long and position == self.shared)):
+                if position > row:
+                    return range(start, position)
+                start, characters = position, 0
+            characters += size
+        return range(start, len(sizes))
+
+    def messages_in(self, rows: range) -> tuple[range, range]:
+        """The positions of each side's messages in these rows."""
+        found = []
+        for side in (0, 1):
+            turns = [turn for pair in self.turns[rows.start : rows.stop] if (turn := pair[side])]
+            last = max([turns[-1].message, *turns[-1].results]) if turns else -1
+            found.append(range(turns[0].message if turns else 0, last + 1))
+        return found[0], found[1]
+
+    @property
+    def rows_with_other_calls(self) -> list[int]:
+        unlike = [pair for pair in self.calls if pair.kind != "same"]
+        first = {pair.first.message for pair in unlike if pair.first}
+        second = {pair.second.message for pair in unlike if pair.second}
+        return [at for at, row in enumerate(self.rows) if row.first in first or row.second in second]
 
     def _kind(self, turn: Turn | None, other: Turn | None) -> RowKind:
         if not (turn and other):

@@ -18,7 +18,7 @@ FLAGS = {
     "moved": "In another order",
     "result": "Other result",
 }
-_COMPARED_CHARACTERS = 600_000  # For two traces. Calls come first, and what is left over gets no marks.
+_COMPARED_CHARACTERS = 600_000  # For one page. Calls come first, and what is left over gets no marks.
 _MOST_NAMED, _LONGEST_NAME = 3, 60
 _WHOSE = {"system": "the system prompt", "user": "the user's words", "assistant": "the assistant's words"}
 
@@ -30,7 +30,9 @@ class Marks(NamedTuple):
     flags: dict[Place, str]
 
 
-def marks(alignment: Alignment) -> tuple[Marks, Marks]:
+def marks(alignment: Alignment, rows: range) -> tuple[Marks, Marks]:
+    """For a page of the alignment."""
+    shown, other_shown = alignment.messages_in(rows)
     sides = Marks({}, {}), Marks({}, {})
     for pair in alignment.calls:
         for side, call in zip(sides, (pair.first, pair.second), strict=True):
@@ -38,6 +40,8 @@ def marks(alignment: Alignment) -> tuple[Marks, Marks]:
                 side.flags[call.message, call.position] = FLAGS[pair.kind]
     room = _COMPARED_CHARACTERS
     for place, other_place in _comparable(alignment):
+        if place[0] not in shown and other_place[0] not in other_shown:
+            continue
         text, other_text = _text(alignment.first, place), _text(alignment.second, other_place)
         if text != other_text and len(text) + len(other_text) <= room:
             room -= len(text) + len(other_text)

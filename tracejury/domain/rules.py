@@ -67,7 +67,9 @@ _AGENTEVALS_MODES = {
 }
 _USUAL_AGENTEVALS_MODES = {"subset": "missing_allowed", "superset": "extra_allowed"}
 _COMPARISON = re.compile(r"([<>]=?)\s*([+-]?\d\S*)")
-_CHANGING = re.compile(r"(behavior|choice|rubric|label|score|topic)\..+|change\..+@.+|note|imported", re.IGNORECASE)
+_CHANGING = re.compile(
+    r"(behavior|choice|rubric|label|score|topic)\..+|change\..+@.+|note|imported", re.IGNORECASE
+)
 
 
 @lru_cache(maxsize=256)

@@ -14,11 +14,11 @@ from tracejury.domain.errors import NotAllowedError, TraceJuryError, UnknownErro
 from tracejury.domain.labels import MAX_NOTE_LENGTH
 from tracejury.formats.dialects.openai_chat import write_message
 from tracejury.formats.transcript import write_transcript
-from tracejury.workflows.insights.rate_notes import some
 from tracejury.store import picks, revisions, traces
 from tracejury.store.database import Connection, timestamp
 from tracejury.store.picks import BlindPair, Event, Source
 from tracejury.workflows.context import Context, StorageError
+from tracejury.workflows.insights.rate_notes import some
 from tracejury.workflows.pairing import cases
 from tracejury.workflows.pairing.cases import Cases, Pairing, Run
 
@@ -74,7 +74,9 @@ class Offer(NamedTuple):
     def in_words(self) -> str:
         if not self.runs:
             return f"{self.progress} No pair is left for you."
-        runs = [f"=== Run {run.id} ===\n{write_transcript(run.messages)}" for run in (self.runs.a, self.runs.b)]
+        runs = [
+            f"=== Run {run.id} ===\n{write_transcript(run.messages)}" for run in (self.runs.a, self.runs.b)
+        ]
         return "\n\n".join([*runs, " ".join([*self.remarks, self.progress, f"This pair's id is {self.id}"])])
 
     def as_json(self) -> dict[str, Any]:
