@@ -94,9 +94,8 @@ def speed(runs: list[Trace]) -> None:
         aligned = time.process_time()
         for trace, part, side in zip((first, second), alignment.messages_in(page), marks, strict=True):
             render("transcript", trace, part=part, **side._asdict())
-        print(
-            f"{size:,} messages a side: {aligned - started:.3f} s to align and mark, {time.process_time() - aligned:.3f} s to draw"
-        )
+        drawn = time.process_time()
+        print(f"{size:,} messages a side: {aligned - started:.3f} s to align, {drawn - aligned:.3f} s to draw")
 
 
 def coverage() -> None:
@@ -117,9 +116,8 @@ def coverage() -> None:
             held[ties, wins] = chances @ ((ranges[:, 0] <= truth) & (truth <= ranges[:, 1]))
         false = max(1 - share for (_, wins), share in held.items() if wins == 0.5)
         shares = list(held.values())
-        print(
-            f"{cases} cases: coverage at least {min(shares):.3f}, mean {np.mean(shares):.3f}; false preference at most {false:.3f}"
-        )
+        print(f"{cases} cases: coverage at least {min(shares):.3f}, and {np.mean(shares):.3f} on average")
+        print(f"  With no true preference, one is found at most {false:.3f} of the time")
 
 
 def main() -> None:

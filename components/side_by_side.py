@@ -11,7 +11,6 @@ from tracejury.domain import marking
 from tracejury.domain.alignment import Alignment
 from tracejury.domain.columns import Ids
 from tracejury.domain.results import Evidence
-from tracejury.domain.traces import Trace
 from tracejury.workflows import catalog
 from tracejury.workflows.datasets import browsing
 from tracejury.workflows.exploring import notes
@@ -103,7 +102,9 @@ def aligned(
     return {
         "key": key,
         "transcripts": [
-            markup.render("transcript", run.trace, evidence=passages, part=part, **marks._asdict()) if part else ""
+            markup.render("transcript", run.trace, evidence=passages, part=part, **marks._asdict())
+            if part
+            else ""
             for run, part, marks, passages in sides
         ],
         "names": list(names),

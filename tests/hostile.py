@@ -18,6 +18,8 @@ from tracejury.workflows.insights import metrics
 from tracejury.workflows.reports import pins, summary
 from tracejury.workflows.review import auditing, labeling, queue, team
 from tracejury.workflows.review.subjects import Subject
+from tracejury.workflows.pairing import preferring
+from tracejury.workflows.pairing.cases import Pairing
 from tracejury.workflows.scoring import executor, planning, runs
 from tracejury.workflows.workbench import drafts
 
@@ -73,6 +75,9 @@ def fill(context, services, text):
     _score(context, services, text)
     _label(context, text)
     _find_topics(context, text)
+    picker = context.acting_as(text.name("A"))
+    offer = preferring.next_pair(picker, Pairing(text.dataset, text.name("e"), text.title("k")))
+    preferring.pick(picker, offer.id, "tie", note=text.prose("why"))
     saved = drafts.get(context, Ref("rubric", RUBRIC)).definition
     reworded = saved.with_part(DIMENSIONS[0], description=text.prose("reworded"))
     drafts.keep(context.acting_as(text.name("B")), reworded)

@@ -43,6 +43,13 @@ compare --dataset D --behavior {BEHAVIOR} --by FIELD
 trend --dataset D --behavior {BEHAVIOR}
 compare --dataset D --field NUMBER --by FIELD
 check --dataset D --max-mean NUMBER 1
+side-by-side --dataset D --baseline OTHER --pair-by FIELD --trace SECOND --row {BEHAVIOR}
+side-by-side PROSE --dataset D --baseline OTHER
+regressions --dataset D --baseline OTHER --pair-by id --row tokens --hints
+pick next --dataset D --baseline OTHER --pair-by id --reviewer NAME
+pick give PROSE a --note PROSE
+pick undo PROSE
+win-rate --dataset D --baseline OTHER --pair-by FIELD
 quality --dataset D --behavior {BEHAVIOR} --cell present present
 thresholds --dataset D --behavior {BEHAVIOR}
 learning off --behavior {BEHAVIOR}
@@ -174,6 +181,8 @@ def test_no_command_lets_it_act_on_the_terminal(filled, tmp_path, monkeypatch):
         "FIELD": text.title("k"),
         "NUMBER": text.title("m"),
         "TRACE": text.trace_id(0),
+        "SECOND": text.trace_id(1),
+        "OTHER": text.name("e"),
         "ASK": f"choice: {text.title('q')} | a | {text.title('o')}",
         "RECORDS": records,
         "COPY": f"{records}.sqlite3",

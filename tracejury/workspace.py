@@ -303,6 +303,9 @@ class Workspace(Exploring):
     def labels(self, dataset: str, *, history: bool = False, where: str = "") -> "pd.DataFrame":
         return self._frame("labels", dataset, history, where=where)
 
+    def picks(self, dataset: str, *, history: bool = False, where: str = "") -> "pd.DataFrame":
+        return self._frame("picks", dataset, history, where=where)
+
     def settled(self, dataset: str, *, where: str = "") -> "pd.DataFrame":
         return self._frame("settled", dataset, False, where=where)
 

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from tests.browser.runs import runs_of
 from tests.support import wait_for
 
-READ_MS = 400
+READ_MS, PAIR_READ_MS = 400, 650
 # A tab in the background has no frames.
 _TWO_FRAMES = """() => new Promise((done) => {
   requestAnimationFrame(() => requestAnimationFrame(() => done()));

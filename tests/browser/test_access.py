@@ -89,6 +89,13 @@ ROUTES = {
     "POST /api/v1/labels/import": (ADMINS, {}),
     "POST /api/v1/notes": (USERS, {"json": D | {"trace_id": "t0", "text": "Curt."}}),
     "GET /api/v1/notes": (USERS, {}),
+    "GET /api/v1/side-by-side": (USERS, {"params": D | {"baseline": "d"}}),
+    "GET /api/v1/regressions": (USERS, {"params": D | {"baseline": "d", "name": "fix"}}),
+    "GET /api/v1/win-rate": (USERS, {"params": D | {"baseline": "d"}}),
+    "POST /api/v1/picks/next": (USERS, {"json": D | {"baseline": "d"}}),
+    "POST /api/v1/picks": (USERS, {"json": {"pair": "none", "choice": "tie"}}),
+    "GET /api/v1/picks": (USERS, {}),
+    "DELETE /api/v1/picks/{pick_id}": (USERS, {}),
     "POST /api/v1/notes/import": (ADMINS, {}),
     "PUT /api/v1/notes/{note_id}": (USERS, {"json": D | {"text": "Curt."}}),
     "DELETE /api/v1/notes/{note_id}": (USERS, {}),
@@ -131,6 +138,7 @@ PLACEHOLDERS = {
     "action": "cancel",
     "label_id": "none",
     "note_id": "none",
+    "pick_id": "none",
     "name": "none",
 }
 PAGES = {

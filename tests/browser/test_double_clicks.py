@@ -6,7 +6,8 @@ from collections import Counter
 
 from playwright.sync_api import expect
 
-from tests.browser.actions import choose
+from tests.bakery import two_runs
+from tests.browser.actions import PAIR_READ_MS, choose
 from tests.browser.clicking import ANY_LABEL, DoubleClicker, buttons
 from tests.services import completion, judged, judgment
 from tests.slow_link import SlowLink
@@ -38,6 +39,8 @@ WRITE_NOTHING = [
     *("Undo these edits", "Try again", "Correct", "Rule on it", "Hide the link", "Add a dimension", "#"),
     *("Back", "Keys", "Close", "Dismiss", "Dismiss", "Add what is missing", "Keep as unknown"),
     *("Keys", "Close", "Dismiss", "As written", "Note the trace"),
+    *(2 * ("Keys", "Close", "Dismiss", "As written", "Go")),
+    "Label",
     *("On the whole trace instead", "Leave it as it was", "Pick"),
     *("Look on this machine", "Try again", "Done", "Ask the question of “d”"),
 ]
@@ -402,6 +405,16 @@ def explaining(twice, context, services):
     wait_for(lambda: not runs.active(context))
 
 
+def picking(twice, context, services):
+    two_runs(context)
+    twice.open("/compare?dataset=new&baseline=old&scorer=local&tab=prefer&view=pick")
+    presses = {"A is better": 1, "B is better": 2, "A tie": 3, "Cannot tell": 4, "Undo": 3}
+    for label, picked in presses.items():
+        twice.page.locator(".tj-aligned-row").first.wait_for(state="attached")
+        twice.page.wait_for_timeout(PAIR_READ_MS)
+        twice(label, f"picked in {picked} of 6", "picks")
+
+
 def upkeep(twice, context, services):
     twice.open("/settings?dataset=d&id=/delete")
     choose(twice.page, "Dataset to delete", "tools")
@@ -458,6 +471,7 @@ PARTS = (
     judging,
     topics,
     explaining,
+    picking,
     upkeep,
     users,
 )

@@ -32,6 +32,7 @@ class Tour:
         listed = self.page.get_by_test_id("stSidebar").get_by_role("link").evaluate_all(_ADDRESSES)
         yield from self._reviewing()  # First, because an admin who has browsed is given fewer items.
         yield from self._browsing()
+        yield from self._reading_changes()
         yield from self._defining()
         yield from self._bringing_in()
         yield from self._settings()
@@ -106,6 +107,20 @@ class Tour:
         yield from self._unfolded("live trace")
         yield from self._at("trace", "unknown trace", id=text.prose("x"))
         yield from self._at("traces", "unknown dataset", dataset=text.name("x"))
+
+    def _reading_changes(self):
+        runs = {"baseline": self.text.name("e"), "pair_by": self.text.title("k")}
+        self._open("compare", **runs, row=BEHAVIOR, moved="all")
+        expect(self.page.locator(".tj-trial-list").first).to_be_visible()
+        yield "two runs side by side"
+        yield from self._dialog("Keys")
+        yield from self._dialog("Label")
+        self._open("compare", **runs, row="tokens", moved="rose", view="explain")
+        yield from self._unfolded("regressions")
+        for view, shown in (("", ".tj-legend"), ("even", ".tj-parting"), ("pick", ".tj-blind .tj-parting")):
+            self._open("compare", **runs, tab="prefer", view=view)
+            expect(self.page.locator(shown)).to_be_visible()
+            yield from self._unfolded(f"blind picks {view}")
 
     def _defining(self):
         yield from self._at("behaviors")

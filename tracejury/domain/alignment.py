@@ -178,7 +178,7 @@ class Alignment:
         return pairs
 
     def page(self, row: int) -> range:
-        """The rows to show with this one: all, unless they are very many. Then a page begins where they part."""
+        """The rows to show with this one: all, or if they are many a page. One begins where they part."""
         sizes = [self.first.size(turn) + self.second.size(other) for turn, other in self.turns]
         is_long = len(sizes) > PAGE_ROWS or sum(sizes) > _PAGE_CHARACTERS
         start = characters = 0
