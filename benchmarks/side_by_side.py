@@ -95,7 +95,9 @@ def speed(runs: list[Trace]) -> None:
         for trace, part, side in zip((first, second), alignment.messages_in(page), marks, strict=True):
             render("transcript", trace, part=part, **side._asdict())
         drawn = time.process_time()
-        print(f"{size:,} messages a side: {aligned - started:.3f} s to align, {drawn - aligned:.3f} s to draw")
+        print(
+            f"{size:,} messages a side: {aligned - started:.3f} s to align, {drawn - aligned:.3f} s to draw"
+        )
 
 
 def coverage() -> None:

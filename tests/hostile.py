@@ -15,11 +15,11 @@ from tracejury.domain.results import Declined, Evidence, Failure, Result
 from tracejury.workflows.exploring import topic_editing, views
 from tracejury.workflows.imports import importing, receiving
 from tracejury.workflows.insights import metrics
+from tracejury.workflows.pairing import preferring
+from tracejury.workflows.pairing.cases import Pairing
 from tracejury.workflows.reports import pins, summary
 from tracejury.workflows.review import auditing, labeling, queue, team
 from tracejury.workflows.review.subjects import Subject
-from tracejury.workflows.pairing import preferring
-from tracejury.workflows.pairing.cases import Pairing
 from tracejury.workflows.scoring import executor, planning, runs
 from tracejury.workflows.workbench import drafts
 

@@ -170,4 +170,4 @@ def test_the_range_holds_the_true_rate(cases, chances):
     truth, chance = chances[1] / 2 + chances[2], np.random.default_rng(0)
     samples, times = np.unique(chance.multinomial(cases, chances, 2000), axis=0, return_counts=True)
     ranges = (win_rates.win_interval(np.repeat([0, 0.5, 1], counts)) for counts in samples)
-    assert np.average([low <= truth <= high for _, low, high in ranges], weights=times) > 0.92
+    assert np.average([low <= truth <= high for _, low, high in ranges], weights=times) > 0.93

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+from tracejury.reading_changes import ReadingChanges
 from tracejury.workflows.context import Context
 from tracejury.workflows.pairing.request import Pairing
 
 
-class Comparing:
+class Comparing(ReadingChanges):
     """A `name` is a definition's id, "choice=option", "score.RUBRIC" or a numeric field.
 
     `pair_by` is a field, "id" or "opening", and by default is suggested from the data. `where` narrows both

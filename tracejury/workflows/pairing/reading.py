@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -197,9 +198,9 @@ def open_case(
         context, found.before, number, change, baseline_trace_id, is_new=False, highest=not is_rise
     )
     after = _side(context, found.after, number, change, trace_id, is_new=True, highest=is_rise)
-    if keys := questions_of(change):
-        for side in (before, after):
-            blindness.note_listed(context, side.dataset, {trial.brief.id: keys for trial in side.trials})
+    if change and (metric := change.measure.metric):
+        valued = [trial.brief.id for trial in (*before.trials, *after.trials) if trial.value is not None]
+        blindness.note_shown(context, product(valued, metric.meaning_ids))
     preferring.note_revealed(context, [before.shown.brief.id, after.shown.brief.id])
     return OpenCase(found, number, change, before, after)
 

@@ -12,6 +12,7 @@ from tracejury.domain.columns import Ids, as_ids
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.intervals import Figure, Interval
 from tracejury.domain.rounding import in_percent
+from tracejury.stats import means
 from tracejury.stats.paired import Differences
 from tracejury.workflows.context import Context
 from tracejury.workflows.insights.rate_notes import some
@@ -141,7 +142,12 @@ def win_rate(context: Context, pairing: Pairing) -> WinRate:
 
 
 def win_interval(scores: np.ndarray) -> Interval:
-    """Wins less losses is a paired difference between -1 and 1, so it takes the same range."""
+    """Wins less losses is a paired difference between -1 and 1, so it takes the same range.
+
+    With only wins and losses there is an exact range, which holds better for rates near 0 or 1.
+    """
+    if (extent := means.Extent.of(scores)).is_binary:
+        return means.mean(scores, None, extent)[0]
     lead, low, high = Differences.of(2 * scores - 1, 1).interval()
     rate = None if lead is None else (lead + 1) / 2
     return Interval.around(rate, max(0, (low + 1) / 2), min(1, (high + 1) / 2))
