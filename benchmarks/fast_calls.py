@@ -152,9 +152,8 @@ def airline() -> None:
             wording = PresenceWording(text=text, scope="conversation")
             case = Case(name, wording, features, np.array([holds(trace) for trace in traces]))
             run, plan, _ = ours(case, 0)
-            print(
-                f"{name:20} {case.truth.mean():5.1%} {plan.shown.state:9} {run} {len(traces) / run.calls:.1f}x"
-            )
+            gain = len(traces) / run.calls
+            print(f"{name:20} {case.truth.mean():5.1%} {plan.shown.state:9} {run} {gain:.1f}x", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How often a fast run's promise is claimed and false, over seeded simulations, and its memory at a million."""
+"""How often a fast run's promise is claimed and false, in simulations, and its memory at a million."""
 
 import random
 import resource
@@ -69,7 +69,7 @@ def main() -> None:
 
 @main.command()
 @click.option("--runs", default=200)
-@click.option("--traces", default=6000)
+@click.option("--traces", default=5000)
 def simulations(runs: int, traces: int) -> None:
     found = defaultdict(list)
     for seed in range(runs):
@@ -106,12 +106,10 @@ def memory(traces: int) -> None:
     taught = time.process_time()
     answers = sum(1 for _ in plan.answers())
     print(f"{plan.shown.asked:,} asked, {answers:,} answered by the student. {plan.shown.sentence}")
-    print(
-        f"CPU seconds: {read - started:.0f} reading, {taught - read:.0f} in rounds, {time.process_time() - taught:.0f} answering"
-    )
-    print(
-        f"Peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB; saved plan {saved / 1e6:.1f} MB"
-    )
+    stages = read - started, taught - read, time.process_time() - taught
+    print("CPU seconds: {:.0f} reading, {:.0f} in rounds, {:.0f} answering".format(*stages))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"Peak memory {peak:.0f} MB; saved plan {saved / 1e6:.1f} MB")
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ def fast_run(folder: Path) -> dict:
         command = [*TRACEJURY, "score", "--dataset", "turns", "--fast", "--json"]
         command += [f"--behavior={task.id}" for task in behaviors()]
         started, cpu, loads = time.monotonic(), fast_teacher.cpu_seconds(), []
-        environment = os.environ | {"TRACEJURY_HOME": str(folder / "workspace")}
+        environment = os.environ | {"TRACEJURY_WORKSPACE": str(folder / "workspace")}
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as process:
             while process.poll() is None:
                 loads.append(os.getloadavg()[0])
@@ -60,8 +60,9 @@ def speeds(run: dict, sampled: list[dict]) -> None:
     for clock in ("seconds", "cpu"):
         full = sum(len(row["verdicts"]) for row in sampled) / sum(row[clock] for row in sampled)
         fast = results / run[clock]
-        print(f"By {clock}: {run[clock]:,.0f} s, {fast:.1f} results a second against {full:.1f}: {fast / full:.1f}x")
-    print(f"Mean load: {run['load']:.1f} in the fast run, {fmean(row['load'] for row in sampled):.1f} in the sample")
+        print(f"By {clock}: {run[clock]:,.0f} s, {fast:.1f} a second against {full:.1f}: {fast / full:.1f}x")
+    load = fmean(row["load"] for row in sampled)
+    print(f"Mean load: {run['load']:.1f} in the fast run, and {load:.1f} in the sample")
 
 
 @click.command(help=__doc__)
@@ -84,7 +85,9 @@ def main(folder: Path, sample: int) -> None:
         teacher = np.array([row["verdicts"][place] == "present" for row in sampled])
         said = own[[row["id"] for row in sampled]].to_numpy()
         ids, truth = [trace.id for trace in task.traces], np.array(task.labels) == "present"
-        scores.append([f1_score(truth, [given[name] for name in ids], average="macro") for given in (own, full)])
+        scores.append(
+            [f1_score(truth, [given[name] for name in ids], average="macro") for given in (own, full)]
+        )
         figures = (teacher.sum(), *precision_and_recall(said, teacher), *scores[-1])
         print(f"{task.id:26} {shown[task.id]['state']:9} {shown[task.id]['asked']:6,}", end="")
         print("{:7} {:10.3f} {:7.3f} {:8.3f} {:8.3f}".format(*figures))
