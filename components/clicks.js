@@ -7,7 +7,7 @@ window.tracejuryClicks ??= (() => {
   const WRITING = ":is(.stButton, .stFormSubmitButton, .stButtonGroup, .tj-form) button";
   const OPENING = ":is(.stPopover, .stDownloadButton, .stLinkButton, .stPageLink) :is(button, a)";
   // The desk guards its answers itself, because a quick reviewer's come faster than this would allow.
-  const DESK = '.tj-desk button:is([data-mark], [data-action="undo"], [data-action="reveal"], [data-action="sendTurns"], [data-action="restoreSkipped"], [data-do="save"], [data-do="withdraw"], [data-do="restore"])';
+  const DESK = '.tj-desk button:is([data-mark], [data-action="undo"], [data-action="reveal"], [data-action="sendTurns"], [data-action="restoreSkipped"], [data-do="save"], [data-do="withdraw"], [data-do="restore"], [data-do="pin"], [data-do="unpin"])';
   const FIELD = ".stForm :is(.stTextInput, .stNumberInput) input";
 
   const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
