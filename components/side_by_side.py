@@ -140,7 +140,8 @@ def _show_explanation(pairing: Pairing, change: Change, moved: str) -> None:
     st.html(markup.FOLDER / "explaining.css")
     with st.spinner("Comparing their new runs with those of the other cases"):
         found = regressions.explain(session.context(), pairing, change, moved)
-    markup.show("lead", found.conclusion)
+    listed = markup.url("compare", **pairing.link, row=change.name, moved=moved)
+    markup.show("regressions_lead", found, listed, session.view().parameters)
     explaining.show_found(found.explanation)
 
 

@@ -99,7 +99,7 @@ def test_regressions_are_explained_and_each_finding_opens_its_traces(context, cl
     two_runs(context, 40, worse=worse)
     add(context, order(99, passes=False, side="new"), dataset="new")
     found = cli("regressions", *RUNS, "--row", "reward")
-    assert (found["matching"], found["traces"], found["moved"]) == (10, 40, "fell")
+    assert (found["matching"], found["traces"], found["unknown"], found["moved"]) == (10, 40, 1, "fell")
     assert found["conclusion"].startswith("reward got worse in 10 of 40 cases. 1 thing sets")
     (finding,) = found["findings"]
     assert "are in a case that got worse" in finding["sentence"]

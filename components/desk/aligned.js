@@ -36,6 +36,7 @@ class Aligned {
       ...this.rows.slice(same.length),
       next < total ? this.pageButton(`Show later turns: ${(total - next).toLocaleString("en")} are left`, next) : element("div", { className: "tj-end" }, "End of both"),
     );
+    this.box.classList.toggle("paged", rows.length < total);
     window.tracejuryTranscript?.draw();
     Object.assign(this.box, { scrollTop: 0, ariaBusy: null });
     if (isSamePair) this.goTo(this.rows[this.wanted - first]);

@@ -18,7 +18,7 @@ FLAGS = {
     "moved": "In another order",
     "result": "Other result",
 }
-_COMPARED_CHARACTERS = 600_000  # For one page. Calls come first, and what is left over gets no marks.
+_MOST_WORK = 800_000  # For one page. Calls come first, and what is left over gets no marks.
 _MOST_NAMED, _LONGEST_NAME = 3, 60
 _WHOSE = {"system": "the system prompt", "user": "the user's words", "assistant": "the assistant's words"}
 
@@ -38,13 +38,13 @@ def marks(alignment: Alignment, rows: range) -> tuple[Marks, Marks]:
         for side, call in zip(sides, (pair.first, pair.second), strict=True):
             if call and pair.kind in FLAGS:
                 side.flags[call.message, call.position] = FLAGS[pair.kind]
-    room = _COMPARED_CHARACTERS
+    room = _MOST_WORK
     for place, other_place in _comparable(alignment):
         if place[0] not in shown and other_place[0] not in other_shown:
             continue
         text, other_text = _text(alignment.first, place), _text(alignment.second, other_place)
-        if text != other_text and len(text) + len(other_text) <= room:
-            room -= len(text) + len(other_text)
+        if text != other_text and (work := _work(len(text) + len(other_text))) <= room:
+            room -= work
             sides[0].marks[place], sides[1].marks[other_place], _ = differences(text, other_text)
     return sides
 
@@ -100,6 +100,11 @@ def _tools(alignment: Alignment, names: Names) -> str:
         if only := [tool for tool in own if tool not in others]:
             sentences.append(f"Only {name} ever calls {_listed(only)}.")
     return " ".join(sentences)
+
+
+def _work(characters: int) -> int:
+    """Comparing words can take time by the square of their number, up to the most that are compared."""
+    return characters + min(characters, 30_000) ** 2 // 5000
 
 
 def _comparable(alignment: Alignment) -> Iterator[tuple[Place, Place]]:

@@ -16,7 +16,7 @@ _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|[^
 LONGEST_COMPARED = 200_000
 _MOST_WORDS, _MOST_SPANS = 3000, 200
 _LEAST_SHARED = 0.5  # With less in common, marks would cover nearly everything.
-_SHORT_VALUE = 60
+_SHORT_VALUE = 24
 
 
 class Differences(NamedTuple):

@@ -145,8 +145,8 @@ def side_by_side(
         if not change:
             raise TraceJuryError("Name a case or a trace, or a row to read its worst case.")
         if not (worse := change.listed(change.directions[0])).size:
-            got = change.in_words(change.directions[0])
-            raise TraceJuryError(f"No case that you may see got {got} on “{change.title}”. Name a case.")
+            moved = moved_in_words(change, change.directions[0])
+            raise TraceJuryError(f"No case that you may see {moved} on “{change.title}”. Name a case.")
         number = int(worse[0])
     return open_case(context, found, number, change, trace_id=trace_id, baseline_trace_id=baseline_trace_id)
 
@@ -208,6 +208,11 @@ def open_case(
 def questions_of(change: Change | None) -> list[QuestionKey]:
     metric = change.measure.metric if change else None
     return [saved.question.key for saved in metric.questions] if metric else []
+
+
+def moved_in_words(change: Change, direction: str) -> str:
+    """Got worse or got better, or with no good direction, rose or fell."""
+    return f"got {change.in_words(direction)}" if change.good else direction
 
 
 def checked_direction(change: Change, moved: str) -> str:

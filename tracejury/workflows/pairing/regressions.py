@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from tracejury.domain import filters
 from tracejury.domain.explanations import Explanation
-from tracejury.domain.filters import HAS, Condition
 from tracejury.workflows.context import Context
 from tracejury.workflows.exploring import explaining
 from tracejury.workflows.insights.rate_notes import some
@@ -24,12 +23,12 @@ class Regressions(NamedTuple):
     def conclusion(self) -> str:
         change, found = self.change, self.explanation
         moved = f"{len(change.listed(self.direction)):,} of {some(change.paired, 'case')}"
-        lead = f"{change.title} got {change.in_words(self.direction)} in {moved}."
+        lead = f"{change.title} {reading.moved_in_words(change, self.direction)} in {moved}."
         if count := len(found.findings):
             return f"{lead} {some(count, 'thing')} {'set' if count > 1 else 'sets'} their new runs apart."
         if found.searched:
             return f"{lead} Nothing sets their new runs apart by more than chance could."
-        return f"{lead} That leaves too few on one side to explain. Read them side by side instead."
+        return f"{lead} That leaves too few on one side to explain."
 
     def as_json(self, *, hints: bool = False) -> dict[str, object]:
         about = {"row": self.change.name, "moved": self.direction, "conclusion": self.conclusion}
@@ -45,9 +44,8 @@ def explain(context: Context, pairing: Pairing, row: str | Change, moved: str = 
         context,
         pairing.dataset,
         str(filters.equals(name, direction)),
-        within=str(Condition(name, HAS)),
         task_field=pairing.by,
         scorer=pairing.scorer,
     )
-    outcome = f"are in a case that got {change.in_words(direction)}"
+    outcome = f"are in a case that {reading.moved_in_words(change, direction)}"
     return Regressions(change, direction, found._replace(outcome=outcome))
