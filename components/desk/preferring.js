@@ -2,6 +2,7 @@
 
 const PREFERRING_KEYS = { 1: "a", 2: "b", 3: "tie", 4: "cannot_tell", u: "undo", n: "why" };
 const PAIR_READING_MS = 600;
+const ASK_AGAIN_MS = 15000;
 
 class Preferring extends PairView {
   constructor(root, data) {
@@ -96,8 +97,15 @@ class Preferring extends PairView {
   onSent() {
     super.onSent();
     this.draw();
-    // Once a link has been followed, a rerun would bring this page back.
-    if (this.isWaiting && !this.unsent.length && location.href === this.address) this.tell("picked", Date.now());
+    this.askForNext();
+  }
+
+  // Once a link has been followed, a rerun would bring this page back. A request can be lost with the connection.
+  askForNext() {
+    clearTimeout(this.timer);
+    if (!this.isWaiting || this.unsent.length || location.href !== this.address || this.listeners.signal.aborted) return;
+    this.tell("picked", Date.now());
+    this.timer = setTimeout(() => this.askForNext(), ASK_AGAIN_MS);
   }
 }
 

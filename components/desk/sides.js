@@ -40,7 +40,7 @@ class Sides extends PairView {
   onClick(event) {
     const side = event.target.closest("[data-side]")?.dataset.side;
     if (side) this.choose(Number(side));
-    const isLeaving = event.target.closest('a[href^="/"]') && !(event.ctrlKey || event.metaKey || event.shiftKey);
+    const isLeaving = event.target.closest('a[href^="/"]:not([aria-current])') && !(event.ctrlKey || event.metaKey || event.shiftKey);
     if (isLeaving) this.leave();
     super.onClick(event);
   }
