@@ -78,6 +78,8 @@ def of_outcome(context: Context, found: Rates, outcome: str, count: int) -> list
     # Even an admin is not shown a trace that waits for their label: it would no longer be blind.
     open_items = items.open_to(db, metric.dataset.id, context.user.name, candidates)
     waiting = {revision for revision, meaning in open_items if meaning in metric.meaning_ids}
+    # For a reviewer any open question hides it, as a colleague's note on a label may give that away.
+    waiting.update(blindness.hidden_items(context, metric.dataset.id, candidates))
     examples: dict[int, Example] = {}
     for revision_id in islice((revision for revision in candidates if revision not in waiting), _MOST_READ):
         trace = traces.load(db, revision_id)
