@@ -298,7 +298,9 @@ def test_a_reviewer_is_blind_to_their_open_items_everywhere(site, visit):
     plant(context, "r/tone", {"open": rating(4.321, 0.1)}, "blind")
     team.set_policy(context, "blind", reviews=2)
     for question, verdict in (("fix", "present"), ("r/tone", "2")):
-        labeling.label(context, Subject("blind", "open", question), verdict, note="TELLTALE")
+        labeling.label(
+            context, Subject("blind", "open", question), verdict, note="TELLTALE", marked_message=1
+        )
     page, here = signed_in(visit, site, token), {"dataset": "blind"}
 
     def seen(client):
