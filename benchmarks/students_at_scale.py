@@ -30,11 +30,13 @@ WORDS = ("refund", "parcel", "Whatever", "broken", "blue", "missing")
 LABELLED = {"id": "labelled", "definition": "The assistant is brief."}
 
 
-def serve(words, address, stopping):
+def serve(words, scope, address, stopping):
     """In a process of its own, so that its time and memory are not counted."""
     def answer(seen):
         instructions, text = (message["content"] for message in seen.body["messages"][:2])
         conversation = text.rpartition("\n\n")[0]
+        if scope == "final_reply":
+            conversation = conversation.rpartition("assistant")[2]
         verdicts = {
             name: "present" if words[int(name.removeprefix("word"))] in conversation else "absent"
             for name in questions_in(instructions)
@@ -66,8 +68,8 @@ def fill(folder, size):
             add(context, *batch)
 
 
-def measure(context, words, url, longest):
-    behaviors = [{"id": f"word{n}", "definition": f"It says {word}."} for n, word in enumerate(words)]
+def measure(context, words, scope, url, longest):
+    behaviors = [{"id": f"word{n}", "definition": f"It says {word}.", "scope": scope} for n, word in enumerate(words)]
     judge = {"name": "s", "kind": "chat", "model": "judge", "base_url": url, "api_key_env": "TEST_KEY"}
     define(context, behaviors=behaviors, scorers=[judge | {"input_price": 1, "output_price": 1}])
     wall, processor, waits = Counter(), Counter(), Counter()
@@ -100,7 +102,8 @@ def measure(context, words, url, longest):
 @click.option("--traces", "size", default=100_000, show_default=True)
 @click.option("--workspace", help="One that has a dataset named d, in place of made-up traces.")
 @click.option("--word", "words", multiple=True, default=WORDS, help="One for each behavior.")
-def main(size: int, workspace: str | None, words: tuple[str, ...]) -> None:
+@click.option("--scope", type=click.Choice(["conversation", "final_reply"]), default="conversation")
+def main(size: int, workspace: str | None, words: tuple[str, ...], scope: str) -> None:
     os.environ["TEST_KEY"] = KEY
     spawning = multiprocessing.get_context("spawn")
     longest, stopping, address = spawning.Value("d"), spawning.Event(), spawning.Queue()
@@ -113,13 +116,13 @@ def main(size: int, workspace: str | None, words: tuple[str, ...]) -> None:
             define(context, behaviors=[LABELLED])
             some = traces.sample(context.database.connection, context.dataset("d").id, 500)
             others = [
-                spawning.Process(target=serve, args=(words, address, stopping)),
+                spawning.Process(target=serve, args=(words, scope, address, stopping)),
                 spawning.Process(target=keep_labeling, args=(folder, [t.id for t in some], longest, stopping)),
             ]
             for process in others:
                 process.start()
             try:
-                measure(context, words, address.get(), longest)
+                measure(context, words, scope, address.get(), longest)
             finally:
                 stopping.set()
                 for process in others:

@@ -196,14 +196,13 @@ def score_form(view: View, begun_rubrics: Sequence[str], part: Part | None = Non
         return
     if planned.by_students:
         markup.show("muted", f"This replaces the {planned.by_students:,} results that a student gave.")
-    rough = "" if planned.timed else " That is a rough guess, until this scorer has been timed."
     among = "" if planned.withheld else f" for {planned.traces:,} traces"
     count = planned.pairs - planned.withheld
     amounts = [f"{count:,} results{among}"] * bool(planned.pairs)
     amounts += [
         f"{'about' if planned.is_exact else 'at most'} {planned.escalated:,} results for the judge"
     ] * bool(judge)
-    st.write(f"{', and '.join(amounts).capitalize()}: **{planning.in_words(planned.seconds)}**.{rough}")
+    st.write(f"{', and '.join(amounts).capitalize()}: **{planning.in_words(planned.seconds)}**. {planned.timing_in_words}")
     budget = _terms(planned) if planned.calls else None
 
     fits = planned.traces_in(planning.SAMPLE_SECONDS)

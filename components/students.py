@@ -48,6 +48,8 @@ def choose_way(full: Plan) -> tuple[Name, Plan] | None:
         captions=[f"**{_effort(plans[name])}.** {meanings[name]}" for name in plans],
         key=f"way {offered.suggested} {full.workload[:3]}",
     )
+    if full.timing_in_words:
+        st.caption(full.timing_in_words)
     if name == "fast":
         _promise_inputs()
         if fast.in_full:

@@ -183,28 +183,34 @@ def teachers_values(
 
 _WRITTEN = f"model, origin, created_at, status, student_id, {', '.join(ANSWER)}"
 _REPLACED = f"{_WRITTEN}, failure_kind, failure, briefing, {', '.join(LEARNED)}"
+_GIVEN = f"given (revision_id, version_id, student_id, evidence, {', '.join(ANSWER)})"
 _SAVE = f"""INSERT INTO results AS x (revision_id, version_id, scorer_id, dataset_id, is_current, {_WRITTEN})
-    SELECT ?1, ?2, ?3, dataset_id, 1, '{STUDENT}', '{STUDENT}', ?4, 'ok', ?5, ?6, ?7, ?8, ?9
-    FROM traces WHERE revision_id = ?1
+    SELECT revision_id, version_id, ?, dataset_id, 1, '{STUDENT}', '{STUDENT}', ?, 'ok', student_id,
+        {", ".join(ANSWER)}
+    FROM given CROSS JOIN traces USING (revision_id) WHERE true
     ON CONFLICT DO UPDATE SET ({_REPLACED}) = (excluded.{_REPLACED.replace(", ", ", excluded.")})
     WHERE NOT ({_IS_TEACHERS})"""
-_POINT = """INSERT OR REPLACE INTO result_details (result_id, findings, response, evidence)
-    SELECT id, '[]', '{}', ?4 FROM results
-    WHERE (revision_id, version_id, scorer_id, origin) = (?1, ?2, ?3, 'student')"""
+_POINT = f"""INSERT OR REPLACE INTO result_details (result_id, findings, response, evidence)
+    SELECT id, '[]', '{{}}', evidence FROM given CROSS JOIN results USING (revision_id, version_id)
+    WHERE scorer_id = ? AND NOT {NOT_BY_STUDENT}"""
+_STATEMENT_ROWS = 500
 
 
 def save_answers(db: Connection, scorer_id: int, given: Sequence[StudentAnswer]) -> int:
-    """For current revisions, and never in place of a teacher's answer that holds. Returns how many."""
-    now = timestamp()
-    saved = db.executemany(
-        _SAVE,
-        (
-            (revision_id, version_id, scorer_id, now, student_id, *results.as_columns(answer))
-            for revision_id, version_id, student_id, answer, _ in given
-        ),
-    ).rowcount
+    """For current revisions, and never in place of a teacher's answer that holds. Returns how many.
+
+    Many rows go in one statement, because SQLite keeps a journal for each statement that fires a trigger.
+    """
+    now, saved = timestamp(), 0
     written = {passage: json.dumps([passage.plain()]) for passage in {each.evidence for each in given}}
-    db.executemany(_POINT, ((*each[:2], scorer_id, written[each.evidence]) for each in given))
+    for start in range(0, len(given), _STATEMENT_ROWS):
+        some, values = given[start : start + _STATEMENT_ROWS], list[object]()
+        for revision_id, version_id, student_id, answer, evidence in some:
+            values += revision_id, version_id, student_id, written[evidence], *results.as_columns(answer)
+        table = f"WITH {_GIVEN} AS (VALUES {', '.join(['(?, ?, ?, ?, ?, ?, ?, ?)'] * len(some))})"
+        db.execute(f"{table} {_SAVE}", (*values, scorer_id, now))
+        saved += scalar(db, "SELECT changes()")
+        db.execute(f"{table} {_POINT}", (*values, scorer_id))
     return saved
 
 

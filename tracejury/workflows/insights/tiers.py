@@ -1,9 +1,11 @@
-"""How a question's results divide between the local model and a judge, and how each has done."""
+"""How a question's results divide among a student, the scorer and a judge, and how each has done."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from tracejury.domain.escalation import is_disputed
-from tracejury.store import escalations, summaries
+from tracejury.domain.results import STUDENT
+from tracejury.store import escalations, students, summaries
 from tracejury.workflows.catalog import SavedQuestion
 from tracejury.workflows.context import Context
 from tracejury.workflows.insights.metrics import Metric
@@ -63,6 +65,7 @@ def checks(context: Context, metric: Metric, saved: SavedQuestion) -> Checks | N
         return None
     counted = summaries.tallies(db, target)[0]
     left = counted.answered + counted.counts["declined"] - tally.escalated
+    left -= students.counts(db, target).total()
     return Checks(tally.judge, tally.checked, tally.disagreed, left)
 
 
@@ -73,31 +76,34 @@ def disputed(context: Context, metrics: list[Metric]) -> list[tuple[Metric, Chec
 
 
 def of(context: Context, metric: Metric, saved: SavedQuestion, *, all_labels: bool = False) -> list[Tier]:
-    """Empty if nothing has been escalated."""
+    """Empty if the scorer itself gave every result."""
     from tracejury.workflows.insights import quality  # NumPy is slow to import.
 
-    db, target = context.database.connection, metric.target(saved)
-    if not (found := checks(context, metric, saved)):
+    db, target, profile = context.database.connection, metric.target(saved), metric.scorer.profile
+    escalated, by_students = escalations.tally(db, target), students.counts(db, target).total()
+    if not (escalated.judge or by_students):
         return []
-    seen = quality.labelled(context, metric, saved, all_labels=all_labels)
-    judged = escalations.values(
-        db, [case.revision_id for case in seen.cases], target.version_id, target.scorer_id, first=False
-    )
-    escalated, each = escalations.tally(db, target).escalated, escalations.cost_of_one(db, target.dataset_id)
+    seen, counted = quality.labelled(context, metric, saved, all_labels=all_labels), summaries.tallies(db, target)[0]
+    revision_ids, total = [case.revision_id for case in seen.cases], counted.answered + counted.counts["declined"]
+    judged = escalations.values(db, revision_ids, target.version_id, target.scorer_id, first=False).keys()
+    copied = students.answered_among(db, revision_ids, target.version_id, target.scorer_id)
 
-    def tier(origin: str, name: str, results: int, cost: float | None) -> Tier:
-        cases = [case for case in seen.cases if (case.revision_id in judged) == (origin == "judge")]
+    def tier(origin: str, name: str, results: int, cost: float | None, answered: Collection[int]) -> Tier:
+        cases = [case for case in seen.cases if case.revision_id in answered]
         weights = [seen.weights[case.stratum] for case in cases]
         right = sum(
             w * seen.wording.agrees(case.shown, case.label) for w, case in zip(weights, cases, strict=True)
         )
-        share = results / (escalated + found.left)
-        return Tier(origin, name, results, share, cost, len(cases), right / sum(weights) if cases else None)
+        return Tier(origin, name, results, results / total, cost, len(cases), right / sum(weights) if cases else None)
 
-    return [
-        tier("model", metric.scorer.profile.name, found.left, 0),
-        tier("judge", found.judge, escalated, each and each * escalated),
-    ]
+    own, own_cost = total - by_students - escalated.escalated, None if profile.may_charge else 0
+    found = [tier(profile.can.origin, profile.name, own, own_cost, set(revision_ids) - copied - judged)]
+    if by_students:
+        found.insert(0, tier(STUDENT, f"of {profile.name}", by_students, 0, copied))
+    if escalated.judge:
+        each = escalations.cost_of_one(db, target.dataset_id)
+        found.append(tier("judge", escalated.judge, escalated.escalated, each and each * escalated.escalated, judged))
+    return found
 
 
 def plain(

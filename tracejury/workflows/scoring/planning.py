@@ -12,6 +12,7 @@ from tracejury.domain.promises import Promise
 from tracejury.domain.questions import Question
 from tracejury.formats.input_schemas import complaint, named_fields
 from tracejury.scorers import Request
+from tracejury.scorers.local import machine
 from tracejury.scorers.protocol import Estimate
 from tracejury.store import runs, students, traces, workloads
 from tracejury.store.summaries import INSIDE, OUTSIDE, Target
@@ -50,7 +51,7 @@ class Fast(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """What a run would do. `timed` says whether the estimate rests on this machine's own speed.
+    """What a run would do. `timed` says whether the estimate rests on earlier runs.
 
     `calls` and `cost` leave out what stored replies will save. `withheld` counts the pairs that will not be
     sent, because a call for them failed and may have been charged. With `resend`, there are none.
@@ -128,6 +129,15 @@ class Plan:
     def withheld_in_words(self) -> str:
         count = "1 result is" if self.withheld == 1 else f"{self.withheld:,} results are"
         return f"{count} held back, after calls that failed and may have been charged." * bool(self.withheld)
+
+    @property
+    def timing_in_words(self) -> str:
+        """Empty once it is `timed`."""
+        if self.timed:
+            return ""
+        if self.payer.profile.can.is_model:
+            return "The time is from a short test of this machine, and the first run will refine it."
+        return "The time is a rough guess, until this scorer has been timed."
 
     @property
     def outdated_in_words(self) -> str:
@@ -306,12 +316,13 @@ def measure(
     is_priced = all(size.cost is not None for _, size in weighted)
     if named.profile.can.is_hosted and not calls and others > len(sizes):
         calls, is_priced = others - len(sizes), False  # Those measured need no call, but the rest may.
+    work = sum(weight * size.work for weight, size in weighted)
     return Plan(
         named,
         workload,
         trace_count,
         pairs,
-        seconds=sum(weight * size.work for weight, size in weighted) / (speed or named.scorer.usual_speed),
+        seconds=work and work / (speed or _first_speed(named)),
         timed=speed is not None or not asked_count,
         calls=round(calls),
         cost=cost if is_priced else None,
@@ -322,6 +333,11 @@ def measure(
         outdated=min(pairs, outdated),
         by_students=0 if workload.keeps_students else min(pairs, by_students),
     )
+
+
+def _first_speed(named: NamedScorer) -> float:
+    """Before any run. A service cannot be timed without paying it, but this machine can."""
+    return named.scorer.usual_speed * (machine.relative_speed() if named.profile.can.is_model else 1)
 
 
 def with_escalation(

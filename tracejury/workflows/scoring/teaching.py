@@ -31,7 +31,7 @@ _SHUFFLED = (
     5000  # The traces after these are in the order of storage, which is far quicker to read and write.
 )
 _PAGE_TRACES, _PAGE_CHARACTERS = 2000, 4_000_000
-_PAGE_ANSWERS = 1500  # A label may wait for one page to be written.
+_PAGE_ANSWERS = 1000  # A label may wait for one page to be written.
 _MOST_KNOWN = 12_000
 _FAILED = Failure("failed", "The teacher gave no answer.")
 
