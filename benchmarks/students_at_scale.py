@@ -32,6 +32,7 @@ LABELLED = {"id": "labelled", "definition": "The assistant is brief."}
 
 def serve(words, scope, address, stopping):
     """In a process of its own, so that its time and memory are not counted."""
+
     def answer(seen):
         instructions, text = (message["content"] for message in seen.body["messages"][:2])
         conversation = text.rpartition("\n\n")[0]
@@ -69,7 +70,9 @@ def fill(folder, size):
 
 
 def measure(context, words, scope, url, longest):
-    behaviors = [{"id": f"word{n}", "definition": f"It says {word}.", "scope": scope} for n, word in enumerate(words)]
+    behaviors = [
+        {"id": f"word{n}", "definition": f"It says {word}.", "scope": scope} for n, word in enumerate(words)
+    ]
     judge = {"name": "s", "kind": "chat", "model": "judge", "base_url": url, "api_key_env": "TEST_KEY"}
     define(context, behaviors=behaviors, scorers=[judge | {"input_price": 1, "output_price": 1}])
     wall, processor, waits = Counter(), Counter(), Counter()
@@ -117,7 +120,9 @@ def main(size: int, workspace: str | None, words: tuple[str, ...], scope: str) -
             some = traces.sample(context.database.connection, context.dataset("d").id, 500)
             others = [
                 spawning.Process(target=serve, args=(words, scope, address, stopping)),
-                spawning.Process(target=keep_labeling, args=(folder, [t.id for t in some], longest, stopping)),
+                spawning.Process(
+                    target=keep_labeling, args=(folder, [t.id for t in some], longest, stopping)
+                ),
             ]
             for process in others:
                 process.start()

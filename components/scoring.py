@@ -202,7 +202,8 @@ def score_form(view: View, begun_rubrics: Sequence[str], part: Part | None = Non
     amounts += [
         f"{'about' if planned.is_exact else 'at most'} {planned.escalated:,} results for the judge"
     ] * bool(judge)
-    st.write(f"{', and '.join(amounts).capitalize()}: **{planning.in_words(planned.seconds)}**. {planned.timing_in_words}")
+    duration = planning.in_words(planned.seconds)
+    st.write(f"{', and '.join(amounts).capitalize()}: **{duration}**. {planned.timing_in_words}")
     budget = _terms(planned) if planned.calls else None
 
     fits = planned.traces_in(planning.SAMPLE_SECONDS)

@@ -20,12 +20,13 @@ from tests.support import (
     rows,
     source,
 )
+from tests.teaching import plant_student
 from tracejury.domain.question_types.presence import presence_answer
 from tracejury.domain.question_types.scale import rating
 from tracejury.domain.questions import QuestionKey
 from tracejury.domain.results import Evidence, Failure, Result
 from tracejury.store import runs as stored_runs
-from tracejury.store import traces, vectors
+from tracejury.store import students, traces, vectors
 from tracejury.store.results import Pair
 from tracejury.workbench import Workbench
 from tracejury.workflows import catalog
@@ -52,6 +53,7 @@ def fill(context, services, dataset, word):
     define(context, behaviors=[FIX], rubrics=[SUPPORT], scorers=[judge | {"api_key_env": "TEST_KEY"}])
     _import(context, dataset, word)
     _score(context, services, dataset, word)
+    _teach(context, dataset, word)
     _label(context, dataset, word)
     _pick(context, dataset, word)
     notes.edit(context, dataset, pins.write(context, dataset, f"{word}-1", word, message=1), f"Curt, {word}")
@@ -196,6 +198,15 @@ def _score(context, services, dataset, word):
             db, stopped.id, answered=[], failed=[Pair(revision.id, *stopped.workload.version_ids)]
         )
     services.intercept = reply
+
+
+def _teach(context, dataset, word):
+    """The traces are too few for a real student."""
+    stored = plant_student(context, "support/tone", {f"{word}-{n}": rating(4, 0.9) for n in (8, 9)}, dataset)
+    with context.database.write() as db:
+        students.save_part(db, stored, "traces", word.encode())
+        revision = traces.revisions(db, stored.dataset_id, f"{word}-0")[0]
+        students.add_checks(db, stored.id, [(revision.id, "1")])
 
 
 def _pick(context, dataset, word):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tests.services import ROUTES
 from tests.support import BORDERLINE, CLEAR, UNOBSERVED, chat, define, jsonl, plant, plant_topics, source
+from tests.teaching import plant_student
 from tests.test_api import model_call, otlp
 from tracejury.domain import filters
 from tracejury.domain.question_types.choice import choice_answer
@@ -202,6 +203,8 @@ def _score(context, services, text):
     )
     for n, one in enumerate(DIMENSIONS):
         plant(context, f"{RUBRIC}/{one}", results(rating(1 + n, 0.9), rating(4, 0.2), failure), text.dataset)
+
+    plant_student(context, CHOICE, {text.trace_id(3): unsure}, text.dataset, text.filter, OPTIONS[0])
 
     def answer(seen):
         if "user7" in json.dumps(seen.body):

@@ -5,6 +5,13 @@ import random
 
 from tests.services import completion, judgment, questions_in
 from tests.support import chat
+from tracejury.domain.promises import Bound, Guess, Promise, Shown
+from tracejury.domain.questions import QuestionKey
+from tracejury.store import definitions, runs, students, traces
+from tracejury.store.summaries import Target
+from tracejury.store.workloads import Workload
+from tracejury.workflows import catalog
+from tracejury.workflows.scoring.students import as_answer, briefing_of, record
 
 REFUND = {"id": "refund", "definition": "The user asks for their money back."}
 TOPIC = {"id": "topic", "question": "What is the user's message about?", "options": ["parcel", "lamp"]}
@@ -50,3 +57,30 @@ def teacher(seen, decide=verdict):
         for name, options in questions_in(instructions).items()
     }
     return 200, completion(json.dumps(answers))
+
+
+def plant_student(context, question, answers, dataset="d", where="", outcome="present", scorer="local"):
+    """Store these answers, by trace id, as those of a student that has kept its promise for `outcome`."""
+    named, saved = (
+        catalog.scorer(context, scorer),
+        catalog.load(context).question(QuestionKey.parse(question)),
+    )
+    shown = Shown("kept", Promise(), len(answers), 0, 0, (Bound(outcome, 0.9, 0.9),))
+    with context.database.write() as db:
+        scorer_id = definitions.ensure_scorer(db, named.profile, named.scorer.fingerprint)
+        target = Target(context.dataset(dataset).id, scorer_id, saved.version.id)
+        about = {"pairs": 0, "seconds": 0, "budget": None, "urgent": True, "author": "lead"}
+        workload = Workload(*target[:2], (saved.version.id,))
+        run_id = runs.start(db, workload, **about, is_anothers=bool, promise=shown.promise)
+        runs.set_state(db, run_id, "done")
+        students.add(db, target, run_id, where, briefing_of(named, saved.question))
+        (stored,) = students.of_run(db, run_id)
+        students.update(db, stored.id, shown=shown, is_done=True)
+        given = [
+            as_answer(
+                saved, traces.revisions(db, target.dataset_id, name)[-1].id, stored.id, Guess(answer, 0)
+            )
+            for name, answer in answers.items()
+        ]
+        record(context, scorer_id, given)
+    return stored

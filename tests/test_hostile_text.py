@@ -64,6 +64,7 @@ scorers take-back --dataset D --behavior {BEHAVIOR}
 scorers remove PROSE
 scorers restore {SCORER}
 score --dataset D --scorer {SCORER} --yes
+score --dataset D --scorer {SCORER} --yes --fast
 rubric export {RUBRIC} --format tracejury
 rubric what-if {RUBRIC} --dataset D
 rubric draft --description PROSE

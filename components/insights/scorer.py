@@ -128,10 +128,11 @@ def _show_cell(found: Quality, said: str, label: str) -> None:
 
 def _show_tiers(metric: Metric, saved: SavedQuestion, *, all_labels: bool) -> None:
     context = session.context()
-    if not (checks := tiers.checks(context, metric, saved)):
+    if not (found := tiers.of(context, metric, saved, all_labels=all_labels)):
         return
-    detail = "The judge gets the harder traces, so the two are not tested on the same ones."
-    markup.show("heading", "Who answered", f"{detail} {checks}" if checks.checked else detail)
+    checks = tiers.checks(context, metric, saved)
+    detail = "Each gets the traces that were hard for the one above, so they are not tested on the same ones."
+    markup.show("heading", "Who answered", f"{detail} {checks}" if checks and checks.checked else detail)
     rows = [
         [
             f"{in_words(one.origin)}: {one.name}",
@@ -140,11 +141,11 @@ def _show_tiers(metric: Metric, saved: SavedQuestion, *, all_labels: bool) -> No
             one.cost_in_words,
             one.agreement_in_words,
         ]
-        for one in tiers.of(context, metric, saved, all_labels=all_labels)
+        for one in found
     ]
     markup.show("table", ["Tier", "Results", "Share", "Cost", "Right"], rows)
     why = "The local model's own answers stand again. The judge's are kept, in the export of the history."
-    if session.is_admin() and st.button("Take back the judge's answers", help=why):
+    if checks and session.is_admin() and st.button("Take back the judge's answers", help=why):
         count = escalating.take_back(context, metric.dataset.name, metric.scorer.profile.name, [saved])
         session.flash(f"Taken back: {count:,}.")
         st.rerun()

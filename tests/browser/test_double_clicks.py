@@ -24,6 +24,7 @@ from tests.support import (
     run,
     wait_for,
 )
+from tests.teaching import plant_student, tickets
 from tracejury.domain.question_types.presence import presence_answer
 from tracejury.domain.results import Declined
 from tracejury.workflows import accounts, catalog
@@ -31,6 +32,7 @@ from tracejury.workflows.exploring import notes
 from tracejury.workflows.review import labeling
 from tracejury.workflows.review.subjects import Subject
 from tracejury.workflows.scoring import runs, trying
+from tracejury.workflows.scoring.fast_planning import WORTH_IT_FROM
 from tracejury.workflows.workbench import drafts
 
 # They lead elsewhere, or change only what is on screen or in memory.
@@ -111,6 +113,23 @@ def scoring(twice, context, services):
     twice("Raise the budget and go on", "1 result is held back", "runs WHERE state = 'done'")
     twice("Send the failed calls again", "1 result is held back", "calls WHERE released")
     wait_for(lambda: not runs.active(context))
+    services.intercept = lambda seen: None
+
+
+def fast_runs(twice, context, services):
+    add(context, *tickets(WORTH_IT_FROM), dataset="many")
+    plant_student(context, "fix", {"t0": presence_answer(0.1, 0.9, 0)}, "many", scorer="s")
+    gate = threading.Event()
+    services.intercept = lambda seen: gate.wait(300) and None
+    twice.open("/trace?dataset=many&scorer=s&id=t0")
+    twice("Ask the teacher", "Asking the scorer", "runs")
+    gate.set()
+    wait_for(lambda: not runs.active(context))
+    gate.clear()
+    twice.open("/?dataset=many&scorer=s")
+    twice("Start scoring", "You can close this tab", "runs")
+    runs.cancel(context, runs.active(context)[0].id)
+    gate.set()
     services.intercept = lambda seen: None
 
 
@@ -462,6 +481,7 @@ def users(twice, context, services):
 PARTS = (
     bringing_in,
     scoring,
+    fast_runs,
     trying_text,
     settings,
     the_shelf,

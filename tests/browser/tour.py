@@ -103,6 +103,7 @@ class Tour:
             self._open("trace", id=text.trace_id(number), scorer=scorer)
             self.page.get_by_role("tab", name="Results").click()
             yield from self._unfolded(f"trace scored by {scorer}")
+        yield from self._at("trace", "trace that a student answered", id=text.trace_id(3))
         self._open("trace", dataset=text.name("l"), id=f"{1:032x}")
         yield from self._unfolded("live trace")
         yield from self._at("trace", "unknown trace", id=text.prose("x"))

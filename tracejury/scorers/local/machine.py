@@ -1,23 +1,39 @@
-"""Times this machine on the model's kind of work, for an estimate before the model has run or been fetched."""
+"""Times this machine on the model's kind of work, for an estimate before the model is fetched or has run."""
 
+import os
 import time
 from functools import cache
 
-_TOKENS, _WIDTH, _INNER = 192, 768, 1536
-_TRIES = 10
-_USUAL_SECONDS = 0.002  # On the machine that the scorer's usual speed is from.
-_SLOWEST, _FASTEST = 0.1, 8.0
+import psutil
+
+_TOKENS, _WIDTH = 96, 768
+_TRIES = 20
+# Of the machine that the scorer's usual speed is from.
+_USUAL_SECONDS, _USUAL_CORES = 0.0012, 2
+_SCALING = 0.8  # Twice the cores are less than twice as quick.
+
+
+def count_cores() -> int:
+    process = psutil.Process()
+    allowed = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+    return int(min(allowed, psutil.cpu_count(logical=False) or allowed))
 
 
 @cache
 def relative_speed() -> float:
-    """From a product of matrices on every core. The best try counts, as others may have been interrupted."""
-    import numpy as np
+    return float(_USUAL_SECONDS / core_seconds() * (count_cores() / _USUAL_CORES) ** _SCALING)
 
-    states, weights = np.ones((_TOKENS, _WIDTH), np.float32), np.ones((_WIDTH, _INNER), np.float32)
+
+def core_seconds() -> float:
+    """For a product of matrices on one core. The best try counts, as the others may have been interrupted."""
+    import numpy as np
+    from threadpoolctl import threadpool_limits
+
+    states, weights = np.ones((_TOKENS, _WIDTH), np.float32), np.ones((_WIDTH, _WIDTH), np.float32)
     times = []
-    for _ in range(_TRIES):
-        started = time.perf_counter()
-        np.matmul(states, weights)
-        times.append(time.perf_counter() - started)
-    return min(_FASTEST, max(_SLOWEST, _USUAL_SECONDS / min(times)))
+    with threadpool_limits(1, "blas"):
+        for _ in range(_TRIES):
+            started = time.perf_counter()
+            np.matmul(states, weights)
+            times.append(time.perf_counter() - started)
+    return min(times)

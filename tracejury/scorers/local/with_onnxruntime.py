@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-import psutil
 from numpy.typing import NDArray
 
+from tracejury.scorers.local.machine import count_cores
 from tracejury.scorers.local.runtime import MAX_STREAMS
 
 # Its official builds report to Microsoft from the moment they start, unless this is set first.
@@ -25,7 +25,7 @@ _ERRORS_ONLY = 3
 
 class Session:
     def __init__(self, graph: Path | bytes, provider: str | tuple[str, dict[str, Any]]) -> None:
-        cores = _cores()
+        cores = count_cores()
         self.streams = min(MAX_STREAMS, cores)
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _ERRORS_ONLY
@@ -65,9 +65,3 @@ def load_on_gpu(graph: Callable[[], Path | bytes]) -> Session:
     if _CUDA not in session.session.get_providers():
         raise RuntimeError("CUDA did not start")
     return session
-
-
-def _cores() -> int:
-    process = psutil.Process()
-    allowed = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
-    return int(min(allowed, psutil.cpu_count(logical=False) or allowed))

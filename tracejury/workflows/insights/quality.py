@@ -16,7 +16,7 @@ from tracejury.domain.rounding import in_percent
 from tracejury.domain.track_records import NOT_CLEARED
 from tracejury.domain.verdicts import majority
 from tracejury.stats import quality
-from tracejury.store import labels, listing, results, revisions, summaries, traces
+from tracejury.store import labels, listing, results, revisions, students, summaries, traces
 from tracejury.store.database import Connection
 from tracejury.store.revisions import Brief
 from tracejury.workflows import catalog
@@ -73,8 +73,15 @@ class Labelled:
     where: str = ""
     is_whole: bool = False
     unanswered: int = 0
+    by_students: int = 0
 
     def __str__(self) -> str:
+        if not self.by_students:
+            return self._source_in_words
+        return f"{self._source_in_words} A student gave {self.by_students:,} of those answers."
+
+    @property
+    def _source_in_words(self) -> str:
         if self.is_random:
             audited = f"the traces with {quoted(self.where)}" if self.where else "the whole dataset"
             return f"On {len(self.cases):,} audit labels, weighted to stand for {audited}."
@@ -185,6 +192,7 @@ class Quality:
             "basis": "audit" if self.labelled.is_random else "not_random",
             "where": self.labelled.where or None,
             "labels": len(self.labelled.cases),
+            "by_students": self.labelled.by_students,
             **plain(self.measures),
             "confusion": [cell._asdict() for cell in self.cells],
             "reliability": [one._asdict() | {"found": one.found._asdict()} for one in self.reliability],
@@ -230,6 +238,10 @@ def labelled(context: Context, metric: Metric, saved: SavedQuestion, *, all_labe
     where = reading.audit.filter if reading and drawn else ""
     seen = Labelled(saved.question.wording, cases, weights, bool(drawn), saved.version.meaning_id, where)
     seen = replace(seen, unanswered=len(verdicts) - len(cases))
+    copied = students.answered_among(
+        db, [case.revision_id for case in cases], saved.version.id, metric.scorer.id
+    )
+    seen = replace(seen, by_students=len(copied))
     if drawn:
         return seen
     # A trace that was labelled in two of its revisions is still one trace.
@@ -267,15 +279,17 @@ def traces_in(context: Context, seen: Labelled, said: str, label: str) -> list[B
 
 
 def rivals(context: Context, seen: Labelled, saved: SavedQuestion) -> tuple[Labelled, list[Rival]]:
-    """Every scorer that has answered some of the cases, on those that all of them have."""
+    """Every scorer that has itself answered some of the cases, on those that all of them have."""
     db, answered = context.database.connection, []
     for name in catalog.profiles(context):
         named = catalog.scorer(context, name)
         found = _answers(db, [case.revision_id for case in seen.cases], saved.version.id, named.id)
+        for revision_id in students.answered_among(db, list(found), saved.version.id, named.id):
+            del found[revision_id]
         if answers := {one: shown for one, (_, shown) in found.items() if not isinstance(shown, Failure)}:
             answered.append((named, answers))
     cases = [case for case in seen.cases if all(case.revision_id in answers for _, answers in answered)]
-    shared = replace(seen, cases=cases)
+    shared = replace(seen, cases=cases, by_students=0)
     return shared, [
         Rival(
             named,

@@ -113,6 +113,17 @@ def in_words(shares: Sequence[StudentShare], *, is_part: bool = False) -> str:
     return " ".join(words)
 
 
+def in_brief(shares: Sequence[StudentShare]) -> str:
+    if not shares:
+        return ""
+    promise = (
+        "under a promise that was kept"
+        if all(share.is_kept for share in shares)
+        else "not all under a promise"
+    )
+    return f"A student gave {sum(share.results for share in shares):,} of them, {promise}."
+
+
 def selective(db: Connection, metric: Metric) -> list[StoredStudent]:
     """Those whose teachers have answered picked traces, while others have no result."""
     found = (students.of_question(db, metric.target(saved)) for saved in metric.questions)
@@ -127,8 +138,7 @@ def widened(
     With precision and recall of at least t, the teacher has between t and 1/t times the cases that are shown.
     A student's answer that no such promise covers could be anything.
     """
-    loose, target = 0, 1.0
-    flagged = 0
+    flagged, loose, target = 0, 0, 1.0
     for share in of(db, metric):
         covering = {
             part.student_id: part.shown.promise.target

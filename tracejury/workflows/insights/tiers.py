@@ -83,8 +83,14 @@ def of(context: Context, metric: Metric, saved: SavedQuestion, *, all_labels: bo
     escalated, by_students = escalations.tally(db, target), students.counts(db, target).total()
     if not (escalated.judge or by_students):
         return []
-    seen, counted = quality.labelled(context, metric, saved, all_labels=all_labels), summaries.tallies(db, target)[0]
-    revision_ids, total = [case.revision_id for case in seen.cases], counted.answered + counted.counts["declined"]
+    seen, counted = (
+        quality.labelled(context, metric, saved, all_labels=all_labels),
+        summaries.tallies(db, target)[0],
+    )
+    revision_ids, total = (
+        [case.revision_id for case in seen.cases],
+        counted.answered + counted.counts["declined"],
+    )
     judged = escalations.values(db, revision_ids, target.version_id, target.scorer_id, first=False).keys()
     copied = students.answered_among(db, revision_ids, target.version_id, target.scorer_id)
 
@@ -94,7 +100,9 @@ def of(context: Context, metric: Metric, saved: SavedQuestion, *, all_labels: bo
         right = sum(
             w * seen.wording.agrees(case.shown, case.label) for w, case in zip(weights, cases, strict=True)
         )
-        return Tier(origin, name, results, results / total, cost, len(cases), right / sum(weights) if cases else None)
+        return Tier(
+            origin, name, results, results / total, cost, len(cases), right / sum(weights) if cases else None
+        )
 
     own, own_cost = total - by_students - escalated.escalated, None if profile.may_charge else 0
     found = [tier(profile.can.origin, profile.name, own, own_cost, set(revision_ids) - copied - judged)]
@@ -102,7 +110,9 @@ def of(context: Context, metric: Metric, saved: SavedQuestion, *, all_labels: bo
         found.insert(0, tier(STUDENT, f"of {profile.name}", by_students, 0, copied))
     if escalated.judge:
         each = escalations.cost_of_one(db, target.dataset_id)
-        found.append(tier("judge", escalated.judge, escalated.escalated, each and each * escalated.escalated, judged))
+        found.append(
+            tier("judge", escalated.judge, escalated.escalated, each and each * escalated.escalated, judged)
+        )
     return found
 
 

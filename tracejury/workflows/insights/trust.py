@@ -45,6 +45,8 @@ class Trust(NamedTuple):
 
 def of(seen: Labelled, measures: Mapping[str, Interval]) -> Trust:
     who = "the rule" if seen.wording.rule else "the scorer"
+    if seen.by_students:
+        who = "the scorer with its student"
     if not seen.cases:
         finding = f"It is not known whether {who} is right, as no trace has both its answer and a label"
         return _unknown(finding, "run an audit, after scoring the dataset if you have not")

@@ -108,6 +108,8 @@ class ChanceResult:
             return "A failing scorer passes no gate. Audit the change."
         if change.audited or self._is_moved(change):
             return ""
+        if change.is_unchecked and not all(share.is_kept for share in change.students):
+            return "A student's answers with no promise could hide one. Score them in full, as --score does."
         unanswered = sum(int(side.is_unanswered.sum()) for side in self._paired_values)
         if unanswered and self._is_moved(replace(change, values=self._at_worst())):
             remedy = "Use a judge, or audit the change."

@@ -16,6 +16,7 @@ from tracejury.domain.fields import Value
 from tracejury.stats.paired import ALPHA, holm
 from tracejury.store import revisions
 from tracejury.workflows.context import Context
+from tracejury.workflows.insights import student_shares
 from tracejury.workflows.insights.accounting import LABELS
 from tracejury.workflows.insights.rate_notes import some
 from tracejury.workflows.pairing import cases, measures, pair_auditing
@@ -103,6 +104,8 @@ class Changes:
             sentences.append(f"The verdicts allow for looking at {tested:,} measures at once.")
         if any(row.is_unchecked for row in self.compared):
             sentences.append("An unchecked row allows for chance, but not for the scorer's mistakes.")
+        if copied := [row.title for row in self.compared if row.is_unchecked and row.students]:
+            sentences.append(f"Nor for those of a student, which gave answers for {', '.join(copied)}.")
         return " ".join(sentences)
 
     def as_json(self) -> dict[str, Any]:
@@ -205,8 +208,12 @@ def _row(context: Context, found: Cases, readers: tuple[Reader, Reader], chosen:
     if is_hidden[found.paired].any() and any(run.where for run in runs):
         # A filter can single out one case, and its figure would be that case's answer.
         return row.withheld()
-    if not chosen.is_judged:
+    if not (chosen.is_judged and chosen.metric):
         return row
+    sides = {run.name: replace(chosen.metric, dataset=run.table.dataset) for run in runs}.values()
+    row.students = tuple(
+        share for side in sides for share in student_shares.of(context.database.connection, side)
+    )
     labelled = [_by_labels(found, run, reader, chosen) for run, reader in zip(runs, readers, strict=True)]
     if labelled[0] and labelled[1]:
         return replace(row, values=(labelled[0], labelled[1]), basis=LABELS)

@@ -15,6 +15,7 @@ from tracejury.stats.paired import ALPHA, Differences
 from tracejury.workflows.insights.accounting import AUDIT, SCORER
 from tracejury.workflows.insights.field_metrics import plain
 from tracejury.workflows.insights.rate_notes import MARGIN, some
+from tracejury.workflows.insights.student_shares import StudentShare, in_brief
 from tracejury.workflows.pairing.cases import Cases
 from tracejury.workflows.pairing.measures import Measure, Values
 from tracejury.workflows.pairing.pair_auditing import Audited, Reading
@@ -43,6 +44,7 @@ class Change:
     is_withheld: bool = False
     is_clear: bool = False
     tested: int = 1
+    students: tuple[StudentShare, ...] = ()
 
     def judge(self, is_clear: bool, tested: int) -> None:
         self.is_clear, self.tested = is_clear, max(1, tested)
@@ -278,7 +280,7 @@ class Change:
         if self.audited:
             return f"From an audit of {some(self.audited.pairs, 'pair')}."
         if self.is_unchecked:
-            return "Unchecked: these are the scorer's answers."
+            return f"Unchecked: these are the scorer's answers. {in_brief(self.students)}".strip()
         return "" if self.basis == SCORER else "From people's labels."
 
     @property
@@ -328,6 +330,7 @@ class Change:
             "basis": AUDIT if self.audited else self.basis if self.measure.metric else "field",
             "audit": self.reading and self.reading.as_json(),
             "unchecked": self.is_unchecked,
+            "students": [share.plain() for share in self.students],
             "more_cases": self.more_cases and self.more_cases[0],
             "left_out": self.left_out,
             ROSE: self.cases.keys_of(self.listed(ROSE)),
