@@ -109,8 +109,8 @@ def test_students_answer_every_type_of_question_as_their_teacher_would(taught, w
     for row in copied:
         question = row["behavior"] or row["choice"] or row["dimension"]
         assert row["verdict"] == verdict(options[question], texts[row["trace_id"]])
-    pointed = {row["evidence"] for row in copied if row["verdict"] == "present"}
-    assert pointed == {'[{"message": 2, "start": null, "end": null, "found": true}]'}
+    pointed = [passage for row in copied if row["verdict"] == "present" for passage in row["evidence"]]
+    assert {(passage["message"], passage["found"]) for passage in pointed} == {(2, True)}
     graded = rates.of(taught, metrics.find(taught, "d", "tone/", "s"))
     assert graded.counts["not_passed"] == sum("Whatever" in text for text in texts.values())
 
