@@ -43,12 +43,12 @@ def _show_table(pairing: Pairing) -> None:
     markup.show("changes_table", found, linked=True)
     markup.show("muted", f"{found.cases.summary} {found.method}")
     markup.show("lone_cases", found.cases)
+    _show_actions(found)
     _offer_scoring(found)
     pair_audits.show(found)
     if lines := found.trial_lines:
         markup.show("heading", "How steady each run is")
         markup.show("trials_table", lines, linked=True)
-    _show_actions(found)
 
 
 def _offer_scoring(found: Changes) -> None:
@@ -70,15 +70,14 @@ def _score(found: Changes) -> None:
 
 
 def _show_actions(found: Changes) -> None:
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         if session.is_admin() and (rows := [row for row in found.compared if row.measure.has_direction]):
             with st.popover("Which way is good", icon=":material/swap_vert:"):
                 _choose_direction(found.pairing, rows)
         link = found.pairing.link
         session.link("compare", "Read every case", ":material/view_column_2:", **link, moved=side_by_side.ALL)
         session.link("compare", "Pick the better, blind", ":material/thumbs_up_down:", **link, tab="prefer")
-        address = markup.url("api/v1/changes", **found.pairing.link)
-        st.link_button("Open as JSON", address, icon=":material/data_object:")
+        st.link_button("Open as JSON", markup.url("api/v1/changes", **link), icon=":material/data_object:", type="tertiary")
 
 
 def _choose_direction(pairing: Pairing, rows: list[Change]) -> None:

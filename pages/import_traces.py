@@ -227,6 +227,8 @@ def show_outcome(job: ImportJob) -> None:
                 "overview", "**Next, take a first look at them**", ":material/arrow_forward:", look="1"
             )
             session.link("traces", "Browse them", ":material/forum:")
+            if len(session.context().datasets()) > 1:
+                session.link("compare", "Compare with another run", ":material/compare_arrows:")
             is_undoing = bool(summary.import_id) and confirm_undoing()
         if is_undoing:
             undo(job)

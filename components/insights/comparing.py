@@ -80,6 +80,9 @@ def show_comparison(defined: Sequence[Metric]) -> None:
             "overview", "Score it on its Overview page", ":material/dashboard:", dataset=without[0].name
         )
         return
+    if kind == "dataset":
+        label = "If both ran the same cases, compare them case by case. That sees smaller changes."
+        session.link("compare", label, ":material/compare_arrows:", baseline=name, where=metric.where)
     if found.conclusion:
         markup.notice(found.conclusion)
     title = "Dataset" if kind == "dataset" else name.removeprefix(slicing.BY_CHOICE)

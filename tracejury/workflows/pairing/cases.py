@@ -131,7 +131,7 @@ class Cases:
             self.names, (self.before, self.after), (self.only_before, self.only_after), strict=True
         ):
             if alone.size:
-                found.append(f"Left out, being only in {name}: {some(len(alone), 'case')}.")
+                found.append(f"Only in {name}, and so left out: {some(len(alone), 'case')}.")
             if keyless := run.traces - len(run.revision_ids):
                 found.append(f"Left out of {name}, with nothing to pair by: {some(keyless, 'trace')}.")
         return found

@@ -79,16 +79,15 @@ class Changes:
             return f"Nothing is measured in both {before} and {after} yet. Score a question in both."
         if len(self.compared) == 1:
             return self.compared[0].sentence
-        groups = {"is worse on": [WORSE], "is better on": [BETTER], "differs on": [HIGHER, LOWER]}
         found = [
-            f"{words} {_listed(rows)}"
-            for words, verdicts in groups.items()
-            if (rows := [row for row in self.compared if row.verdict in verdicts])
+            f"is {verdict} on {_listed(rows)}."
+            for verdict in (WORSE, BETTER, HIGHER, LOWER)
+            if (rows := [row for row in self.compared if row.verdict == verdict])
         ]
         unclear = sum(row.verdict == UNCLEAR for row in self.compared)
         if found:
             rest = f" On {some(unclear, 'other measure')}, any change may be chance." if unclear else ""
-            return f"Against {before}, {after} {', and '.join(found)}.{rest}"
+            return f"Against {before}, {after} {' It '.join(found)}{rest}"
         if unclear:
             return (
                 f"No change from {before} to {after} is beyond chance. That does not show that they are the "

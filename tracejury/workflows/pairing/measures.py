@@ -19,6 +19,7 @@ from tracejury.store import labels, summaries
 from tracejury.workflows import catalog
 from tracejury.workflows.context import Context, unknown
 from tracejury.workflows.definitions import belonging, defining
+from tracejury.workflows.exploring import outcomes
 from tracejury.workflows.exploring.filtering import SCORE, Table
 from tracejury.workflows.insights import audit_reading, means, metrics, numeric_fields
 from tracejury.workflows.insights.field_metrics import FIELD
@@ -194,7 +195,9 @@ def chosen(context: Context, found: Cases, names: Sequence[str]) -> list[Measure
     ]
     once = {name.casefold(): name for name in reversed(names)}
     asked = [measure for metric in defined for measure in of_metric(metric)]
-    return asked + [of_field(context, once[name]) for name in dict.fromkeys(map(str.casefold, names))]
+    measured = [of_field(context, once[name]) for name in dict.fromkeys(map(str.casefold, names))]
+    # How a run turned out, such as its reward, comes before everything else.
+    return sorted(asked + measured, key=lambda measure: not outcomes.is_named_as_outcome(measure.field))
 
 
 def named(context: Context, table: Table, name: str, scorer: str | None) -> list[Measure]:
