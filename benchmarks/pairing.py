@@ -59,7 +59,9 @@ def airline_likeness():
 def power(rng):
     """The unpaired test is Welch's, on the cases' means, so it too allows for trials."""
     rate, likeness = airline_likeness() if SHARED.is_dir() else (0.3, AIRLINE_LIKE)
-    print(f"Cases to find a rise of 10 points four times in five, at rate {rate:.2f} and likeness {likeness:.2f}")
+    print(
+        f"Cases to find a rise of 10 points four times in five, at rate {rate:.2f} and likeness {likeness:.2f}"
+    )
 
     def unpaired(before, after):
         return after.mean() > before.mean() and stats.ttest_ind(after, before, equal_var=False).pvalue < 0.05
@@ -77,7 +79,10 @@ def power(rng):
 
     for trials in (1, 2, 4):
         ours, theirs = needed(trials, fails_no_rise, True), needed(trials, unpaired, False)
-        print(f"{trials} trials: paired {ours:.0f}, unpaired {theirs:.0f}, ratio {ours / theirs:.2f}", flush=True)
+        print(
+            f"{trials} trials: paired {ours:.0f}, unpaired {theirs:.0f}, ratio {ours / theirs:.2f}",
+            flush=True,
+        )
 
 
 def audits(rng):
@@ -89,7 +94,9 @@ def audits(rng):
         audited, unchecked = [], []
         for _ in range(AUDITS):
             shares = two_runs(rng, cases, trials, 0.2, AIRLINE_LIKE, change)
-            truth = np.array([rng.permuted(np.arange(trials) < trials * side[:, None], axis=1).ravel() for side in shares])
+            truth = np.array(
+                [rng.permuted(np.arange(trials) < trials * side[:, None], axis=1).ravel() for side in shares]
+            )
             said = truth ^ (rng.random(truth.shape) < errs)
             said[1] |= rng.random(said.shape[1]) < invents
             strata = np.select([said[0] == said[1], said[1]], [UNCHANGED, GAINED], CHANGED)
@@ -98,9 +105,13 @@ def audits(rng):
             found = Labelled(strata[order], order // trials, before, after, np.zeros(50, bool))
             audited.append(pair_samples.difference(found))
             unchecked.append(paired(*said.reshape(2, cases, trials).mean(axis=2)).interval())
-        covers = [np.mean([low <= change <= high for _, low, high in ranges]) for ranges in (audited, unchecked)]
+        covers = [
+            np.mean([low <= change <= high for _, low, high in ranges]) for ranges in (audited, unchecked)
+        ]
         width = np.mean([found.width for found in audited])
-        print(f"{cases}, {trials}, {change}, errs {errs}, invents {invents}: {covers[0]:.3f}, {covers[1]:.3f}, {width:.2f}")
+        print(
+            f"{cases}, {trials}, {change}, errs {errs}, invents {invents}: {covers[0]:.3f}, {covers[1]:.3f}, {width:.2f}"
+        )
 
 
 def fill(folder, traces=100_000):
@@ -108,13 +119,21 @@ def fill(folder, traces=100_000):
     rng = np.random.default_rng(0)
     with closing(open_workspace(folder)) as context:
         rules = [
-            {"id": f"rule{n}", "definition": f"Rule {n} holds.", "rule": {"where": f"cost>{n / 4}"}} for n in (1, 2, 3)
+            {"id": f"rule{n}", "definition": f"Rule {n} holds.", "rule": {"where": f"cost>{n / 4}"}}
+            for n in (1, 2, 3)
         ]
         define(context, behaviors=rules)
         for dataset in ("old", "new"):
             drawn = zip(rng.permutation(traces).tolist(), rng.random(traces).tolist(), strict=True)
             records = (
-                chat(f"{dataset}-{n}", f"Where is order {n}?", f"In depot {cost:.5f}.", task_id=f"task-{n}", reward=int(cost < 0.6), cost=cost)
+                chat(
+                    f"{dataset}-{n}",
+                    f"Where is order {n}?",
+                    f"In depot {cost:.5f}.",
+                    task_id=f"task-{n}",
+                    reward=int(cost < 0.6),
+                    cost=cost,
+                )
                 for n, cost in drawn
             )
             add(context, *records, dataset=dataset)

@@ -77,7 +77,12 @@ def _show_actions(found: Changes) -> None:
         link = found.pairing.link
         session.link("compare", "Read every case", ":material/view_column_2:", **link, moved=side_by_side.ALL)
         session.link("compare", "Pick the better, blind", ":material/thumbs_up_down:", **link, tab="prefer")
-        st.link_button("Open as JSON", markup.url("api/v1/changes", **link), icon=":material/data_object:", type="tertiary")
+        st.link_button(
+            "Open as JSON",
+            markup.url("api/v1/changes", **link),
+            icon=":material/data_object:",
+            type="tertiary",
+        )
 
 
 def _choose_direction(pairing: Pairing, rows: list[Change]) -> None:

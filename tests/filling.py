@@ -35,7 +35,7 @@ from tracejury.workflows.definitions import defining
 from tracejury.workflows.exploring import notes, topic_editing, views
 from tracejury.workflows.imports import importing, receiving
 from tracejury.workflows.insights import metrics, reporting
-from tracejury.workflows.pairing import preferring, reading
+from tracejury.workflows.pairing import measures, pair_auditing, preferring, reading
 from tracejury.workflows.pairing.cases import Pairing
 from tracejury.workflows.reports import pins, summary
 from tracejury.workflows.review import auditing, evidence, labeling, learning, queue
@@ -56,6 +56,7 @@ def fill(context, services, dataset, word):
     _teach(context, dataset, word)
     _label(context, dataset, word)
     _pick(context, dataset, word)
+    _compare(context, dataset, word)
     notes.edit(context, dataset, pins.write(context, dataset, f"{word}-1", word, message=1), f"Curt, {word}")
     summary.save(context, dataset, f"The {word} till fails.")
     bench = Workbench(context)
@@ -215,6 +216,13 @@ def _pick(context, dataset, word):
     preferring.undo(context, preferring.pick(context, pair.id, "a", note=f"Kinder, {word}"))
     reading.side_by_side(context, pairing, word)
     preferring.pick(context, pair.id, "tie", note=f"Alike, {word}")
+
+
+def _compare(context, dataset, word):
+    pair_auditing.start(
+        context, Pairing(dataset, dataset, "shop", f"id={word}-5", f"id={word}-6"), "fix", seed=1
+    )
+    measures.set_direction(context, dataset, "messages", "lower")
 
 
 def _label(context, dataset, word):

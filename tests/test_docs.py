@@ -33,7 +33,7 @@ from tests.support import FIXTURES, ROOT, TRACEJURY, Server, agent_run, chat, js
 from tracejury.cli import main
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-START_EMPTY = {"README.md", "automation.md"}
+START_EMPTY = {"README.md", "automation.md", "comparing.md"}
 USUAL_ADDRESS = "http://127.0.0.1:8501"
 NOT_RUN = re.compile(
     r"""^(uv\ venv|pip\ install|micromamba|\./scripts/test)  # Installs

@@ -45,6 +45,13 @@ compare --dataset D --field NUMBER --by FIELD
 check --dataset D --max-mean NUMBER 1
 side-by-side --dataset D --baseline OTHER --pair-by FIELD --trace SECOND --row {BEHAVIOR}
 side-by-side PROSE --dataset D --baseline OTHER
+compare --dataset D --baseline OTHER --pair-by FIELD
+compare --dataset D --baseline OTHER --pair-by id --field NUMBER
+check --dataset D --baseline OTHER --pair-by FIELD --no-rise tokens --no-fall PROSE
+check --dataset D --baseline OTHER --pair-by FIELD --no-rise tokens
+trials --dataset D --pair-by FIELD
+direction NUMBER lower --dataset D
+audit start --dataset D --baseline OTHER --pair-by FIELD --behavior {BEHAVIOR}
 regressions --dataset D --baseline OTHER --pair-by id --row tokens --hints
 pick next --dataset D --baseline OTHER --pair-by id --reviewer NAME
 pick give PROSE a --note PROSE

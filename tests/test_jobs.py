@@ -36,6 +36,22 @@ def test_compare_scores_both_sides_and_says_what_it_found(cli, two_runs):
     assert gap == pytest.approx({"estimate": -0.26, "low": -0.415, "high": -0.086}, abs=0.001)  # Newcombe's.
 
 
+def test_compare_pairs_cases_and_a_gate_on_chance_writes_files_for_ci(cli, two_runs, tmp_path):
+    runs = ("--dataset", "old", "--baseline", "new", "--pair-by", "id")
+    files = ("--junit", tmp_path / "gate.xml", "--markdown", tmp_path / "gate.md")
+    assert "as --score does" in cli("check", *runs, "--no-rise", "handoff", *files, status=2)["error"]
+    assert 'errors="1"' in (tmp_path / "gate.xml").read_text()
+    (check,) = cli("check", *runs, "--no-rise", "handoff", "--score", *files, status=1)["checks"]
+    assert check["rose"] == [f"t{number}" for number in range(7, 20)]
+    assert 'failures="1"' in (tmp_path / "gate.xml").read_text()
+    assert "| 14.0% | 40.0% |" in (tmp_path / "gate.md").read_text()
+    assert cli("check", *runs, "--no-fall", "handoff")["passed"]
+    paired = cli("compare", *runs, "--behavior", "handoff")["paired"]
+    assert (paired["cases"], paired["rose"], paired["fell"]) == (50, check["rose"], [])
+    assert paired["difference"] == pytest.approx({"estimate": 0.26, "low": 0.157, "high": 0.399}, abs=0.001)
+    assert [row["id"] for row in cli("compare", *runs)["changes"]] == ["handoff"]
+
+
 def test_a_gate_names_the_unscored_side_and_can_score_it(cli, two_runs):
     gate = ("--max-rise", "handoff", "2%")
     cli("score", "--dataset", "new")

@@ -29,13 +29,15 @@ from tracejury.domain.question_types.presence import presence_answer
 from tracejury.domain.results import Declined
 from tracejury.workflows import accounts, catalog
 from tracejury.workflows.exploring import notes
-from tracejury.workflows.review import labeling
+
+# They lead elsewhere, or change only what is on screen or in memory.from tracejury.workflows.pairing import pair_auditing
+from tracejury.workflows.pairing.request import Pairing
+from tracejury.workflows.review import labeling, queue
 from tracejury.workflows.review.subjects import Subject
 from tracejury.workflows.scoring import runs, trying
 from tracejury.workflows.scoring.fast_planning import WORTH_IT_FROM
 from tracejury.workflows.workbench import drafts
 
-# They lead elsewhere, or change only what is on screen or in memory.
 WRITE_NOTHING = [
     *("Import traces", "Try it on some text", "Cancel", "Start the model now", "Back to the saved ones"),
     *("Undo these edits", "Try again", "Correct", "Rule on it", "Hide the link", "Add a dimension", "#"),
@@ -434,6 +436,32 @@ def picking(twice, context, services):
         twice(label, f"picked in {picked} of 6", "picks")
 
 
+def comparing(twice, context, services):
+    failed = {
+        "id": "failed",
+        "definition": "It fails.",
+        "rule": {"where": "reward=0"},
+        "datasets": ["old", "new"],
+    }
+    define(context, behaviors=[failed])
+    for side in ("old", "new"):
+        plant(context, "fix", {f"{side}-{case}-0": presence_answer(0.9, 0.1, 0) for case in range(6)}, side)
+    address = "/compare?dataset=new&baseline=old&scorer=local"
+    twice.open(address)
+    twice("Score both runs", "Scoring both runs", "runs", 2)
+    wait_for(lambda: not runs.active(context))
+    twice.open(f"{address}&")
+    twice("Audit the change", "6 of them wait", "pair_audits")
+    twice.open(f"{address}&where=task_id%3C5")
+    twice("Start again", "5 of them wait", "audits WHERE pair_audit", 2)
+    twice("Stop the audit", "The audit is stopped", "pair_audits", -1)
+    reading = pair_auditing.start(context, Pairing("new", "old"), "fix", 1)
+    for side in reading.datasets:
+        labeling.label(context, queue.claim(context, side, None, audit=reading.name)[0].subject, "absent")
+    twice.open(address)
+    twice("Draw more pairs", "has drawn 6 pairs", "audit_draws", 10)
+
+
 def upkeep(twice, context, services):
     twice.open("/settings?dataset=d&id=/delete")
     choose(twice.page, "Dataset to delete", "tools")
@@ -492,6 +520,7 @@ PARTS = (
     topics,
     explaining,
     picking,
+    comparing,
     upkeep,
     users,
 )

@@ -111,6 +111,9 @@ class Tour:
 
     def _reading_changes(self):
         runs = {"baseline": self.text.name("e"), "pair_by": self.text.title("k")}
+        self._open("compare", **runs)
+        expect(self.page.locator(".tj-changes").first).to_be_visible()
+        yield from self._unfolded("what changed")
         self._open("compare", **runs, row=BEHAVIOR, moved="all")
         expect(self.page.locator(".tj-trial-list").first).to_be_visible()
         yield "two runs side by side"

@@ -76,7 +76,11 @@ def _table(outcomes: Sequence["ChanceResult"]) -> list[str]:
 
 def _moved_cases(outcome: Outcome) -> list[tuple[str, list[str]]]:
     """Those that went the way that a failed paired gate watches, with a heading."""
-    if outcome.passed or not gates.is_paired(outcome) or not (numbers := outcome.change.listed(outcome.direction)).size:
+    if (
+        outcome.passed
+        or not gates.is_paired(outcome)
+        or not (numbers := outcome.change.listed(outcome.direction)).size
+    ):
         return []
     keys = [str(key)[:_LONGEST_KEY] for key in outcome.change.cases.keys_of(numbers[:_MOST_CASES])]
     which = "Cases" if len(keys) == len(numbers) else f"The first {len(keys)} of {len(numbers):,} cases"

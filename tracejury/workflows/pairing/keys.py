@@ -71,9 +71,12 @@ def candidates(before: Table, after: Table) -> Iterator[str]:
 
 def _keys(table: Table, by: str) -> Keys:
     column = _column(table, by)
+    in_order = np.argsort(column.revision_ids, kind="stable")  # Cases are listed as their file had them.
+    used, firsts = np.unique(column.codes[in_order], return_index=True)
     places: dict[Value, int] = {}
-    first = np.array([places.setdefault(value, len(places)) for value in column.values], np.int64)
-    values, codes = list(places), first[column.codes]
+    used, numbers = used[np.argsort(firsts)], np.zeros(len(column.values), np.int64)
+    numbers[used] = [places.setdefault(column.values[code], len(places)) for code in used.tolist()]
+    values, codes = list(places), numbers[column.codes]
     if by != TRACE_ID:
         _tell_long_values_apart(table, by, column.revision_ids, codes, values)
     return Keys(column.revision_ids, codes, values, list(map(folded, values)))

@@ -20,7 +20,9 @@ class Trials(NamedTuple):
     @property
     def summary(self) -> str:
         traces, by = len(self.cases.after.revision_ids), keys.in_words(self.cases.pairing.by)
-        return f"{some(traces, 'trace')} are trials of {some(len(self.cases.paired), 'case')}, grouped by {by}."
+        return (
+            f"{some(traces, 'trace')} are trials of {some(len(self.cases.paired), 'case')}, grouped by {by}."
+        )
 
     def as_json(self) -> dict[str, Any]:
         return {
