@@ -1,21 +1,23 @@
-"""Paired comparisons: how often ranges cover and gates fail, what pairing saves, and how quickly runs pair."""
+"""Paired comparisons: how often ranges cover and gates fail, what pairing saves, and its speed."""
 
 import itertools
 import json
 import tempfile
-import time
 from contextlib import closing
 from pathlib import Path
 
+import click
 import numpy as np
+from playwright.sync_api import sync_playwright
 from scipy import stats
 
+from benchmarks.timing import command, seconds, typical
 from tests.pair_simulation import AIRLINE_LIKE, fails_no_rise, paired, two_runs
-from tests.support import SHARED, add, chat, define
+from tests.support import SHARED, Server, add, chat, define, launch_chromium
 from tracejury import Workspace
 from tracejury.stats import pair_samples
 from tracejury.stats.pair_samples import CHANGED, GAINED, UNCHANGED, Labelled
-from tracejury.workflows.opening import open_workspace
+from tracejury.workflows.opening import exists, open_workspace
 
 RUNS, AUDITS = 2000, 200
 SIZES, TRIALS, RATES = (20, 50, 200), (1, 4), (0.02, 0.1, 0.25, 0.5)
@@ -59,9 +61,7 @@ def airline_likeness():
 def power(rng):
     """The unpaired test is Welch's, on the cases' means, so it too allows for trials."""
     rate, likeness = airline_likeness() if SHARED.is_dir() else (0.3, AIRLINE_LIKE)
-    print(
-        f"Cases to find a rise of 10 points four times in five, at rate {rate:.2f} and likeness {likeness:.2f}"
-    )
+    print(f"Cases to find a rise of 10 points four times in five. Rate {rate:.2f}, likeness {likeness:.2f}")
 
     def unpaired(before, after):
         return after.mean() > before.mean() and stats.ttest_ind(after, before, equal_var=False).pvalue < 0.05
@@ -87,7 +87,7 @@ def power(rng):
 
 def audits(rng):
     """The scorer errs on some traces, and may also invent a behavior in the new run alone."""
-    print("Audits of 50 pairs. Cases, trials, true change, scorer: coverage, unchecked coverage, mean width")
+    print("Audits of 50 pairs. Cases, trials, change, errors, inventions: coverage, unchecked, width")
     for (cases, trials), change, (errs, invents) in itertools.product(
         ((50, 1), (50, 4), (1000, 1)), (0, 0.15), ((0.03, 0), (0.15, 0), (0.05, 0.2))
     ):
@@ -110,7 +110,7 @@ def audits(rng):
         ]
         width = np.mean([found.width for found in audited])
         print(
-            f"{cases}, {trials}, {change}, errs {errs}, invents {invents}: {covers[0]:.3f}, {covers[1]:.3f}, {width:.2f}"
+            f"{cases}, {trials}, {change}, {errs}, {invents}: {covers[0]:.3f}, {covers[1]:.3f}, {width:.2f}"
         )
 
 
@@ -143,21 +143,47 @@ def fill(folder, traces=100_000):
 
 
 def speed(folder):
-    from benchmarks.timing import command_seconds
+    def visit(page):
+        page.goto("/compare?dataset=new")
+        page.locator("[data-change]").first.wait_for()
+
+    def read(page):
+        page.locator("[data-change] [data-moved]").first.click()
+        page.locator(".tj-parting").wait_for()
 
     with Workspace(folder) as workspace:
-        for label in ("first", "again"):
-            began = time.perf_counter()
-            found = workspace.comparing.changes("new", "old")
-            print(f"Python, {label}: {time.perf_counter() - began:.2f} s for {len(found['changes'])} rows")
-    print(f"Command: {command_seconds(folder, 'compare', '--dataset', 'new', '--baseline', 'old'):.2f} s")
+        taken = [seconds(lambda: workspace.comparing.changes("new", "old")) for _ in range(2)]
+    print("Python: {:.2f} s, then {:.2f} s".format(*taken))
+    taken = typical(lambda _: command(folder, "compare", "--baseline", "old", dataset="new"), 3)
+    print(f"Command: {taken:.2f} s")
+    with sync_playwright() as playwright, Server(folder) as server:
+        page = launch_chromium(playwright).new_page(base_url=server.url)
+        page.goto("/import")
+        page.locator("input[type=file]").wait_for(state="attached")
+        page.wait_for_timeout(3000)
+        first = seconds(lambda: open_from_sidebar(page))
+        print(f"Page: {first:.2f} s, then {seconds(lambda: visit(page)):.2f} s with a reload")
+        print(f"A row's worst case, side by side: {seconds(lambda: read(page)):.2f} s")
+
+
+def open_from_sidebar(page):
+    page.get_by_test_id("stSidebar").get_by_role("link", name="Compare").click()
+    page.locator("[data-change]").first.wait_for()
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(["coverage", "power", "audits", "speed"]))
+@click.option("--folder", type=Path, help="Keep the large workspace here, and use it again.")
+def main(parts, folder):
+    for simulation in (power, coverage, audits):
+        if simulation.__name__ in parts or not parts:
+            simulation(np.random.default_rng(0))
+    if "speed" in parts or not parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            if not exists(folder := folder or Path(scratch) / "workspace"):
+                fill(folder)
+            speed(folder)
 
 
 if __name__ == "__main__":
-    generator = np.random.default_rng(0)
-    coverage(generator)
-    power(generator)
-    audits(generator)
-    with tempfile.TemporaryDirectory() as scratch:
-        fill(Path(scratch))
-        speed(Path(scratch))
+    main()

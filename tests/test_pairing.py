@@ -161,7 +161,7 @@ def test_the_table_has_every_kind_of_row_and_says_which_way_is_good(context):
         verdicts.items() >= {"field.reward": "worse", "field.cost": "better", "field.depth": "higher"}.items()
     )
     assert found.conclusion.startswith(
-        "Against old, new is worse on reward (100.0% to 53.3%), and is better on cost"
+        "Against old, new is worse on reward (100.0% to 53.3%). It is better on cost"
     )
 
     measures.set_direction(context, "new", "depth", "lower")

@@ -29,8 +29,7 @@ from tracejury.domain.question_types.presence import presence_answer
 from tracejury.domain.results import Declined
 from tracejury.workflows import accounts, catalog
 from tracejury.workflows.exploring import notes
-
-# They lead elsewhere, or change only what is on screen or in memory.from tracejury.workflows.pairing import pair_auditing
+from tracejury.workflows.pairing import pair_auditing
 from tracejury.workflows.pairing.request import Pairing
 from tracejury.workflows.review import labeling, queue
 from tracejury.workflows.review.subjects import Subject
@@ -38,6 +37,7 @@ from tracejury.workflows.scoring import runs, trying
 from tracejury.workflows.scoring.fast_planning import WORTH_IT_FROM
 from tracejury.workflows.workbench import drafts
 
+# They lead elsewhere, or change only what is on screen or in memory.
 WRITE_NOTHING = [
     *("Import traces", "Try it on some text", "Cancel", "Start the model now", "Back to the saved ones"),
     *("Undo these edits", "Try again", "Correct", "Rule on it", "Hide the link", "Add a dimension", "#"),

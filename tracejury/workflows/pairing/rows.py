@@ -221,7 +221,8 @@ class Change:
             margin = self.write_gap(self.margin).lstrip("+")
             return f"About {some(more, 'more case')} would rule out a change of {margin}."
         alone = f"Alone it is beyond chance, but not among {self.tested:,} measures. "
-        return f"{alone if self.p_value < ALPHA else ''}About {some(more, 'more case')} would settle it."
+        needed = f"About {some(more, 'more case')} would show a change of this size."
+        return alone + needed if self.p_value < ALPHA else needed
 
     def write(self, value: float | None) -> str:
         if value is None:
