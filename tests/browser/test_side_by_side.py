@@ -63,9 +63,11 @@ def test_cases_are_read_noted_labelled_and_picked_between(context, server, visit
         page.wait_for_timeout(PAIR_READ_MS)
         keys.press(key)
         expect(progress).to_contain_text(picked)
-    sent = b"".join(frames)
-    assert b"rye loaves" in sent
-    assert not re.search(rb"(old|new)-\w|reward[^=]", sent)  # The filter box's help has reward=0.
+    # Each run's ids, speakers' names and fields begin with its side. The page's own boxes name the fields.
+    assert not re.search(rb"(old|new)-\w", b"".join(frames))
+    pairs = [frame for frame in frames if b"rye loaves" in frame]
+    assert pairs
+    assert not any(b"reward" in frame for frame in pairs)
     assert [(row["reviewer"], row["pick"]) for row in rows(context, "picks", "new")] == [("ana", "tie")]
     page.get_by_role("link", name="The win rate").click()
     page.locator("[data-outcome=even]").click()

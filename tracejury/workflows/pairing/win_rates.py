@@ -73,8 +73,10 @@ class WinRate:
     @property
     def conclusion(self) -> str:
         before, after = self.cases.names
+        if not (self.picks or self.outdated):
+            return f"Nobody has picked between {before} and {after} yet."
         if not self.scores:
-            return f"Nobody has picked between {before} and {after} yet, so there is no win rate."
+            return f"There is no win rate yet, because no pick between {before} and {after} counts."
         lead = {
             BETTER: f"Reviewers prefer {after} to {before}, beyond chance.",
             WORSE: f"Reviewers prefer {before} to {after}, beyond chance.",
