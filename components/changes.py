@@ -53,7 +53,7 @@ def _show_table(pairing: Pairing) -> None:
 
 def _offer_scoring(found: Changes) -> None:
     for row in found.waiting:
-        if not row.is_unscored:
+        if row.why_withheld or not row.is_unscored:
             markup.show("muted", row.sentence)
     if not (titles := scoring_both.titles(found)):
         return

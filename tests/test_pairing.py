@@ -11,6 +11,7 @@ from tests.support import SHARED, UNOBSERVED, add, chat, define, needs_shared, p
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.question_types.presence import presence_answer
 from tracejury.domain.questions import QuestionKey
+from tracejury.domain.results import Declined
 from tracejury.domain.users import User
 from tracejury.workflows import catalog
 from tracejury.workflows.datasets import deleting
@@ -22,6 +23,7 @@ from tracejury.workflows.pairing.cases import NoPairsError, Pairing
 from tracejury.workflows.review import audit_progress, auditing, labeling, queue
 
 YES, NO = presence_answer(0.99, 0.01, 0), presence_answer(0.01, 0.99, 0)
+RUDE = {"id": "rude", "definition": "The assistant is rude.", "good": "lower"}
 RUNS = Pairing("new", "old")
 
 
@@ -43,9 +45,9 @@ def add_run(context, dataset, rewards, **fields):
     add(context, *records, dataset=dataset)
 
 
-def add_judged(context, before, after):
+def add_judged(context, before, after, behavior=RUDE):
     """Runs of one trial a task, and the scorer's answers about the behavior "rude"."""
-    define(context, behaviors=[{"id": "rude", "definition": "The assistant is rude.", "good": "lower"}])
+    define(context, behaviors=[behavior])
     for dataset, answers in (("old", before), ("new", after)):
         add_run(context, dataset, [1] * len(answers))
         plant(
@@ -203,6 +205,34 @@ def test_unanswered_traces_count_against_a_gate(context):
     assert check(context, "no_rise", "rude", accept_unchecked=True).passed
 
 
+def test_a_run_scored_only_where_it_failed_gives_no_change(context, cli):
+    define(context, behaviors=[{"id": "failed", "definition": "It fails.", "rule": {"where": "reward=0"}}])
+    add_run(context, "old", [0, 1] * 20)
+    add_run(context, "new", [1, 0] * 20)
+    cli("score", "--dataset", "old")
+    cli("score", "--dataset", "new", "--where", "reward=0")
+    assert row(context, "failed").verdict == "not measured"
+    assert "chose what was scored in “new”" in row(context, "failed").sentence
+    paired = cli("compare", "--dataset", "new", "--baseline", "old", "--behavior", "failed", "--score")[
+        "paired"
+    ]
+    assert (paired["cases"], paired["difference"]["estimate"]) == (40, 0)
+
+
+def test_a_scorer_that_can_only_flag_does_not_call_two_runs_the_same(context):
+    cannot_clear = Declined("needs_reasoning", "It cannot tell.")
+    policy = {"id": "rude", "definition": "The agent breaks the refund policy."}
+    add_judged(context, [YES] * 150 + [cannot_clear] * 50, [YES] * 195 + [cannot_clear] * 5, policy)
+    assert "cannot clear them" in row(context, "rude").sentence
+
+
+def test_a_change_inside_a_change_is_refused(context):
+    add_run(context, "old", [1, 0])
+    add_run(context, "new", [0, 0])
+    with pytest.raises(TraceJuryError, match="another change"):
+        filtering.matching(context, "new", "change.reward@old/where/has%3Achange.reward%40old=fell")
+
+
 def test_a_gate_passes_noise_fails_a_real_change_and_says_what_it_could_see(context):
     add_run(context, "old", [1] * 25 + [0] * 25)
     add_run(context, "new", [0] * 10 + [1] * 24 + [0] * 16)
@@ -242,7 +272,6 @@ def test_a_reviewer_is_not_told_which_open_cases_changed(context):
     reviewer = replace(context, user=User("ann", "reviewer"))
     assert row(context, "rude").as_json()["rose"] == [0, 1, 2, 3, 4]
     assert row(reviewer, "rude").as_json()["rose"] == [0, 1, 2, 3]
-    assert [case.key for case in changes.changed(reviewer, RUNS, "rude", "rose")] == [0, 1, 2, 3]
     assert row(reviewer, "rude", replace(RUNS, by="task_id", where="task_id=4")).levels == (None, None)
 
 
@@ -269,7 +298,6 @@ def test_a_models_change_is_unchecked_until_its_pairs_are_audited(context):
     found = row(context, "rude")
     assert (found.is_unchecked, found.interval.estimate, found.verdict) == (False, 0, "unclear")
     assert check(context, "no_rise", "rude").passed
-    assert not metrics.find(context, "new", "rude").is_exact
     assert not auditing.any_open(context, "new")
 
     pair_auditing.extend(context, RUNS, "rude", 150)

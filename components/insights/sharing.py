@@ -8,10 +8,12 @@ from streamlit.delta_generator import DeltaGenerator
 
 from components import markup, session
 from components.insights import CHOICE_WIDTH, choose_metric, means, report
+from tracejury.domain.directions import HIGHER
 from tracejury.workflows.insights import measuring
 from tracejury.workflows.insights.field_metrics import FieldMetric
 from tracejury.workflows.insights.measuring import AnyMetric
 from tracejury.workflows.insights.metrics import Metric
+from tracejury.workflows.pairing import measures
 
 
 def show(defined: Sequence[Metric]) -> None:
@@ -39,6 +41,11 @@ def _gate(defined: Sequence[AnyMetric]) -> None:
             format_func=lambda name: f"The dataset {name}" if name else "A fixed limit",
             width=CHOICE_WIDTH,
         )
+    if baseline:
+        kinds = {"chance": "A change beyond chance", "limit": "A change past a limit"}
+        if row.selectbox("Fail on", list(kinds), format_func=kinds.__getitem__, width=230) == "chance":
+            _chance_gate(row, metric, baseline)
+            return
     if isinstance(metric, FieldMetric):
         _mean_gate(row, metric, baseline)
         return
@@ -77,6 +84,22 @@ def _gate(defined: Sequence[AnyMetric]) -> None:
         ["import", "traces.jsonl", "--dataset", view.name],
         ["check", "--dataset", view.name, *gate, "--score", *["--accept-unchecked"] * (not metric.is_exact)],
     )
+
+
+def _chance_gate(row: DeltaGenerator, metric: AnyMetric, baseline: str) -> None:
+    view, flags = session.view(), {"--no-rise": "A rise", "--no-fall": "A fall"}
+    if isinstance(metric, FieldMetric):
+        measure = measures.of_field(session.context(), metric.field)
+    else:
+        measure = measures.of_metric(metric)[0]
+    flag = row.selectbox("Which way", list(flags), int(measure.good == HIGHER), flags.__getitem__, width=130)
+    narrowing = ["--where", metric.where] if metric.where else []
+    scorer = ["--scorer", view.scorer] if view.scorer else []
+    _commands(
+        ["check", "--dataset", view.name, "--baseline", baseline, *scorer, *narrowing, flag, measure.name]
+    )
+    needs = " It needs an audit of the change, or `--accept-unchecked`." if measure.is_judged else ""
+    st.caption(f"It pairs the runs case by case, and fails under one unchanged run in twenty.{needs}")
 
 
 def _mean_gate(row: DeltaGenerator, metric: FieldMetric, baseline: str) -> None:

@@ -65,5 +65,7 @@ def named(table: Table, name: str, scorer: str | None) -> ChangeColumn:
             "change.reward@old/pair_by/task_id."
         )
     options = {_OPTIONS[option]: value for option, value in zip(parts[::2], parts[1::2], strict=True)}
+    if any(CHANGE in value.casefold() and "@" in value for value in options.values()):
+        raise TraceJuryError("A change cannot be filtered or paired by another change. Use a plain field.")
     pairing = Pairing(table.dataset.name, baseline, scorer=scorer, **options)
     return ChangeColumn(name, changes.row_of(table.context, pairing, unquote(row)))

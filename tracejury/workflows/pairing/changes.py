@@ -1,28 +1,25 @@
-"""What changed between two runs: a row for each measure, and the cases behind each row."""
+"""What changed between two runs: a row for each measure, and what they come to."""
 
 import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from tracejury.domain.columns import among
 from tracejury.domain.directions import HIGHER, LOWER
-from tracejury.domain.errors import TraceJuryError
-from tracejury.domain.fields import Value
 from tracejury.stats.paired import ALPHA, holm
-from tracejury.store import revisions
 from tracejury.workflows.context import Context
-from tracejury.workflows.insights import student_shares
+from tracejury.workflows.insights import accounting, narrowing, student_shares
 from tracejury.workflows.insights.accounting import LABELS
 from tracejury.workflows.insights.rate_notes import some
 from tracejury.workflows.pairing import cases, measures, pair_auditing
 from tracejury.workflows.pairing.cases import Cases, Pairing, Run
 from tracejury.workflows.pairing.measures import Measure, Reader, Values
-from tracejury.workflows.pairing.rows import BETTER, FELL, ROSE, UNCLEAR, WORSE, Change
+from tracejury.workflows.pairing.rows import BETTER, UNCLEAR, WORSE, Change
 from tracejury.workflows.pairing.trials import TrialLine
 
 _LABELLED_SHARE = 0.9  # As for a rate: labels on fewer traces are no sample.
@@ -125,25 +122,6 @@ class Changes:
         return found
 
 
-class Trial(NamedTuple):
-    """`value` is the row's, or None."""
-
-    dataset: str
-    trace_id: str
-    revision_id: int
-    value: float | None
-
-
-class ChangedCase(NamedTuple):
-    """`before` and `after` are means over the trials. The first trials of the two sides differ the most."""
-
-    key: Value
-    before: float
-    after: float
-    before_trials: list[Trial]
-    after_trials: list[Trial]
-
-
 def compare(context: Context, pairing: Pairing, names: Sequence[str] = ()) -> Changes:
     """Of the rows with these names, or else of every question and measured field."""
     found = cases.pair(context, pairing)
@@ -165,39 +143,6 @@ def measure(context: Context, found: Cases, chosen: Sequence[Measure]) -> list[C
     return [_row(context, found, readers, each) for each in {each.name: each for each in chosen}.values()]
 
 
-def changed(
-    context: Context, pairing: Pairing, row: str | Change, direction: str, page: slice = slice(None)
-) -> list[ChangedCase]:
-    """The cases that ROSE or FELL, the largest change first. A reviewer gets none that is open to them."""
-    if direction not in (ROSE, FELL):
-        raise TraceJuryError(f"A case either {ROSE} or {FELL}, and “{direction[:40]}” is neither.")
-    change = row if isinstance(row, Change) else row_of(context, pairing, row)
-    found, numbers = change.cases, change.listed(direction)[page]
-    sign = 1 if direction == ROSE else -1
-    before = _trials(context, found.before, change.values[0], numbers, -sign)
-    after = _trials(context, found.after, change.values[1], numbers, sign)
-    means = change.means
-    return [
-        ChangedCase(found.keys[case], float(means[0][case]), float(means[1][case]), before[case], after[case])
-        for case in numbers.tolist()
-    ]
-
-
-def _trials(
-    context: Context, run: Run, values: Values, numbers: np.ndarray, sign: int
-) -> dict[int, list[Trial]]:
-    """By case, from the highest value down, or with a `sign` of -1 from the lowest up."""
-    places = np.flatnonzero(np.isin(run.cases, numbers, kind="table"))
-    places = places[np.argsort(-sign * values.numbers[places], kind="stable")]
-    briefs = revisions.briefs(context.database.connection, run.revision_ids[places].tolist())
-    found: dict[int, list[Trial]] = {}
-    for place in places.tolist():
-        brief, value = briefs[int(run.revision_ids[place])], float(values.numbers[place])
-        trial = Trial(run.name, brief.trace_id, brief.id, None if math.isnan(value) else value)
-        found.setdefault(int(run.cases[place]), []).append(trial)
-    return found
-
-
 def _row(context: Context, found: Cases, readers: tuple[Reader, Reader], chosen: Measure) -> Change:
     runs = found.before, found.after
     is_hidden = np.zeros(len(found.keys), bool)
@@ -206,8 +151,12 @@ def _row(context: Context, found: Cases, readers: tuple[Reader, Reader], chosen:
     row = Change(found, chosen, (readers[0].values(chosen), readers[1].values(chosen)), is_hidden)
     if is_hidden[found.paired].any() and any(run.where for run in runs):
         # A filter can single out one case, and its figure would be that case's answer.
-        return row.withheld()
-    if not (chosen.is_judged and chosen.metric):
+        return row.withheld("It is hidden until you have labelled the items that are open to you.")
+    if not chosen.metric:
+        return row
+    if bias := _bias(context, row, readers):
+        row = row.withheld(bias)
+    if not chosen.is_judged:
         return row
     sides = {run.name: replace(chosen.metric, dataset=run.table.dataset) for run in runs}.values()
     row.students = tuple(
@@ -215,10 +164,27 @@ def _row(context: Context, found: Cases, readers: tuple[Reader, Reader], chosen:
     )
     labelled = [_by_labels(found, run, reader, chosen) for run, reader in zip(runs, readers, strict=True)]
     if labelled[0] and labelled[1]:
-        return replace(row, values=(labelled[0], labelled[1]), basis=LABELS)
-    if reading := chosen.metric and pair_auditing.read(context, found, chosen.metric):
+        return replace(row, values=(labelled[0], labelled[1]), basis=LABELS, why_withheld="")
+    if reading := pair_auditing.read(context, found, chosen.metric):
         return replace(row, reading=reading, audited=reading.result(chosen))
     return row
+
+
+def _bias(context: Context, row: Change, readers: tuple[Reader, Reader]) -> str:
+    """Why the answered traces of a run do not stand for its others, if they do not."""
+    assert row.measure.metric
+    for run, reader, values in zip((row.cases.before, row.cases.after), readers, row.values, strict=True):
+        is_unanswered = values.is_unanswered[row.cases.is_paired[run.cases]]
+        if is_unanswered.all() or not is_unanswered.any():
+            continue
+        metric = reader.metric(row.measure.metric)
+        if accounting.of(context, metric).scorer.only_flags:
+            return f"The scorer can flag traces in “{run.name}”, but cannot clear them. Use a judge, or audit it."
+        if narrowing.is_selective(context, metric, run.revision_ids):
+            return (
+                f"A filter or an unfinished fast run chose what was scored in “{run.name}”. Score the rest."
+            )
+    return ""
 
 
 def _by_labels(found: Cases, run: Run, reader: Reader, chosen: Measure) -> Values | None:

@@ -191,7 +191,7 @@ def open_case(
     baseline_trace_id: str = "",
 ) -> OpenCase:
     """Unless trials are named, it takes the two that show the row's change most clearly."""
-    if change and (change.is_hidden[number] or change.is_withheld):
+    if change and (change.is_hidden[number] or change.why_withheld):
         change = None
     is_rise = bool(change and change.means[1][number] > change.means[0][number])
     before = _side(

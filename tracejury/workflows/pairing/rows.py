@@ -41,7 +41,7 @@ class Change:
     basis: str = SCORER
     reading: Reading | None = None
     audited: Audited | None = None
-    is_withheld: bool = False
+    why_withheld: str = ""
     is_clear: bool = False
     tested: int = 1
     students: tuple[StudentShare, ...] = ()
@@ -49,9 +49,10 @@ class Change:
     def judge(self, is_clear: bool, tested: int) -> None:
         self.is_clear, self.tested = is_clear, max(1, tested)
 
-    def withheld(self) -> "Change":
+    def withheld(self, why: str) -> "Change":
+        """Without the scorer's values."""
         before, after = (side._replace(numbers=side.numbers * np.nan) for side in self.values)
-        return replace(self, values=(before, after), is_withheld=True)
+        return replace(self, values=(before, after), why_withheld=why)
 
     @property
     def name(self) -> str:
@@ -194,7 +195,9 @@ class Change:
             return NOT_MEASURED
         if self.is_clear:
             return self.in_words(ROSE if estimate > 0 else FELL)
-        return SAME if -self.margin <= low and high <= self.margin else UNCLEAR
+        # Cases with no answer could hide a change as large as their share.
+        is_whole = self.audited or self.left_out.get("unanswered", 0) <= MARGIN * len(self.cases.paired)
+        return SAME if is_whole and -self.margin <= low and high <= self.margin else UNCLEAR
 
     @cached_property
     def more_cases(self) -> tuple[int, bool] | None:
@@ -203,9 +206,9 @@ class Change:
             return None
         showing = self.differences.cases_to_show(ALPHA / self.tested)
         needed = min(showing, self.differences.cases_to_rule_out(self.margin))
-        if not math.isfinite(needed):
+        if not math.isfinite(needed) or needed <= self.paired:
             return None
-        more = max(1, math.ceil(needed) - self.paired)
+        more = math.ceil(needed) - self.paired
         step = 10 ** max(0, len(str(more)) - 2)
         return math.ceil(more / step) * step, needed == showing
 
@@ -267,8 +270,8 @@ class Change:
 
     @property
     def left_out_in_words(self) -> str:
-        if self.is_withheld:
-            return "Hidden until you have labelled the items that are open to you."
+        if self.why_withheld:
+            return "" if self.audited else self.why_withheld
         reasons = {
             "unanswered": "with no answer" if self.basis == SCORER else "with no label",
             "no_value": self.measure.no_value_in_words,
@@ -293,7 +296,8 @@ class Change:
     @property
     def sentence(self) -> str:
         if self.verdict == NOT_MEASURED:
-            return f"{self.title}: no case has a value on both sides. {self.left_out_in_words}".strip()
+            why = self.why_withheld or f"No case has a value on both sides. {self.left_out_in_words}"
+            return f"{self.title} is not measured. {why}".strip()
         verdicts = {UNCLEAR: "That may be chance.", SAME: "That is about the same."}
         parts = [
             f"{self.title}: {self.before} before and {self.after} after, {self.difference.text}.",
