@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from components import markup, pair_audits, scoring, session, side_by_side
+from components import markup, pair_audits, session, side_by_side
 from tracejury.domain.directions import HIGHER, LOWER, NEITHER
 from tracejury.workflows.pairing import changes, measures, scoring_both, single_run
 from tracejury.workflows.pairing.changes import Changes
@@ -19,7 +19,7 @@ def show(pairing: Pairing) -> None:
     if name or moved:
         side_by_side.show(pairing, name, moved)
     else:
-        scoring.live(_show_table, pairing)
+        _show_table(pairing)
 
 
 def show_one_run() -> None:
@@ -60,9 +60,10 @@ def _offer_scoring(found: Changes) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(width="stretch"):
             markup.show("muted", f"Not yet scored in both runs: {markup.clipped(', '.join(titles), 300)}.")
-        if session.is_admin():
-            start = partial(_score, found)
-            st.button("Score both runs", disabled=session.is_scoring(), **session.once("score_both", start))
+        if session.is_scoring():
+            st.caption("A run is under way. The table is drawn again when it ends.", width="content")
+        elif session.is_admin():
+            st.button("Score both runs", **session.once("score_both", partial(_score, found)))
 
 
 def _score(found: Changes) -> None:
@@ -77,6 +78,7 @@ def _show_actions(found: Changes) -> None:
         link = found.pairing.link
         session.link("compare", "Read every case", ":material/view_column_2:", **link, moved=side_by_side.ALL)
         session.link("compare", "Pick the better, blind", ":material/thumbs_up_down:", **link, tab="prefer")
+        session.link("insights", "Write a report", ":material/description:", **link, tab="Share")
         st.link_button(
             "Open as JSON",
             markup.url("api/v1/changes", **link),

@@ -48,5 +48,5 @@ def test_two_files_lead_to_the_worst_regression_and_a_models_change_is_audited(c
         expect(page.get_by_text("part of the audit is complete")).to_be_visible()
         saved(page)
     page.get_by_role("link", name="Back to the comparison").click()
-    expect(curt).to_contain_text("From an audit of 2 pairs")
+    expect(curt).to_contain_text("From people's labels")
     expect(curt.locator(".change b")).to_have_text("+0.0 points")

@@ -179,7 +179,7 @@ def _bias(context: Context, row: Change, readers: tuple[Reader, Reader]) -> str:
             continue
         metric = reader.metric(row.measure.metric)
         if accounting.of(context, metric).scorer.only_flags:
-            return f"The scorer can flag traces in “{run.name}”, but cannot clear them. Use a judge, or audit it."
+            return f"The scorer flags traces in “{run.name}”, but cannot clear them. Use a judge or an audit."
         if narrowing.is_selective(context, metric, run.revision_ids):
             return (
                 f"A filter or an unfinished fast run chose what was scored in “{run.name}”. Score the rest."
