@@ -57,7 +57,7 @@ def test_its_text_leaves_every_file_and_the_rest_stays(context, services, cli, t
     kept, spent = holdings(context)["kept"], spending.spending(context, "s")
 
     refusal = cli("delete-dataset", "zyzzyva talks", status=2)["error"]
-    assert "69 traces, 33 results, 18 labels, 1 note, 1 audit, 1 unfinished run and 1 pick" in refusal
+    assert "69 traces, 33 results, 18 labels, 1 note, 2 audits, 1 unfinished run and 1 pick" in refusal
     assert "--yes" in refusal
     assert sorted(cli("delete-dataset", "zyzzyva talks", "--yes")["backups"]) == holding
     assert files_with("zyzzyva", tmp_path) == holding
