@@ -10,7 +10,7 @@ from components import desk, explaining, markup, session, trace_labels
 from tracejury.domain import marking
 from tracejury.domain.alignment import Alignment
 from tracejury.domain.columns import Ids
-from tracejury.domain.results import Evidence
+from tracejury.domain.results import Evidence, Result
 from tracejury.workflows import catalog
 from tracejury.workflows.datasets import browsing
 from tracejury.workflows.exploring import notes
@@ -176,7 +176,8 @@ def _place(listed: CaseList, number: int) -> dict[str, str]:
 
 def _pair(opened: OpenCase, parameters: Mapping[str, str], picks: Sequence[Drawn]) -> dict[str, Any]:
     sides, alignment = (opened.before, opened.after), opened.alignment
-    evidence = [_evidence(opened, side) for side in sides]
+    results = [_results(opened, side) for side in sides]
+    evidence = [{name: result.evidence for name, result in found.items()} for found in results]
     shown = tuple(side.shown.brief.id for side in sides)
     said = [
         each for each in preferring.visible(session.context(), picks) if (each.before, each.after) == shown
@@ -187,11 +188,13 @@ def _pair(opened: OpenCase, parameters: Mapping[str, str], picks: Sequence[Drawn
         "parting": markup.render(
             "parting", alignment, marking.in_words(alignment, reading.NAMES), picks=said
         ),
-        "sides": [_side(opened, at, parameters) for at in range(len(sides))],
+        "sides": [_side(opened, at, parameters, results[at]) for at in range(len(sides))],
     }
 
 
-def _side(opened: OpenCase, at: int, parameters: Mapping[str, str]) -> dict[str, Any]:
+def _side(
+    opened: OpenCase, at: int, parameters: Mapping[str, str], results: Mapping[str, Result]
+) -> dict[str, Any]:
     sides = opened.before, opened.after
     side, brief = sides[at], sides[at].shown.brief
     shown = {name: each.shown.brief.trace_id for name, each in zip(_TRIAL_PARAMETERS, sides, strict=True)}
@@ -202,18 +205,18 @@ def _side(opened: OpenCase, at: int, parameters: Mapping[str, str]) -> dict[str,
     own_page = markup.url("trace", dataset=side.dataset, scorer=session.view().scorer, id=brief.trace_id)
     return {
         "head": markup.render(
-            "side_head", opened, side, ROLES[at], opened.cases.names[at], own_page, addresses
+            "side_head", opened, side, ROLES[at], opened.cases.names[at], own_page, addresses, results
         ),
         "beside": notes.beside(session.context(), side.dataset, brief.trace_id, brief.hash),
     }
 
 
-def _evidence(opened: OpenCase, side: Side) -> dict[str, Sequence[Evidence]]:
-    """The passages that drove the row's results."""
+def _results(opened: OpenCase, side: Side) -> dict[str, Result]:
+    """Those behind the row, by their questions' names."""
     if not (keys := reading.questions_of(opened.change)):
         return {}
     results, current = _open_trace(side).results, catalog.load(session.context())
-    return {current.question(key).question.name: results[key].evidence for key in keys if key in results}
+    return {current.question(key).question.name: results[key] for key in keys if key in results}
 
 
 def _open_trace(side: Side) -> browsing.TraceView:

@@ -29,6 +29,7 @@ NOT_OF_A_DATASET = {
         "workspace",
         "installed_files",
         "scoring_api",
+        "field_directions",
         "accounts",
         "reviewers",
         "layouts",

@@ -23,7 +23,7 @@ from tracejury.workflows.review import blindness
 from tracejury.workflows.review.subjects import find_revision
 
 _MARKED_LENGTH, _CONTEXT_LENGTH, _LEAD_IN = 900, 300, 200
-_MOST_MARKED, _MOST_CALLS = 2, 3
+_MOST_MARKED, _MOST_CALLS, _MOST_FINDINGS = 2, 3, 4
 _MOST_LABELLED, _MOST_READ = 1000, 40
 
 
@@ -38,18 +38,20 @@ class Excerpt(NamedTuple):
 
 
 class Example(NamedTuple):
-    """`source` says who or what pointed at the marked messages."""
+    """`source` says who or what pointed at the marked messages. `findings` are a rule's reasons."""
 
     trace_id: str
     excerpts: list[Excerpt]
     source: str
     note: str = ""
+    findings: Sequence[str] = ()
 
 
 class _Pointer(NamedTuple):
     evidence: Sequence[Evidence]
     source: str
     note: str = ""
+    findings: Sequence[str] = ()
 
 
 def of_notes(context: Context, dataset: str, pinned: Sequence[Note]) -> list[Example]:
@@ -85,7 +87,7 @@ def of_outcome(context: Context, found: Rates, outcome: str, count: int) -> list
         trace = traces.load(db, revision_id)
         if pointer := next(_pointers(context, metric, outcome, revision_id, trace), None):
             shown = _excerpts(trace, pointer.evidence)
-            examples[revision_id] = Example(trace.id, shown, pointer.source, pointer.note)
+            examples[revision_id] = Example(trace.id, shown, pointer.source, pointer.note, pointer.findings)
         if len(examples) == count:
             break
     told = [saved.question.key for saved in metric.questions]
@@ -145,7 +147,10 @@ def _pointers(
         elif agreeing:
             evidence = _sole_message(saved, trace)
         if evidence:
-            by_scorer.append((score or 0, _Pointer(evidence, about + _source(metric, agreeing))))
+            findings = result.findings[:_MOST_FINDINGS] if result and result.origin == "rule" else ()
+            by_scorer.append(
+                (score or 0, _Pointer(evidence, about + _source(metric, agreeing), "", findings))
+            )
     yield from (pointer for _, pointer in sorted(by_scorer, key=lambda pair: pair[0]))
 
 
