@@ -24,6 +24,7 @@ _MICROSOFT = "com.microsoft"
 _INTEGER_KERNEL = 4  # The accuracy level at which MatMulNBits also rounds its input to 8 bits.
 _INLINE_BYTES = 1024
 _ALIGNMENT = 64
+_ROWS_AT_ONCE = 32
 
 
 def build_graph(weights_file: Path, architecture: Architecture, data_file: Path | None = None) -> bytes:
@@ -51,6 +52,16 @@ def _position_rows(architecture: Architecture) -> NDArray[np.int64]:
     far = np.sign(distance) * (np.ceil(growth * (near - 1)) + near)
     bucket = np.where(np.abs(distance) <= near, distance, far).astype(np.int64)
     return np.clip(bucket + architecture.position_buckets, 0, 2 * architecture.position_buckets - 1)
+
+
+def _in_8_bits(weight: Floats) -> tuple[NDArray[np.uint8], Floats]:
+    """Each row as 128 plus a whole number of its step. A few rows at a time stay in the processor's cache."""
+    stored, step = np.empty(weight.shape, np.uint8), np.empty((len(weight), 1), np.float32)
+    for start in range(0, len(weight), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        step[rows] = np.maximum(np.abs(weight[rows]).max(axis=1, keepdims=True), 1e-12) / np.float32(127)
+        stored[rows] = np.rint(weight[rows] / step[rows]) + 128
+    return stored, step
 
 
 def _ints(*values: int) -> NDArray[np.int64]:
@@ -177,9 +188,8 @@ class _Builder:
     def linear(self, node: Node, weight: Floats, bias: Floats) -> Node:
         """Each row of weights has one step, which is repeated because the operation wants one a block."""
         rows, columns = weight.shape
-        step = np.maximum(np.abs(weight).max(axis=1, keepdims=True), 1e-12) / np.float32(127)
-        stored = (np.rint(weight / step) + 128).astype(np.uint8).reshape(rows, -1, BLOCK)
-        steps = np.repeat(step, columns // BLOCK, axis=1)
+        stored, step = _in_8_bits(weight)
+        stored, steps = stored.reshape(rows, -1, BLOCK), np.repeat(step, columns // BLOCK, axis=1)
         shape = {"N": rows, "K": columns, "bits": 8, "block_size": BLOCK}
         product = self.op(
             "MatMulNBits", node, stored, steps, domain=_MICROSOFT, accuracy_level=_INTEGER_KERNEL, **shape

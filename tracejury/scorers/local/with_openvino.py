@@ -25,6 +25,7 @@ from openvino.frontend.onnx import ConversionExtension  # noqa: E402
 TITLE = "OpenVINO"
 
 _COMPILED = ".blob"
+_WITHOUT_VNNI = ("SSE41", "AVX", "AVX2", "AVX512_CORE")
 # Two threads that pass their first arrays to OpenVINO at once can deadlock, with the GIL held.
 _CONVERTING = threading.Lock()
 
@@ -78,12 +79,16 @@ def identity() -> list[str]:
     core = ov.Core()
     processor = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
     instructions = np.show_config(mode="dicts")["SIMD Extensions"]
-    limits = [os.environ.get(name) for name in ("ONEDNN_MAX_CPU_ISA", "DNNL_MAX_CPU_ISA")]
-    return [ov.get_version(), str([processor, instructions, limits, _settings(core)]), _source()]
+    own_source = Path(__file__).read_text(encoding="utf-8")
+    return [
+        ov.get_version(),
+        str([processor, instructions, _instruction_limit(), _settings(core)]),
+        own_source,
+    ]
 
 
-def _source() -> str:
-    return Path(__file__).read_text(encoding="utf-8")
+def _instruction_limit() -> str:
+    return os.environ.get("ONEDNN_MAX_CPU_ISA", os.environ.get("DNNL_MAX_CPU_ISA", "")).upper()
 
 
 def _compile(graph: Path | bytes) -> Any:
@@ -96,7 +101,8 @@ def _settings(core: Any) -> dict[str, Any]:
     return {
         # Left alone, OpenVINO picks 16-bit floats on some processors, and scores would differ.
         "INFERENCE_PRECISION_HINT": "f32",
-        "DYNAMIC_QUANTIZATION_GROUP_SIZE": BLOCK,
+        # OpenVINO asks the processor itself for VNNI, and fails if oneDNN has been told not to use it.
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0 if _instruction_limit() in _WITHOUT_VNNI else BLOCK,
         "NUM_STREAMS": min(MAX_STREAMS, core.get_property("CPU", "RANGE_FOR_STREAMS")[1]),
         "ENABLE_CPU_PINNING": False,
     }
