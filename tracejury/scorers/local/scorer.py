@@ -304,7 +304,7 @@ def _with_matches(requests: Iterable[Request]) -> Iterator[tuple[Request, dict[Q
         matched = [list(filter(_is_matched, request.questions)) for request in batch]
         results: Iterator[Result] = iter(())
         if any(matched):
-            from tracejury.scorers.local import choices  # OpenVINO is slow to import.
+            from tracejury.scorers.local import choices  # NumPy is slow to import.
 
             asked = zip(batch, matched, strict=True)
             results = iter(

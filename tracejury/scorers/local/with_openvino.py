@@ -6,6 +6,7 @@ import queue
 import sys
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -33,13 +34,15 @@ _CONVERTING = threading.Lock()
 class Session:
     def __init__(self, compiled: Any, memory: Any = None) -> None:
         self.streams = int(compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS"))
+        self._compiled = compiled
         self._memory = memory  # The compiled model reads its weights there, and does not keep it alive.
         self._idle: queue.LifoQueue[Any] = queue.LifoQueue()
-        for _ in range(self.streams):
-            self._idle.put(compiled.create_infer_request())
 
     def run(self, inputs: Mapping[str, NDArray[Any]]) -> list[NDArray[Any]]:
-        request = self._idle.get()
+        try:
+            request = self._idle.get_nowait()
+        except queue.Empty:  # OpenVINO then serves the callers in order, so none is starved.
+            request = self._compiled.create_infer_request()
         try:
             with _CONVERTING:
                 request.start_async(dict(inputs))
@@ -64,7 +67,8 @@ def keep(graph: Path) -> None:
             if stream.error:
                 raise stream.error
     for source in sources:
-        source.unlink()
+        with suppress(PermissionError):  # Windows keeps a file that is still mapped.
+            source.unlink()
 
 
 def load_kept(graph: Path) -> Session:
