@@ -89,11 +89,11 @@ def test_the_samples_questions_are_not_put_forward_for_a_first_import(context):
     sample.load_sample(context)
     starters = [starter.id for starter in defining.starter_behaviors()]
     assert own(context, "support") == ["seat", "refund"]
-    assert offered(context, "support") == {"Sample": starters}
+    assert offered(context, "support") == {"Sample": list(sample.SAMPLE_BEHAVIORS)}
     assert [starter.id for starter in library.starters_to_offer(context)] == starters
     deleting.delete(context, "Sample")
     assert own(context, "support") == ["seat", "refund"]
-    assert offered(context, "support") == {"": starters}
+    assert offered(context, "support") == {"": list(sample.SAMPLE_BEHAVIORS)}
 
 
 def test_a_narrowed_question_is_scored_elsewhere_only_by_name(context):
