@@ -13,7 +13,6 @@ from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
 from tracejury.scorers.local.checkpoint import Architecture
-from tracejury.scorers.local.runtime import BLOCK
 
 Node = str  # The name of an operation's output.
 Floats = NDArray[np.float32]
@@ -22,6 +21,8 @@ _LAYERS_BACK = 4  # The last layers keep little but the verdict.
 _OPSET, _IR_VERSION = 20, 9
 _MICROSOFT = "com.microsoft"
 _INTEGER_KERNEL = 4  # The accuracy level at which MatMulNBits also rounds its input to 8 bits.
+# So many activations share a scale in ONNX Runtime. With 128, a doubtful answer could move by 0.1.
+_BLOCK = 64
 _INLINE_BYTES = 1024
 _ALIGNMENT = 64
 _ROWS_AT_ONCE = 32
@@ -189,8 +190,8 @@ class _Builder:
         """Each row of weights has one step, which is repeated because the operation wants one a block."""
         rows, columns = weight.shape
         stored, step = _in_8_bits(weight)
-        stored, steps = stored.reshape(rows, -1, BLOCK), np.repeat(step, columns // BLOCK, axis=1)
-        shape = {"N": rows, "K": columns, "bits": 8, "block_size": BLOCK}
+        stored, steps = stored.reshape(rows, -1, _BLOCK), np.repeat(step, columns // _BLOCK, axis=1)
+        shape = {"N": rows, "K": columns, "bits": 8, "block_size": _BLOCK}
         product = self.op(
             "MatMulNBits", node, stored, steps, domain=_MICROSOFT, accuracy_level=_INTEGER_KERNEL, **shape
         )

@@ -13,7 +13,7 @@ from safetensors import safe_open
 from tracejury.domain.hashing import content_hash
 from tracejury.scorers.local import disk_cache
 from tracejury.scorers.local.checkpoint import CONFIG, WEIGHTS, Architecture
-from tracejury.scorers.local.runtime import BLOCK, Runtime, Session
+from tracejury.scorers.local.runtime import Runtime, Session
 
 _GRAPH = "graph.onnx"
 
@@ -61,7 +61,6 @@ def graph_for(folder: Path, runtime: Runtime) -> Path | bytes:
         disk_cache.digest(folder / CONFIG),
         # Any change to how the graph is built makes a new one, with no version to remember to raise.
         disk_cache.digest(Path(__file__).with_name("graph.py")),
-        str(BLOCK),
         runtime.TITLE,
         *runtime.identity(),
     )

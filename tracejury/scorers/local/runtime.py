@@ -15,8 +15,6 @@ from tracejury.domain.errors import ScorerUnavailableError
 RUNTIME_VARIABLE = "TRACEJURY_RUNTIME"
 OPENVINO, ONNX_RUNTIME = "openvino", "onnxruntime"
 
-# DeBERTa's activations have outliers, and one scale for a whole row ruins its answers. So many share one.
-BLOCK = 128
 MAX_STREAMS = 2  # They share the cores, but each needs some 300 MB of working memory.
 
 _WITHOUT = (

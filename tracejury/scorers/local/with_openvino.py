@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from tracejury.scorers.local.runtime import BLOCK, MAX_STREAMS
+from tracejury.scorers.local.runtime import MAX_STREAMS
 
 # `import openvino` loads a model converter that reports the import to an analytics service.
 # A None entry makes that optional import fail, which OpenVINO expects and skips.
@@ -26,6 +26,7 @@ from openvino.frontend.onnx import ConversionExtension  # noqa: E402
 TITLE = "OpenVINO"
 
 _COMPILED = ".blob"
+_GROUP = 128  # DeBERTa's activations have outliers: one scale for a whole row ruins its answers.
 _WITHOUT_VNNI = ("SSE41", "AVX", "AVX2", "AVX512_CORE")
 # Two threads that pass their first arrays to OpenVINO at once can deadlock, with the GIL held.
 _CONVERTING = threading.Lock()
@@ -106,7 +107,7 @@ def _settings(core: Any) -> dict[str, Any]:
         # Left alone, OpenVINO picks 16-bit floats on some processors, and scores would differ.
         "INFERENCE_PRECISION_HINT": "f32",
         # OpenVINO asks the processor itself for VNNI, and fails if oneDNN has been told not to use it.
-        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0 if _instruction_limit() in _WITHOUT_VNNI else BLOCK,
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0 if _instruction_limit() in _WITHOUT_VNNI else _GROUP,
         "NUM_STREAMS": min(MAX_STREAMS, core.get_property("CPU", "RANGE_FOR_STREAMS")[1]),
         "ENABLE_CPU_PINNING": False,
     }
