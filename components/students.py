@@ -53,7 +53,7 @@ def choose_way(full: Plan) -> tuple[Name, Plan] | None:
     if name == "fast":
         _promise_inputs()
         if fast.in_full:
-            markup.show("muted", plans["fast"].in_full_in_words)
+            markup.show("muted", fast.in_full_in_words)
     return name, plans[name]
 
 

@@ -137,6 +137,7 @@ with right:
         with st.container():  # Always there, so that the offer moves nothing else.
             if shown.revision.is_current:
                 escalation.for_trace(trace_id, [current.questions[key] for key in declined])
-                students.offer_teacher(trace_id, shown.results)
         scoring.live(show_results)
+        if shown.revision.is_current:
+            students.offer_teacher(trace_id, shown.results)
     once_opened("labels", labels_tab, lambda: trace_labels.show(view.name, trace_id, shown))

@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+import zlib
 from collections import Counter
 from functools import partial
 
@@ -13,6 +14,7 @@ from tests.teaching import REFUND, TONE, TOPIC, teacher, tickets, verdict
 from tracejury import TraceJuryError, Workspace
 from tracejury.domain.promises import Promise
 from tracejury.domain.users import User
+from tracejury.stats import teaching
 from tracejury.workflows.insights import metrics, rates
 from tracejury.workflows.opening import open_workspace
 from tracejury.workflows.scoring import executor, fast_planning, live_students, planning, runs, watching, ways
@@ -168,6 +170,31 @@ def test_a_filtered_run_is_paused_and_taken_up_by_another_process(unscored, judg
     assert {int(name[1:]) % 2 for name in column(unscored)} == {1} and len(column(unscored)) == TRACES / 2
     assert not rate(unscored).has_rate and rate(unscored, "half=1").has_rate
     assert "may not hold" not in rate(unscored, "half=1").students_in_words != ""
+
+
+def test_a_promise_that_is_not_shown_is_not_claimed_and_can_be_finished(unscored, judge, cli, monkeypatch):
+    def at_random(options, text):
+        return "present" if zlib.crc32(text.encode()) % 2 else "absent"
+
+    judge.intercept = partial(teacher, decide=at_random)
+    monkeypatch.setitem(teaching.Plan.__init__.__kwdefaults__, "most_calls", 120)
+    command = (*FAST[:6], "--behavior", "refund", "--where", "half=1", "--yes")
+    outcome = cli(*command)
+    (entry,) = outcome["students"]
+    assert not entry["kept"] and "was not shown" in entry["sentence"] and outcome["finishing"]["cost"] > 0
+    assert entry["sentence"] in rate(unscored, "half=1").students_in_words
+    assert cli(*command)["scored"] == 0
+
+    (finished,) = cli(*command, "--finish")["students"]
+    assert finished["kept"] and finished["asked"] == len(judge.seen) > entry["asked"]
+    assert all(share.is_kept for share in rate(unscored, "half=1").accounting.students)
+
+
+def test_a_fast_run_starts_over_http(unscored, http):
+    asked = {"dataset": "d", "behaviors": ["refund"], "scorer": "s", "fast": True, "target": 0.8}
+    started = http.post("/api/v1/runs", json=asked | {"accept_cost": True}).json()
+    assert (started["state"], started["by_students"]) == ("active", 0)
+    assert runs.get(unscored, started["id"]).promise == Promise(0.8)
 
 
 def test_an_edit_retires_the_student(taught):

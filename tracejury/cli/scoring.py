@@ -133,8 +133,8 @@ def score(
     duration = planning.in_words(planned.seconds)
     words = f"To score: {planned.pairs:,} results for {planned.traces:,} traces, {duration}."
     fits = planned.traces_in(planning.SAMPLE_SECONDS)
-    if fast:
-        words = "\n".join(filter(None, [words, planned.fast_in_words, planned.in_full_in_words]))
+    if planned.fast:
+        words = "\n".join(filter(None, [words, planned.fast.aim_in_words, planned.fast.in_full_in_words]))
     elif fits < planned.traces:
         words += f" A random sample that fits in ten minutes: --sample {fits}"
         if planned.traces >= fast_planning.WORTH_IT_FROM and not escalate:

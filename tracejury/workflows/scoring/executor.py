@@ -29,10 +29,10 @@ from tracejury.workflows.scoring.runs import (
     count_to_escalate,
     pause,
     questions_of,
+    still_learning,
     to_escalate,
     untaught,
 )
-from tracejury.workflows.scoring.runs import learning as still_learning
 
 if TYPE_CHECKING:
     from tracejury.workflows.scoring.teaching import Teaching
@@ -168,6 +168,8 @@ class Executor:
             self._teaching[run.id] = made_for, Teaching(self._context, run, teacher, taught)
         _, teaching = self._teaching[run.id]
         teaching.step(partial(self._score, run, teacher, questions), partial(self._turn_of, run))
+        if not still_learning(self._context, run):
+            del self._teaching[run.id]
 
     def _escalate(self, run: Run, questions: Mapping[int, Question]) -> None:
         context, judge = self._context, catalog.scorer(self._context, run.judge)

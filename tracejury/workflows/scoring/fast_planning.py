@@ -18,7 +18,8 @@ from tracejury.workflows.catalog import NamedScorer, SavedQuestion
 from tracejury.workflows.context import Context
 from tracejury.workflows.scoring import students as student_rules
 from tracejury.workflows.scoring.asking import in_money
-from tracejury.workflows.scoring.planning import Fast, Plan, in_words, measure
+from tracejury.workflows.scoring.planning import Plan, in_words, measure
+from tracejury.workflows.scoring.students import Fast
 
 HOW_TO_FINISH = "To finish, score again with --fast --finish, or with `finish` in Python and over HTTP."
 WORTH_IT_FROM = 2000
@@ -138,7 +139,7 @@ def progress_in_words(run: Run) -> str:
     if run.stage == "answering":
         return f"The student is answering: {run.by_students:,} results so far"
     if run.stage == "teaching":
-        counts = f"{run.finished_pairs:,} of about {run.pairs:,} results"
+        counts = f"{run.finished_pairs:,} of about {max(run.pairs, run.finished_pairs):,} results"
         return f"Teaching and checking the student: {counts}, {in_words(run.seconds_left)} left"
     return ""
 
@@ -202,7 +203,7 @@ def _calls(
     size = (
         workloads.count_in_range(db, workload) if workload.members else traces.count(db, workload.dataset_id)
     )
-    return usual_calls(size)
+    return min(size, round(usual_calls(size), -2))  # It is no more exact than that.
 
 
 def _students_seconds(context: Context, whole: Plan) -> float:

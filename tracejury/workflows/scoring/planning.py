@@ -26,6 +26,7 @@ from tracejury.workflows.scoring import escalating
 from tracejury.workflows.scoring.asking import StoredLedger, cannot_answer, in_money
 from tracejury.workflows.scoring.briefing import briefer
 from tracejury.workflows.scoring.escalating import Escalation
+from tracejury.workflows.scoring.students import Fast
 
 if TYPE_CHECKING:
     from tracejury.scorers.hosted.service import Service
@@ -34,19 +35,6 @@ SAMPLE_SECONDS = 600
 _MEASURED_TRACES, _MEASURED_CHARACTERS = 50, 3_000_000
 _SCANNED_TRACES = 500
 _LEAST_BUDGET = 1.0
-
-
-class Fast(NamedTuple):
-    """`taught` are the versions that get a student, and `asked` is about how many pairs the teacher takes.
-
-    `in_full` names the questions that the teacher must answer for every trace.
-    """
-
-    promise: Promise
-    finishes: bool
-    taught: tuple[int, ...]
-    asked: int
-    in_full: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -144,25 +132,6 @@ class Plan:
         count = "1 result was" if self.outdated == 1 else f"{self.outdated:,} results were"
         words = f"{count} judged before the guidance or examples changed, and will be judged again."
         return words * bool(self.outdated)
-
-    @property
-    def fast_in_words(self) -> str:
-        """Empty unless it has students."""
-        if not (self.fast and self.fast.taught):
-            return ""
-        target, confidence = self.fast.promise.target * 100, self.fast.promise.confidence * 100
-        return (
-            f"“{self.scorer.profile.name}” gives about {self.fast.asked:,} of the results, and teaches a "
-            f"student that gives the rest. The aim is precision and recall of {target:g}% against it, with "
-            f"{confidence:g}% confidence."
-        )
-
-    @property
-    def in_full_in_words(self) -> str:
-        if not (self.fast and self.fast.in_full):
-            return ""
-        names = ", ".join(self.fast.in_full)
-        return f"Scored in full, because a student cannot tell when the scorer would decline: {names}."
 
     def traces_in(self, seconds: float) -> int:
         """The size of a random sample that fits in the time."""

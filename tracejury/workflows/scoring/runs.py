@@ -240,12 +240,12 @@ def _is_finished(context: Context, run: Run) -> bool:
     if run.judge:
         return bool(run.is_escalating) and not any(to_escalate(context, run))
     left = untaught(context, run)
-    return not learning(context, run) and not (
+    return not still_learning(context, run) and not (
         left.version_ids and any(workloads.pending(context.database.connection, left, 1))
     )
 
 
-def learning(context: Context, run: Run) -> list[SavedQuestion]:
+def still_learning(context: Context, run: Run) -> list[SavedQuestion]:
     """The questions whose students have yet to give their answers."""
     found = students.of_run(context.database.connection, run.id)
     versions = {student.version_id for student in found if not student.is_done}

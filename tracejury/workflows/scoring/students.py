@@ -1,8 +1,9 @@
 """Which questions a student can take, which students still hold, and storing their answers."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from tracejury.domain.promises import Guess
+from tracejury.domain.promises import Guess, Promise
 from tracejury.domain.questions import Question
 from tracejury.domain.results import Evidence
 from tracejury.domain.traces import Trace
@@ -16,6 +17,36 @@ from tracejury.workflows import catalog
 from tracejury.workflows.catalog import NamedScorer, SavedQuestion
 from tracejury.workflows.context import Context
 from tracejury.workflows.scoring import deriving
+
+
+class Fast(NamedTuple):
+    """The terms of a fast run. `taught` are the versions that get a student.
+
+    The teacher takes about `asked` pairs, among them every trace for the questions named `in_full`.
+    """
+
+    promise: Promise
+    finishes: bool
+    taught: tuple[int, ...]
+    asked: int
+    in_full: tuple[str, ...]
+
+    @property
+    def aim_in_words(self) -> str:
+        if not self.taught:
+            return ""
+        target, confidence = self.promise.target * 100, self.promise.confidence * 100
+        return (
+            f"The scorer gives about {self.asked:,} of the results, and teaches a student that gives the rest. "
+            f"The aim is precision and recall of {target:g}% against it, with {confidence:g}% confidence."
+        )
+
+    @property
+    def in_full_in_words(self) -> str:
+        if not self.in_full:
+            return ""
+        names = ", ".join(self.in_full)
+        return f"Scored in full, because a student cannot tell when the scorer would decline: {names}."
 
 
 def can_learn(context: Context, teacher: NamedScorer, saved: SavedQuestion) -> bool:
