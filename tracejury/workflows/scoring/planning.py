@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, cast
 
 from tracejury.domain.definitions import Rubric
 from tracejury.domain.errors import TraceJuryError
 from tracejury.domain.profiles import DEFAULT_SCORER
-from tracejury.domain.promises import Promise
 from tracejury.domain.questions import Question
 from tracejury.formats.input_schemas import complaint, named_fields
 from tracejury.scorers import Request

@@ -37,7 +37,7 @@ class Fast(NamedTuple):
             return ""
         target, confidence = self.promise.target * 100, self.promise.confidence * 100
         return (
-            f"The scorer gives about {self.asked:,} of the results, and teaches a student that gives the rest. "
+            f"The scorer gives about {self.asked:,} results. A student that it teaches gives the rest. "
             f"The aim is precision and recall of {target:g}% against it, with {confidence:g}% confidence."
         )
 
