@@ -167,6 +167,7 @@ def _import(context, text):
             "reward": text.title(n % 2),
             text.title("k"): text.title(n % 2 or n < 3),
             text.title("w"): n % 6 == 1,
+            text.title("m"): n % 5,
         }
         for n in range(30)
     )

@@ -120,7 +120,7 @@ def scoring(twice, context, services):
 
 def fast_runs(twice, context, services):
     add(context, *tickets(WORTH_IT_FROM + 1), dataset="many")
-    plant_student(context, "fix", {"t0": presence_answer(0.1, 0.9, 0)}, "many", scorer="s")
+    plant_student(context, "the_user_says_hello", {"t0": presence_answer(0.1, 0.9, 0)}, "many", scorer="s")
     gate = threading.Event()
     services.intercept = lambda seen: gate.wait(300) and None
     twice.open("/trace?dataset=many&scorer=s&id=t0")
