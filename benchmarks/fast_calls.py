@@ -58,13 +58,20 @@ def ours(case: Case, seed: int) -> tuple[Run, Plan, list[int]]:
     return Run(plan.shown.asked, *precision_and_recall(said, case.truth)), plan, learned
 
 
-def bargain(python: Path, case: Case, student: Student, learned: list[int], seed: int) -> Run:
-    """It gets the answers that the student learned from, and is not charged for them twice."""
+def bargain(python: Path, case: Case, student: Student, learned: list[int], seed: int, most: int) -> Run:
+    """It is not charged twice for what the student learned from, and is stopped after `most` calls."""
     logits = np.vstack([student.logits(rows) for _, rows in case.features.chunks()]).astype(float)
     chances = 1 / (1 + np.exp(logits[:, 1] - logits[:, 0]))
     chances[learned] = case.truth[learned]
     with tempfile.TemporaryDirectory() as folder:
-        np.savez(job := Path(folder, "job.npz"), chances=chances, truth=case.truth, asked=learned, seed=seed)
+        np.savez(
+            job := Path(folder, "job.npz"),
+            chances=chances,
+            truth=case.truth,
+            asked=learned,
+            seed=seed,
+            most=most,
+        )
         script = Path(__file__).with_name("bargain_peer.py")
         reply = json.loads(
             subprocess.run([python, "-I", script, job], check=True, stdout=subprocess.PIPE).stdout
@@ -122,10 +129,12 @@ def judge(traces: int, peer: Path | None, cache: Path | None, seed: int) -> None
         run, plan, learned = ours(case, seed)
         runs = [run]
         if peer:
-            runs.append(bargain(peer, case, plan.student, learned, seed))
-            runs.append(
-                min(bargain(peer, case, *trained_at_random(case, size), seed) for size in _TRAINING_SIZES)
-            )
+            runs.append(bargain(peer, case, plan.student, learned, seed, len(chosen)))
+            best = Run(len(chosen), 1, 1)
+            for size in _TRAINING_SIZES:
+                if size < best.calls:
+                    best = min(best, bargain(peer, case, *trained_at_random(case, size), seed, best.calls))
+            runs.append(best)
         totals.append([run.calls for run in runs])
         print(f"{case.name:26} {case.truth.mean():5.1%} {plan.shown.state:9}", *runs, flush=True)
     print(
