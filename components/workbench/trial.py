@@ -125,6 +125,8 @@ def _card(place: Place, bench: Bench, tried: Tried, *, can_undo: bool) -> None:
         """Under the wording that was on screen, even if another tab has changed the draft since."""
         with session.refusals_flashed():
             # After an interrupted run, Streamlit reports a control's old value as a change.
+            if st.session_state.get(f"{key}undos", 0) != undos:
+                return
             verdict = st.session_state[control]
             if verdict not in (None, place.bench().labels.in_view.get(tried.revision_id)):
                 bench.label(tried.revision_id, verdict)
