@@ -65,8 +65,9 @@ def check_options(line):
         module = f"benchmarks.{benchmark[1]}"
         assert importlib.util.find_spec(module), line
         if flags := set(re.findall(FLAG, benchmark[2])):
+            part = re.findall(r"^ ([a-z]+) ", benchmark[2])  # It may have options of its own.
             usage = subprocess.check_output(
-                [sys.executable, "-m", module, "--help"], cwd=ROOT, text=True, timeout=120
+                [sys.executable, "-m", module, *part, "--help"], cwd=ROOT, text=True, timeout=120
             )
             assert flags <= set(re.findall(FLAG, usage)), line
 
