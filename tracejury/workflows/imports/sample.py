@@ -9,7 +9,7 @@ from tracejury.workflows.imports import importing
 from tracejury.workflows.scoring import planning, runs
 
 SAMPLE_DATASET = "Sample"
-# What two cores can score within a minute. The other starters are in the library.
+# Few, so that a newcomer's first page fills soon. The other starters are in the library.
 SAMPLE_BEHAVIORS = ("fix_accepted", "frustrated", "apology", "refund_promised")
 _RUBRIC_TRACES = 4  # Enough for a radar. For each trace, the rubric takes longer than all the behaviors.
 
