@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query
 
 from tracejury.api.common import Caller, Shape
 from tracejury.comparing import Comparing
@@ -10,6 +10,21 @@ from tracejury.comparing import Comparing
 router = APIRouter(prefix="/api/v1", tags=["reports"])
 
 Names = Annotated[list[str] | None, Query(max_length=200)]
+
+
+def _runs(
+    dataset: str,
+    baseline: str,
+    pair_by: str = "",
+    where: str = "",
+    baseline_where: str = "",
+    scorer: str | None = None,
+) -> dict[str, Any]:
+    runs = {"dataset": dataset, "baseline": baseline, "pair_by": pair_by, "scorer": scorer}
+    return runs | {"where": where, "baseline_where": baseline_where}
+
+
+Runs = Annotated[dict[str, Any], Depends(_runs)]
 
 
 class NewPairAudit(Shape):
@@ -35,26 +50,9 @@ class NewDirection(Shape):
 
 
 @router.get("/changes")
-def changes(
-    context: Caller,
-    dataset: str,
-    baseline: str,
-    name: Names = None,
-    pair_by: str = "",
-    where: str = "",
-    baseline_where: str = "",
-    scorer: str | None = None,
-) -> dict[str, Any]:
+def changes(context: Caller, runs: Runs, name: Names = None) -> dict[str, Any]:
     """What changed from the baseline, case by case. `name`, which may be repeated, chooses the rows."""
-    return Comparing(context).changes(
-        dataset,
-        baseline,
-        name or (),
-        pair_by=pair_by,
-        where=where,
-        baseline_where=baseline_where,
-        scorer=scorer,
-    )
+    return Comparing(context).changes(names=name or (), **runs)
 
 
 @router.get("/trials")

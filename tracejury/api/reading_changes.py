@@ -2,30 +2,16 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter
 from pydantic import Field
 from starlette.responses import Response
 
 from tracejury.api.common import ByReviewer, Caller, Shape
+from tracejury.api.comparing import Runs
 from tracejury.api.downloads import TABLE, TableOptions, table_response
 from tracejury.comparing import Comparing
 
 router = APIRouter(prefix="/api/v1", tags=["changes"])
-
-
-def _runs(
-    dataset: str,
-    baseline: str,
-    pair_by: str = "",
-    where: str = "",
-    baseline_where: str = "",
-    scorer: str | None = None,
-) -> dict[str, Any]:
-    runs = {"dataset": dataset, "baseline": baseline, "pair_by": pair_by, "scorer": scorer}
-    return runs | {"where": where, "baseline_where": baseline_where}
-
-
-Runs = Annotated[dict[str, Any], Depends(_runs)]
 
 
 class PairRequest(ByReviewer):

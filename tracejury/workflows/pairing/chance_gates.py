@@ -60,7 +60,7 @@ class ChanceResult:
 
     @property
     def remarks(self) -> list[str]:
-        change, noun = self.change, "rise" if self.kind == NO_RISE else "fall"
+        change, noun = self.change, self._noun
         if not math.isfinite(self.detectable):
             seen = f"With {some(change.paired, 'case')}, it could not be sure to see any {noun}."
         elif not self.detectable:
@@ -72,7 +72,7 @@ class ChanceResult:
         return list(filter(None, found))
 
     def __str__(self) -> str:
-        change, noun = self.change, "rise" if self.kind == NO_RISE else "fall"
+        change, noun = self.change, self._noun
         verdict = f"a {noun} beyond chance" if self._is_moved(change) else f"no {noun} beyond chance"
         return " ".join(
             [
@@ -95,6 +95,10 @@ class ChanceResult:
             "conclusion": str(self),
             "notes": self.remarks,
         }
+
+    @property
+    def _noun(self) -> str:
+        return "rise" if self.kind == NO_RISE else "fall"
 
     def _is_moved(self, change: Change) -> bool:
         estimate = change.interval.estimate or 0
